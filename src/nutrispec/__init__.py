@@ -1,0 +1,1 @@
+"""Calories and macronutrients from NIR spectra and food photos."""

@@ -1,0 +1,36 @@
+"""The one error that users are meant to see."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the place, what was found and what to do."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs {module.partition('.')[0]}, from the '{extra}' extra. "
+            f'In the nutrispec folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or lists the first few."""
+    by_case = {choice.casefold(): choice for choice in known}
+    if near := difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=0.5):
+        return f"Did you mean '{by_case[near[0]]}'?"
+    return f"Choose from: {listing(by_case.values(), 12)}." if by_case else "There are none to choose from."
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    texts = [str(name) for name in names]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more

@@ -1,0 +1,80 @@
+"""What a method takes and gives.
+
+A method is a module with a `Settings` dataclass and `fit(task, settings) -> Fit`. It only estimates:
+intervals, novelty and the verdict are added by `trust`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from nutrispec.nutrition.energy import EnergyRule
+from nutrispec.nutrition.target import Target
+from nutrispec.validation.folds import group_folds
+
+Array = Any  # a NumPy array, or an array being traced for export
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    x: Any  # (rows, bands) float64 for spectra, or Captures
+    y: np.ndarray  # (rows, targets) in each target's own unit, NaN where missing; computed energy included
+    targets: tuple[Target, ...]
+    groups: np.ndarray  # integer codes; one group never sits on both sides of a split
+    energy: EnergyRule | None = None  # set where energy and all macronutrients are known
+    labels: np.ndarray | None = None  # indices into `classes`
+    classes: tuple[str, ...] = ()
+    axis: np.ndarray | None = None  # nm, for spectra
+    seed: int = 0
+
+    def take(self, rows: np.ndarray) -> Task:
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows], labels=labels)
+
+    def folds(self, count: int = 5) -> np.ndarray:
+        """The common folds: each row's fold number."""
+        return group_folds(self.groups, count, self.seed, self.labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    value: Array  # (rows, targets); no columns for a pure classifier
+    spread: Array  # (rows, targets), positive, larger for harder rows; only its ratios matter
+    logits: Array | None = None  # (rows, classes), uncalibrated
+    features: Array | None = None  # (rows, k) for novelty; None for spectra, which are their own features
+    doubt: Array | None = None  # (rows,), the method's own rejection score, if it has one
+
+
+class Predictor(Protocol):
+    """A fitted method. To be saved it is a `Part`; for spectra it is written against the array API."""
+
+    def estimate(self, x: Any) -> Estimate: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    predictor: Predictor
+    held_out: Estimate  # for each training row, from a fit that saw none of its group
+    doubt_limit: float | None = None  # rows with a greater `doubt` are rejected
+    doubt_reason: str = ""
+    own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
+    doubtful: np.ndarray | None = None  # (rows, targets): lab values that the fit set aside
+    details: tuple[str, ...] = ()  # sentences for the report: what was chosen
+
+
+def held_out_estimate(task: Task, fit: Callable[[Task], Predictor], count: int = 5) -> Estimate:
+    """Out-of-fold estimates by refitting on the common folds."""
+    folds = task.folds(count)
+    parts = [fit(task.take(folds != k)).estimate(task.x[folds == k]) for k in np.unique(folds)]
+    order = np.argsort(np.argsort(folds, kind="stable"))
+    return Estimate(
+        **{
+            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
+            for field in fields(Estimate)
+            if getattr(parts[0], field.name) is not None
+        }
+    )

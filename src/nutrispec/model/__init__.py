@@ -1,0 +1,1 @@
+"""Training, predicting, saving and exporting a model."""

@@ -1,0 +1,1 @@
+"""Nutrient names, units and energy factors."""

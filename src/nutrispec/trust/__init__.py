@@ -1,0 +1,1 @@
+"""Intervals, novelty, the energy check and the verdict, for every method."""

@@ -1,0 +1,1 @@
+"""Jobs built on models: evaluation, selection, validation, transfer and more."""

@@ -1,0 +1,105 @@
+"""Turning a pretrained vision model into ONNX. This runs once per machine, and only this needs PyTorch."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nutrispec.errors import InputError, listing, require
+
+DEPTHS = 4
+
+
+def export(folder: Path, size: int, mean: list[float], std: list[float], path: Path) -> None:
+    """Write the graph from `pixels` (n, 3, size, size), 0 to 1, to `pooled` and `depth1` to `depth4`.
+
+    `pooled` is the model's own embedding of the image. The others are means over the image's positions
+    after a quarter, a half, three quarters and all of the layers.
+    """
+    torch = require("torch", "deep")
+    require("onnxscript", "deep")
+
+    class Features(torch.nn.Module):  # type: ignore[name-defined]
+        def __init__(self) -> None:
+            super().__init__()
+            model, self.has_pooler = _load(folder)
+            self.tower = getattr(model, "vision_model", model)
+            self.project = getattr(model, "visual_projection", torch.nn.Identity())
+            self.register_buffer("mean", torch.tensor(mean).reshape(1, -1, 1, 1))
+            self.register_buffer("std", torch.tensor(std).reshape(1, -1, 1, 1))
+
+        def forward(self, pixels: Any) -> tuple[Any, ...]:
+            out = self.tower(pixel_values=(pixels - self.mean) / self.std, output_hidden_states=True)
+            pooled = getattr(out, "pooler_output", None) if self.has_pooler else None
+            if pooled is None:
+                pooled = _mean(out.last_hidden_state)
+            layers = len(out.hidden_states) - 1
+            chosen = [out.hidden_states[-(-layers * depth // DEPTHS)] for depth in range(1, DEPTHS + 1)]
+            return self.project(pooled.flatten(1)), *map(_mean, chosen)
+
+    with _quiet():
+        network = Features().eval()
+        try:
+            program = torch.onnx.export(
+                network,
+                (torch.zeros(2, 3, size, size),),
+                input_names=["pixels"],
+                output_names=["pooled", *(f"depth{depth}" for depth in range(1, DEPTHS + 1))],
+                dynamic_shapes=({0: torch.export.Dim("n")},),
+                opset_version=20,
+                dynamo=True,
+                verbose=False,
+            )
+        except torch.onnx.OnnxExporterError as error:
+            raise InputError(
+                f"{folder} holds a model that cannot run as an image encoder. "
+                "Give a vision model, such as microsoft/resnet-50 or facebook/dinov2-small."
+            ) from error
+    for node in program.model.graph:
+        node.metadata_props.clear()  # source paths of this machine
+    program.model.graph.metadata_props.clear()
+    program.save(path, external_data=False)
+
+
+def _mean(states: Any) -> Any:
+    """Over the tokens of a transformer, or the height and width of a convolutional network."""
+    return states.mean(1) if states.ndim == 3 else states.mean((2, 3))
+
+
+def _load(folder: Path) -> tuple[Any, bool]:
+    """The model, and whether its pooling layer came with weights; a classifier's often has none."""
+    transformers = require("transformers", "deep")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model, found = transformers.AutoModel.from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            attn_implementation="eager",
+            output_loading_info=True,
+        )
+    except Exception as error:  # transformers has no common class for a damaged or unknown model
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"The encoder in {folder} cannot be loaded: {reason}") from error
+    missing = [key for key in found["missing_keys"] if not key.endswith("num_batches_tracked")]
+    if untrained := [key for key in missing if not key.startswith("pooler.")]:
+        raise InputError(f"The encoder in {folder} has no weights for {listing(untrained, 3)}.")
+    return model.float(), not missing
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter and the quantiser warn of things that no user can act on."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(before)

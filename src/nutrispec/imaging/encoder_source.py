@@ -1,0 +1,81 @@
+"""Finding a pretrained encoder's files, on the Hugging Face hub or in a folder, and telling what they are."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from nutrispec.errors import InputError, require
+from nutrispec.progress import note
+
+_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+_SETTINGS = ("config.json", "preprocessor_config.json")
+_FILES = [*_SETTINGS, "model*.safetensors", "model.safetensors.index.json"]
+
+
+def copies_folder(name: str) -> Path | None:
+    """The encoder's folder under NUTRISPEC_ENCODERS, which stands in for the hub on a machine without it."""
+    root = os.environ.get("NUTRISPEC_ENCODERS")
+    return Path(root, Path(name).name) if root and Path(root, Path(name).name).is_dir() else None
+
+
+def locate(name: str, revision: str) -> tuple[Path, str]:
+    """The folder with the encoder's files, and their revision on the hub if that is where they came from."""
+    if Path(name).is_dir():
+        return Path(name), ""
+    if folder := copies_folder(name):
+        return folder, revision
+    short = Path(name).name
+    offline = f"Copy its folder to DIR/{short} and set NUTRISPEC_ENCODERS=DIR."
+    if Path(name).is_absolute() or name.startswith("."):
+        raise InputError(f"The encoder's folder {name} does not exist. {offline}")
+    hub = require("huggingface_hub", "deep")
+    note(f"Fetching the encoder {name}. This happens once on each machine.")
+    try:
+        folder = Path(hub.snapshot_download(name, revision=revision or None, allow_patterns=_FILES))
+    except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
+        raise InputError(
+            f"The encoder {name} cannot be downloaded ({type(error).__name__}). Check the name and the "
+            f"connection, or fetch it elsewhere with: hf download {name} --local-dir {short}. "
+            f"{offline} To train, you can also give the folder with --encoder FOLDER, "
+            "or use --method cnn, which needs no download."
+        ) from error
+    return folder, folder.name
+
+
+def digest(folder: Path) -> str:
+    """A hash of the weights and settings."""
+    weights = sorted(folder.glob("model*.safetensors"))
+    if not weights or not (folder / "config.json").is_file():
+        raise InputError(
+            f"{folder} lacks config.json or model.safetensors. "
+            "Give a vision model as the save_pretrained of transformers writes it."
+        )
+    total = hashlib.sha256()
+    for path in [*weights, *(folder / name for name in _SETTINGS if (folder / name).is_file())]:
+        with path.open("rb") as file:
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def preprocessing(folder: Path) -> tuple[int, list[float], list[float]]:
+    """The side of the input, and the mean and deviation of each channel. ImageNet's where none are stated."""
+    config, stated = (_json(folder / name) for name in _SETTINGS)
+    side = config.get("vision_config", config).get("image_size", 224)
+    size = (stated.get("crop_size") if stated.get("do_center_crop") else stated.get("size")) or side
+    if isinstance(size, dict):
+        size = size.get("height") or size.get("shortest_edge") or side
+    if not stated.get("do_normalize", True):
+        return int(size), [0.0], [1.0]
+    stated = _IMAGENET | stated
+    return int(size), stated["image_mean"], stated["image_std"]
+
+
+def _json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error}). Download the encoder again.") from error

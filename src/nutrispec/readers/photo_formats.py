@@ -1,0 +1,105 @@
+"""Decoding JPEG, PNG, WebP, HEIC, BMP and GIF, told apart by content, and what all decoders share."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nutrispec.errors import InputError, require
+from nutrispec.limits import MAX_PIXELS
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
+ORIENTATION = 274  # the EXIF and TIFF tag
+
+
+@dataclass(frozen=True)
+class Decoded:
+    pixels: np.ndarray  # (height, width, 1 or 3), upright, in the file's own numbers
+    white: float  # the number that stands for full brightness
+    size: tuple[int, int]  # upright width and height in the file; `pixels` may be a smaller draft
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One picture of a file: a page or extra channel of a TIFF, a band of a cube, or a whole photo."""
+
+    colour: bool = False
+    nm: float | None = None
+
+
+def check_pixels(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_large(path, f"{width} x {height} pixels")
+
+
+def _too_large(path: Path, found: str) -> InputError:
+    return InputError(f"{path} has {found}; the limit is {MAX_PIXELS // 10**6} megapixels. Scale it down.")
+
+
+def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Apply an EXIF orientation to (height, width, channels)."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels
+
+
+def over_white(pixels: np.ndarray, white: float) -> np.ndarray:
+    """Lay a picture whose last channel is opacity on a white ground."""
+    opacity = pixels[..., -1].astype(np.float32) / white
+    flat = np.empty_like(pixels[..., :-1])
+    for channel in range(flat.shape[-1]):
+        blend = pixels[..., channel] * opacity + white * (1 - opacity)
+        flat[..., channel] = blend if flat.dtype.kind == "f" else blend.round()
+    return flat
+
+
+def decode_photo(path: Path, least: int | None) -> Decoded:
+    """A JPEG is decoded at the smallest of its built-in scales that has `least` pixels each way."""
+    from PIL import Image
+
+    with path.open("rb") as file:
+        head = file.read(32)
+    formats: tuple[str, ...] = _FORMATS
+    if head[4:8] == b"ftyp" and head[8:11] != b"avi":
+        require("pillow_heif", "heic").register_heif_opener()
+        formats = ("HEIF",)
+    Image.init()
+    if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below a 200 MP phone photo
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # damaged EXIF, and the size, which is checked here
+        try:
+            image = Image.open(path, formats=[name for name in formats if name in Image.OPEN])
+        except Image.DecompressionBombError as error:
+            raise _too_large(path, "too many pixels") from error
+        except Image.UnidentifiedImageError as error:
+            found = "not a JPEG, PNG, TIFF, WebP or HEIC image" if head else "empty"
+            raise InputError(f"{path} is {found}. Replace it, or leave it out.") from error
+        with image:
+            width, height = image.size
+            check_pixels(path, width, height)
+            if least:
+                image.draft(None, (least, least))
+            if image.format == "PNG" and head[24] == 16:  # Pillow would cut colour to 8 bits
+                import imagecodecs
+
+                pixels = imagecodecs.png_decode(path.read_bytes())
+            elif image.has_transparency_data:
+                pixels = np.asarray(image.convert("RGBA"))
+            else:
+                plain = image.mode in ("L", "RGB")
+                pixels = np.asarray(image if plain else image.convert("RGB"))
+            if image.format == "TIFF":  # Pillow turns these itself, as it loads them
+                (width, height), orientation = image.size, 1
+            else:
+                orientation = image.getexif().get(ORIENTATION, 1)
+    pixels, white = np.atleast_3d(pixels), np.iinfo(pixels.dtype).max
+    if pixels.shape[2] in (2, 4):
+        pixels = over_white(pixels, white)
+    size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+    return Decoded(upright(pixels, orientation), white, size)

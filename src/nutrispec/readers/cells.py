@@ -1,0 +1,93 @@
+"""Cells as people type them: numbers with either decimal mark, and text with stray characters."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nutrispec.errors import InputError
+
+_PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_COMMA_NUMBER = re.compile(
+    r"[<>≤≥~]?\s*[-+]?(?:\d*|\d{1,3}(?:[. \xa0\u202f]\d{3})+),\d+(?:[eE][-+]?\d+)?\s*%?"
+)
+_POINT_NUMBER = re.compile(r"[-+]?[\d,]*\.\d+(?:[eE][-+]?\d+)?")
+_COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_POINT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_TO_POINT = str.maketrans({",": ".", ".": "", "\xa0": "", "\u202f": "", " ": ""})
+
+
+def trimmed(cell: str) -> str:
+    cell = cell.strip(_PADDING)
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
+
+
+def as_text(value: object) -> str:
+    """A typed value from a workbook, a data frame or a binary file, as a spreadsheet shows it."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+    """The decimal mark that these cells show, or "" where `1,234` could mean either."""
+    seen_point = False
+    for cell in map(trimmed, cells):
+        if "," in cell and _COMMA_NUMBER.fullmatch(cell) and not _COMMA_GROUPS.fullmatch(cell):
+            return ","
+        seen_point = seen_point or bool(_POINT_NUMBER.fullmatch(cell))
+    return "." if seen_point else {";": ",", ",": "."}.get(delimiter, "")
+
+
+def _with_point(cell: str, mark: str) -> str:
+    if mark != "," and _COMMA_GROUPS.fullmatch(cell):
+        return cell.replace(",", "") if mark == "." else cell
+    return cell.translate(_TO_POINT) if _COMMA_NUMBER.fullmatch(cell) else cell
+
+
+def number(cell: str, mark: str = ",") -> float:
+    """The number in a cell, or NaN."""
+    try:
+        return float(_with_point(trimmed(cell).replace("\u2212", "-"), mark)) if "_" not in cell else math.nan
+    except ValueError:
+        return math.nan
+
+
+def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:
+    """Rows of equal length as floats, with NaN where a cell holds no number."""
+    values = np.empty((len(rows), len(rows[0])))
+    for target, cells in zip(values, rows, strict=True):
+        plain = "\0".join(cells).replace(",", ".").split("\0") if mark == "," else cells
+        try:
+            target[:] = np.fromiter(map(float, plain), float)
+        except ValueError:
+            target[:] = [number(cell, mark) for cell in cells]
+    return values
+
+
+def text_column(cells: Iterable[str], mark: str, place: str) -> list[str]:
+    """Trimmed cells, with a decimal point in those that are numbers."""
+    column = list(map(trimmed, cells))
+    if "," not in "".join(column):
+        return column
+    clear = decimal_mark(column, "") == ","
+    for cell in column:
+        if _POINT_GROUPS.fullmatch(cell) if clear else not mark and _COMMA_GROUPS.fullmatch(cell):
+            raise InputError(
+                f"{place}: in '{cell}', the mark could set off decimals or thousands. "
+                "Save the table with one decimal mark and no thousands separators."
+            )
+    return [_with_point(cell, "," if clear else mark) if "," in cell else cell for cell in column]
+
+
+def gap(cell: str, where: str) -> str:
+    """Why a spectrum with this cell cannot be used."""
+    found = trimmed(cell)
+    return f"{where} holds '{found[:40]}', not a number" if found else f"{where} is empty"

@@ -1,0 +1,129 @@
+"""Text files, and the rows in them: commas, semicolons, tabs, bars or spaces."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+from nutrispec.errors import InputError
+from nutrispec.readers.cells import number
+from nutrispec.readers.sheet import Row, Sheet
+
+WHOLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
+_LONGEST_LINE = 8 * 1024**2
+_LONGEST_CELL = 50  # lines
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def encoding_of(data: bytes, path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    if match is None:
+        raise InputError(
+            f"{path} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."
+        )
+    return match.encoding
+
+
+def decode(data: bytes, path: Path) -> str:
+    return data.decode(encoding_of(data, path), "replace").lstrip("\ufeff")
+
+
+def text_sheet(text: str, source: str) -> Sheet:
+    return _sheet(io.StringIO(text, newline=None), source)
+
+
+def file_sheet(path: Path) -> Iterator[Sheet]:
+    """The one sheet of a text file of any length. The file is open until the iterator ends."""
+    with path.open("rb") as file:
+        start = file.read(WHOLE_BYTES)
+        whole_characters = start if len(start) < WHOLE_BYTES else start[: start.rfind(b"\n") // 4 * 4]
+        file.seek(0)
+        with io.TextIOWrapper(file, encoding_of(whole_characters or start, path), "replace") as text:
+            yield _sheet(text, str(path))
+
+
+def _sheet(text: TextIO, source: str) -> Sheet:
+    lines = _lines(text, source)
+    head = [line.lstrip("\ufeff") for line in islice(lines, 200)]
+    if head and (stated := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', head[0], re.IGNORECASE)):
+        delimiter, head[0] = stated[1], ""
+    else:
+        delimiter = _delimiter([_QUOTED.sub("", line[:20_000]) for line in head if line.strip()])
+    return Sheet(source, _rows(chain(head, lines), delimiter, source), delimiter)
+
+
+def _lines(text: TextIO, source: str) -> Iterator[str]:
+    while line := text.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"{source} has a line of over {_LONGEST_LINE:,} characters, so it is no table.")
+        yield line
+
+
+def _delimiter(bare: list[str]) -> str:
+    """The separator that most of the text has. A comma loses to another that leaves numbers between."""
+    if not bare:
+        return ","
+    total = sum(map(len, bare))
+    typical = sorted(bare[-9:], key=len)[len(bare[-9:]) // 2]
+    commas = Counter(line.count(",") for line in bare).most_common(1)[0][0]
+    header = next(line for line in bare if line.count(",") == commas)
+    for delimiter in "\t;|":
+        if sum(len(line) for line in bare if delimiter in line) > total / 2 and (
+            delimiter in header or not commas or _mostly_numbers(typical.split(delimiter))
+        ):
+            return delimiter
+    words = typical.split()
+    if len(words) > 1 and ", " not in typical and _mostly_numbers(words):
+        return " "
+    return max(",;\t", key=lambda delimiter: sum(line.count(delimiter) for line in bare))
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return sum(not math.isnan(number(cell)) for cell in cells) > len(cells) / 2
+
+
+def _rows(lines: Iterator[str], delimiter: str, source: str) -> Iterator[Row]:
+    """Rows by the CSV rules, except that a quote left open spoils its own row only."""
+    ahead: deque[str] = deque()
+    count = 0
+    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+        count += 1
+        if line.startswith("```") or (line.startswith("# ") and delimiter not in line):
+            continue
+        if '"' not in line:
+            yield count, line.split() if delimiter == " " else line.rstrip("\n").split(delimiter)
+            continue
+        try:
+            cells = _split([line], delimiter)
+            if cells and cells[-1].endswith("\n"):
+                ahead.extend(islice(lines, _LONGEST_CELL - len(ahead)))
+                cells = _split_with_line_breaks(line, ahead, delimiter) or cells
+        except csv.Error as error:
+            raise InputError(f"{source}, row {count} cannot be split into cells: {error}.") from error
+        yield count, cells
+
+
+def _split(lines: list[str], delimiter: str) -> list[str]:
+    return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _split_with_line_breaks(line: str, ahead: deque[str], delimiter: str) -> list[str]:
+    """The row that starts in `line` and ends in `ahead`, whose lines are taken. Empty if it never ends."""
+    reader = csv.reader([line, *ahead], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return []
+    for _ in range(reader.line_num - 1):
+        ahead.popleft()
+    return cells

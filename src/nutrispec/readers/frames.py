@@ -1,0 +1,85 @@
+"""Typed tables with one spectrum a row: pandas data frames and Parquet files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.errors import InputError, require
+from nutrispec.readers.cells import as_text, gap, number, text_column
+from nutrispec.readers.headers import find_bands, id_column
+from nutrispec.readers.scans import Columns, Scans, decoding
+from nutrispec.readers.sheet import column_names
+from nutrispec.readers.wide import block_rows, no_bands
+
+PARQUET_MAGIC = b"PAR1"
+
+
+def text_columns(frame: pd.DataFrame, source: str) -> Columns:
+    names = column_names([as_text(name) for name in frame.columns], range(frame.shape[1]))
+    return {
+        name: text_column(_texts(frame.iloc[:, at]), ".", f"{source}, column '{name}'")
+        for at, name in names.items()
+    }
+
+
+def _texts(column: pd.Series) -> list[str]:
+    if column.dtype == np.float32:
+        column = column.astype(str).astype(float)
+    return list(map(as_text, column.astype(object).where(column.notna(), None).tolist()))
+
+
+def with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name, or holds text, is a column like the others."""
+    if any(frame.index.names) or frame.index.dtype.kind == "O":
+        names = [name or "id" for name in frame.index.names]
+        if not set(names) & set(frame.columns):
+            return frame.reset_index(names=names, allow_duplicates=True)
+    return frame
+
+
+def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Iterator[Scans]:
+    """Scans from frames that have the same columns."""
+    done = 0
+    for frame in map(with_index, frames):
+        if not len(frame):
+            continue
+        if not done:
+            header = [as_text(name) for name in frame.columns]
+            if not (bands := find_bands(header, source, x_unit)):
+                raise no_bands(source, header)
+            others = sorted({*range(len(header))} - {*bands.positions, *bands.unused})
+        assert bands
+        spectral = frame.iloc[:, bands.positions]
+        if all(dtype.kind in "fiu" for dtype in spectral.dtypes):
+            values = np.array(spectral.to_numpy(dtype=float, na_value=np.nan), order="C")
+        else:
+            values = spectral.map(lambda cell: number(as_text(cell))).to_numpy(dtype=float)
+        problems = [""] * len(frame)
+        for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+            band = int(np.argmin(np.isfinite(values[row])))
+            problems[row] = gap(as_text(spectral.iat[row, band]), f"column '{spectral.columns[band]}'")
+        table = text_columns(frame.iloc[:, others], source)
+        if not done:
+            id_name = id_column(table)
+        places = [f"{source}, row {row}" for row in range(done + 1, done + len(frame) + 1)]
+        ids = table[id_name] if id_name else None
+        yield Scans(source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
+        done += len(frame)
+    if not done:
+        raise InputError(f"{source} has no rows.")
+
+
+def read_parquet(path: Path, x_unit: str) -> Iterator[Scans]:
+    return read_frames(_batches(path), str(path), x_unit)
+
+
+def _batches(path: Path) -> Iterator[pd.DataFrame]:
+    parquet = require("pyarrow.parquet", "parquet")
+    options = {"pre_buffer": False, "buffer_size": 64 * 1024, "page_checksum_verification": True}
+    with decoding(path, "Parquet"), parquet.ParquetFile(path, **options) as file:
+        for batch in file.iter_batches(block_rows(len(file.schema_arrow)), use_threads=False):
+            yield batch.to_pandas(use_threads=False)

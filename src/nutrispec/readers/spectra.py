@@ -1,0 +1,204 @@
+"""Spectra from files, folders and data frames: all at once to train, or block by block to predict."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nutrispec import limits
+from nutrispec.errors import InputError, listing
+from nutrispec.progress import note, track
+from nutrispec.readers import frames, lab_sheet
+from nutrispec.readers.conversion import Converter, merge
+from nutrispec.readers.formats import folder_files, read_file
+from nutrispec.readers.headers import id_columns
+from nutrispec.readers.scans import NotSpectra, Scans, stack
+from nutrispec.readers.tables import read_table
+from nutrispec.readers.wide import block_rows
+from nutrispec.samples.base import per_row
+from nutrispec.samples.spectra import Spectra
+
+Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | pd.DataFrame
+
+_FRAME = "The data frame"
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    path: Path
+    name: str  # its stem, with the folder if another file has that stem
+    in_folder: bool
+
+
+def read_spectra(
+    sources: Sources,
+    *,
+    signal: str | None = None,
+    x_unit: str | None = None,
+    references: str | os.PathLike[str] | pd.DataFrame | None = None,
+) -> Spectra:
+    """Read files, folders or a data frame as one set of spectra, in nm, on one grid.
+
+    `signal` and `x_unit` say what a file leaves unsaid. `references` is a table of lab values, joined by
+    sample id or file name.
+    """
+    converter = Converter.from_options(signal, x_unit)
+    parts: list[Scans] = []
+    files: list[str] = []
+    for path, scans in _all_scans(sources, converter.x_unit, references):
+        parts.append(scans)
+        files += [path if len(scans) == 1 else ""] * len(scans)
+        if len(files) > limits.MAX_TRAINING_ROWS:
+            raise InputError(
+                f"With {scans.source}, there are over {limits.MAX_TRAINING_ROWS:,} spectra, the limit for one "
+                "set. Use a part of them. `predict` takes any number."
+            )
+    spectra = merge([converter.spectra(batch) for batch in _batches(parts)])
+    return spectra if references is None else _with_references(spectra, files, references)
+
+
+def stream_spectra(
+    sources: Sources, *, signal: str | None = None, x_unit: str | None = None
+) -> Iterator[Spectra]:
+    """Blocks of a few thousand spectra at most, in input order, each on its own grid.
+
+    Among several files, one that cannot be read gives one row with a problem.
+    """
+    converter = Converter.from_options(signal, x_unit)
+    if isinstance(sources, pd.DataFrame):
+        yield from map(converter.spectra, _frame_scans(sources, converter.x_unit))
+        return
+    files = _files(sources)
+    parts = chain.from_iterable(_scans_or_problem(file, converter, len(files) > 1) for file in files)
+    for batch in _batches(parts):
+        if len(batch.x):
+            yield converter.spectra(batch)
+        else:
+            yield _unreadable(batch)
+
+
+def _files(sources: Sources, without: object = None) -> list[_File]:
+    paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
+    found: list[tuple[Path, bool]] = []
+    for path in paths:
+        if path.is_dir():
+            found += [(file, True) for file in folder_files(path)]
+        elif path.exists():
+            found.append((path, False))
+        else:
+            raise InputError(f"There is no file or folder {path}.")
+    if isinstance(without, str | os.PathLike) and (lab := Path(without)).exists():
+        found = [
+            (path, listed)
+            for path, listed in found
+            if not (listed and path.name == lab.name and path.samefile(lab))
+        ]
+    if not found:
+        raise InputError("No files of spectra were given.")
+    stems = [path.stem for path, _ in found]
+    folders: dict[str, set[str]] = defaultdict(set)
+    for stem, (path, _) in zip(stems, found, strict=True):
+        folders[stem].add(os.path.dirname(path))  # noqa: PTH120
+    return [
+        _File(path, stem if len(folders[stem]) == 1 else _with_folder(path, folders[stem]), listed)
+        for stem, (path, listed) in zip(stems, found, strict=True)
+    ]
+
+
+def _with_folder(path: Path, folders: set[str]) -> str:
+    """`apple/scan1` and `pear/scan1` are not one sample."""
+    shared = os.path.commonpath([Path(folder).absolute() for folder in folders])
+    return path.absolute().relative_to(shared).with_suffix("").as_posix()
+
+
+def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
+    """Give every row an id: a lone scan has its file's name, and other unnamed rows their number."""
+    blocks = iter(blocks)
+    ahead = list(islice(blocks, 2))
+    lone = bool(name) and len(ahead) == 1 and len(ahead[0]) == 1
+    prefix, done = f"{name}:" if several else "", 0
+    for scans in chain(ahead, blocks):
+        if scans.ids is None or not all(scans.ids):
+            unnamed = prefix or ("row " if scans.ids else "")
+            scans.ids = [
+                given or (name if lone else f"{unnamed}{row}")
+                for row, given in enumerate(scans.ids or [""] * len(scans), done + 1)
+            ]
+        done += len(scans)
+        yield scans
+
+
+def _frame_scans(frame: pd.DataFrame, x_unit: str) -> Iterator[Scans]:
+    size = block_rows(max(frame.shape[1], 1))
+    pieces = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
+    return named(frames.read_frames(pieces, _FRAME, x_unit), "", False)
+
+
+def _all_scans(sources: Sources, x_unit: str, references: object) -> Iterator[tuple[str, Scans]]:
+    if isinstance(sources, pd.DataFrame):
+        yield from (("", scans) for scans in _frame_scans(sources, x_unit))
+        return
+    files = _files(sources, without=references)
+    skipped: dict[Path, NotSpectra] = {}
+    for file in track(files, "Reading") if len(files) > 1 else files:
+        try:
+            for scans in named(read_file(file.path, x_unit), file.name, len(files) > 1):
+                yield str(file.path), scans
+        except NotSpectra as refusal:
+            skipped[file.path] = refusal
+            if not file.in_folder or len(skipped) == len(files):
+                raise
+    if skipped:
+        note(f"Skipped {len(skipped)} files that hold no spectra: {listing(skipped)}.")
+
+
+def _scans_or_problem(file: _File, converter: Converter, several: bool) -> Iterator[Scans]:
+    try:
+        for scans in named(read_file(file.path, converter.x_unit, streaming=True), file.name, several):
+            converter.axis_of(scans)
+            yield scans
+    except InputError as error:
+        if not several:
+            raise
+        yield Scans(str(file.path), np.empty(0), np.empty((1, 0)), ids=[file.name], problems=[str(error)])
+
+
+def _unreadable(scans: Scans) -> Spectra:
+    """Rows for files that could not be read, on a nominal axis."""
+    rows = Spectra.from_arrays(np.full((len(scans), 2), np.nan), [1, 2], ids=scans.ids)
+    return replace(rows, places=per_row(scans.places), problems=per_row(scans.problems))
+
+
+def _batches(parts: Iterable[Scans]) -> Iterator[Scans]:
+    """Neighbours of one kind, stacked up to the size of a block."""
+    batch: list[Scans] = []
+    kind, rows = None, 0
+    for part in parts:
+        if batch and (part.kind != kind or rows + len(part) > block_rows(len(part.x) + 1)):
+            yield stack(batch)
+            batch, rows = [], 0
+        batch.append(part)
+        kind, rows = part.kind, rows + len(part)
+    if batch:
+        yield stack(batch)
+
+
+def _with_references(spectra: Spectra, files: list[str], references: object) -> Spectra:
+    if isinstance(references, pd.DataFrame):
+        source = "the table of references"
+        lab = pd.DataFrame(frames.text_columns(frames.with_index(references), source), dtype=object)
+        lab.index += 1
+    else:
+        source, lab = str(references), read_table(str(references))
+    table = lab_sheet.join(spectra.table.to_dict("list"), spectra.ids.tolist(), files, lab, source)
+    ids = spectra.ids
+    if any(files) and not id_columns(spectra.table.columns) and (names := id_columns(list(table))[:-1]):
+        ids = per_row(sample or own for sample, own in zip(table[names[0]], ids, strict=True))
+    return replace(spectra, ids=ids, table=pd.DataFrame(table, dtype=object))

@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers.photo_formats import Decoded, Layer, decode_photo
-from nutrispec.readers.photo_stacks import decode_tiff, tiff_layers
+from nutrispec.readers.photo_formats import Decoded, Layer, check_same_size, decode_photo
+from nutrispec.readers.photo_stacks import cube_layers, decode_cube, decode_tiff, is_cube, tiff_layers
 
 SUFFIXES = frozenset(
     f".{name}"
@@ -48,12 +48,14 @@ def _reading(path: Path) -> Iterator[None]:
 def layers_of(path: Path) -> tuple[Layer, ...]:
     """What a file holds, from its header."""
     with _reading(path):
-        return tiff_layers(path) or (Layer(colour=True),)
+        return cube_layers(path) if is_cube(path) else tiff_layers(path) or (Layer(colour=True),)
 
 
-def _decode(path: Path, layers: tuple[int, ...], least: int | None) -> list[Decoded]:
+def _decode(path: Path, layers: tuple[int, ...], least: int | None) -> Decoded:
     with _reading(path):
-        return decode_tiff(path, layers) if tiff_layers(path) else [decode_photo(path, least)]
+        if is_cube(path):
+            return decode_cube(path, layers)
+        return decode_tiff(path, layers) if tiff_layers(path) else decode_photo(path, least)
 
 
 def _resized(plane: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -119,17 +121,16 @@ class Picture:
         return np.stack([_resized(plane, size, size) for plane in _unit(planes)]).clip(0, 1)
 
     def _planes(self, most: int | None) -> np.ndarray:
-        planes = []
+        planes: list[np.ndarray] = []
         for layers in self.channels:
             decoded = _decode(self.path, layers, most)
-            if (planes and decoded[0].size != self.size) or len({one.size for one in decoded}) > 1:
-                raise InputError(f"The pages of {self.path} differ in size. Save them at one size.")
-            self.size = width, height = decoded[0].size
+            if planes:
+                check_same_size(self.path, self.size, decoded.size)
+            self.size = width, height = decoded.size
             if most:
                 width, height = min(width, most), min(height, most)
-            for channel in range(decoded[0].pixels.shape[2]):
-                parts = [_resized(self._scaled(one, channel), width, height) for one in decoded]
-                planes.append(parts[0] if len(parts) == 1 else _unit(np.stack(parts)).mean(axis=0))
+            channels = range(decoded.pixels.shape[2])
+            planes += [_resized(self._scaled(decoded, channel), width, height) for channel in channels]
         if all(plane.dtype == np.uint8 for plane in planes):
             return np.stack(planes)
         return np.stack([_unit(plane) for plane in planes]).clip(0, 1)
@@ -173,8 +174,8 @@ def describe_image(path: str | Path) -> dict[str, Any]:
     """What `inspect` shows. Each pixel is a spectrum; `first_y` and `last_y` are the top left one's."""
     path = Path(path)
     layers = layers_of(path)
-    (first,) = _decode(path, (0,), SMALL)
-    last = _decode(path, (len(layers) - 1,), SMALL)[0] if len(layers) > 1 else first
+    first = _decode(path, (0,), SMALL)
+    last = _decode(path, (len(layers) - 1,), SMALL) if len(layers) > 1 else first
     width, height = first.size
     return {
         "n_spectra": width * height,

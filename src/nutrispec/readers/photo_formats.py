@@ -35,6 +35,11 @@ def check_pixels(path: Path, width: int, height: int) -> None:
         raise _too_large(path, f"{width} x {height} pixels")
 
 
+def check_same_size(path: Path, one: tuple[int, int], other: tuple[int, int]) -> None:
+    if one != other:
+        raise InputError(f"The pages of {path} differ in size: {one} and {other}. Register them to one size.")
+
+
 def _too_large(path: Path, found: str) -> InputError:
     return InputError(f"{path} has {found}; the limit is {MAX_PIXELS // 10**6} megapixels. Scale it down.")
 

@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.readers.photo_formats import ORIENTATION, Decoded, Layer, check_pixels, over_white, upright
+from nutrispec.errors import InputError
+from nutrispec.limits import MAX_PIXELS
+from nutrispec.readers.envi import header_of, open_cube
+from nutrispec.readers.photo_formats import (
+    ORIENTATION,
+    Decoded,
+    Layer,
+    check_pixels,
+    check_same_size,
+    over_white,
+    upright,
+)
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _WAVELENGTH = re.compile(r"(?:band[ _-]?)?(\d{3,4}(?:\.\d+)?)\s*(?:nm)?", re.IGNORECASE)
@@ -44,22 +55,60 @@ def _contents(tiff: Any) -> list[tuple[Layer, Any, list[int]]]:
     return contents
 
 
-def decode_tiff(path: Path, layers: tuple[int, ...]) -> list[Decoded]:
+def decode_tiff(path: Path, layers: tuple[int, ...]) -> Decoded:
+    """One layer, or the mean of several."""
     import tifffile
 
-    decoded = []
     with tifffile.TiffFile(path) as tiff:
         contents = _contents(tiff)
-        for _, page, channels in (contents[layer] for layer in layers):
-            check_pixels(path, page.imagewidth, page.imagelength * page.imagedepth)
-            check_pixels(path, page.imagewidth, page.imagelength * (page.samplesperpixel // 4))
-            planes = page.asarray(squeeze=False)[:, 0]  # (separate channels, height, width, mixed channels)
-            pixels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)[..., channels]
-            white = (
-                1 if pixels.dtype.kind == "f" else 2 ** (page.bitspersample - (pixels.dtype.kind == "i")) - 1
-            )
-            if len(channels) in (2, 4):
-                pixels = over_white(pixels, white)
-            pixels = upright(pixels, page.tags.valueof(ORIENTATION, 1))
-            decoded.append(Decoded(pixels, white, (pixels.shape[1], pixels.shape[0])))
-    return decoded
+        first = _decode_page(path, *contents[layers[0]][1:])
+        if len(layers) == 1:
+            return first
+        total = first.pixels.astype(np.float32)
+        for layer in layers[1:]:
+            other = _decode_page(path, *contents[layer][1:])
+            check_same_size(path, first.size, other.size)
+            total += other.pixels * np.float32(first.white / other.white)
+    return Decoded(total, first.white * len(layers), first.size)
+
+
+def _decode_page(path: Path, page: Any, channels: list[int]) -> Decoded:
+    check_pixels(path, page.imagewidth, page.imagelength)
+    if page.size > 4 * MAX_PIXELS:
+        raise InputError(f"{path} has {page.size:,} values on one page. Save each band as a page of its own.")
+    planes = page.asarray(squeeze=False)[:, 0]  # (separate channels, height, width, mixed channels)
+    pixels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+    if len(channels) < pixels.shape[2]:
+        pixels = pixels[..., channels]
+    white = _white(pixels.dtype, page.bitspersample)
+    if len(channels) in (2, 4):
+        pixels = over_white(pixels, white)
+    pixels = upright(pixels, page.tags.valueof(ORIENTATION, 1))
+    return Decoded(pixels, white, (pixels.shape[1], pixels.shape[0]))
+
+
+def _white(dtype: np.dtype, bits: int) -> float:
+    return 1 if dtype.kind == "f" else 2 ** (bits - (dtype.kind == "i")) - 1
+
+
+def is_cube(path: Path) -> bool:
+    return not path.is_dir() and header_of(path) is not None
+
+
+def cube_layers(path: Path) -> tuple[Layer, ...]:
+    return tuple(Layer(nm=nm) for nm in open_cube(path).axis.tolist())
+
+
+def decode_cube(path: Path, layers: tuple[int, ...]) -> Decoded:
+    """The mean of some bands, read line by line."""
+    cube = open_cube(path)
+    height, width, _ = cube.data.shape
+    mean = np.empty((height, width, 1), np.float32)
+    for at, line in enumerate(cube.data):
+        stored = line[:, list(layers)].astype(np.float32)
+        values = 10 ** -(stored / cube.scale) if cube.signal == "absorbance" else stored / cube.scale
+        if cube.ignore is not None:
+            values[stored == np.float32(cube.ignore)] = 0
+        mean[at, :, 0] = values.mean(axis=1)
+    white = _white(cube.data.dtype, 8 * cube.data.itemsize) if cube.scale == 1 else 1
+    return Decoded(mean, white, (width, height))

@@ -1,0 +1,65 @@
+"""The saved state of a long training, found again by a hash of its data and settings."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pickle
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from nutrispec.outputs import replacing
+from nutrispec.progress import note
+
+INTERVAL_SECONDS = 30.0
+
+
+class Checkpoint:
+    """The states of one training's networks, by name. They reach the disk at most every 30 seconds."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.states: dict[str, Any] = {}
+        self._due = time.monotonic() + INTERVAL_SECONDS
+        if path.is_file():
+            try:
+                self.states = torch.load(path, map_location="cpu", weights_only=True)
+                note(f"Resuming an interrupted training from {path}.")
+            except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+                note(f"The checkpoint {path} cannot be read, so training starts afresh.")
+
+    def keep(self, name: str, state: dict[str, Any]) -> None:
+        self.states[name] = state
+        if time.monotonic() < self._due:
+            return
+        try:
+            with replacing(self.path) as draft, draft.open("wb") as file:
+                torch.save(self.states, file)
+            self._due = time.monotonic() + INTERVAL_SECONDS
+        except (OSError, RuntimeError) as error:
+            note(f"Training goes on without checkpoints: {self.path} cannot be written ({error}).")
+            self._due = float("inf")
+
+
+@contextmanager
+def checkpointed(settings: object, *data: np.ndarray) -> Iterator[Checkpoint]:
+    """The checkpoint for exactly these settings (by `repr`) and arrays. It is removed on success."""
+    shapes = [(array.shape, array.dtype.str) for array in data]
+    digest = hashlib.sha256(repr((version("nutrispec"), torch.__version__, settings, shapes)).encode())
+    for array in data:
+        digest.update(np.ascontiguousarray(array).reshape(-1).data)
+    checkpoint = Checkpoint(
+        Path(os.environ.get("NUTRISPEC_CACHE", Path.home() / ".cache" / "nutrispec"))
+        / "checkpoints"
+        / f"{digest.hexdigest()[:32]}.pt"
+    )
+    yield checkpoint
+    with suppress(OSError):  # none was written
+        checkpoint.path.unlink()

@@ -49,4 +49,49 @@ def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, An
 
 
 def _text(summary: dict[str, Any]) -> str:
-    return "\n".join([summary["file"], *(f"  {key}  {value}" for key, value in summary.items()), listing([])])
+    facts = _spectra_facts(summary) if "n_grids" in summary else _facts(summary)
+    width = max(map(len, facts))
+    return "\n".join(
+        [summary["file"], *(f"  {name:<{width}}  {text}" for name, text in facts.items() if text)]
+    )
+
+
+def _spectra_facts(summary: dict[str, Any]) -> dict[str, str]:
+    unit = summary["x_unit"].replace("unknown", "(no unit; give --x-unit)")
+    grids = f"; the first of {summary['n_grids']} grids" if summary["n_grids"] > 1 else ""
+    signal = summary["signal"].replace("unknown", "not stated") + (
+        " in percent" if summary["percent"] else ""
+    )
+    missing = summary["missing_references"]
+    return {
+        "spectra": f"{summary['n_spectra']:,}",
+        "samples": f"{summary['n_samples']:,}: {listing(summary['ids'][:4])}"
+        + ", ..." * (summary["n_samples"] > 4),
+        "axis": f"{summary['n_points']:,} points, {summary['first_x']:g} to {summary['last_x']:g} {unit}{grids}",
+        "signal": f"{signal}; the first spectrum runs from {_plain(summary['first_y'])} to {_plain(summary['last_y'])}",
+        "lab values": ", ".join(
+            f"{name} ({count} missing)" if count else name for name, count in missing.items()
+        ),
+        "other columns": listing((name for name in summary["columns"] if name not in missing), 12),
+        "unusable": f"{summary['n_problems']:,}, such as {summary['problems'][0]}"
+        if summary["problems"]
+        else "",
+    }
+
+
+def _facts(summary: dict[str, Any]) -> dict[str, str]:
+    return {name.replace("_", " "): _plain(value) for name, value in summary.items() if name != "file"}
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(
+            f"{name} {_plain(item)}" for name, item in value.items() if item not in (None, "", [], {})
+        )
+    if isinstance(value, list):
+        return (
+            "\n    ".join(["", *map(_plain, value)])
+            if value and isinstance(value[0], dict)
+            else listing(map(_plain, value), 12)
+        )
+    return "none" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

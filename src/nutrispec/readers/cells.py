@@ -55,7 +55,11 @@ def _with_point(cell: str, mark: str) -> str:
 def number(cell: str, mark: str = ",") -> float:
     """The number in a cell, or NaN."""
     try:
-        return float(_with_point(trimmed(cell).replace("\u2212", "-"), mark)) if "_" not in cell else math.nan
+        return (
+            float(_with_point(trimmed(cell).replace("\u2212", "-"), mark).removesuffix("%"))
+            if "_" not in cell
+            else math.nan
+        )
     except ValueError:
         return math.nan
 

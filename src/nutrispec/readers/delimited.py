@@ -19,14 +19,14 @@ from nutrispec.readers.sheet import Row, Sheet
 WHOLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
 _LONGEST_LINE = 8 * 1024**2
 _LONGEST_CELL = 50  # lines
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _QUOTED = re.compile(r'"[^"]*"')
 
 
 def encoding_of(data: bytes, path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
     if match is None:
         raise InputError(
             f"{path} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
-from nutrispec.readers import delimited, envi, frames, layouts, tall, workbook
-from nutrispec.readers.scans import Scans, check_size, decoding
+from nutrispec.readers import delimited, envi, frames, layouts, one_scan, workbook
+from nutrispec.readers.scans import Scans, check_size, decoding, empty
 
 _SMALL_BYTES = 256 * 1024
 _SUFFIXES = re.compile(
@@ -20,22 +20,32 @@ _SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 _DOCUMENTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
-# Each module has `read(path) -> Iterable[Scans]`, and is imported when its format is first met.
-_BY_CONTENT = {
-    "opus": ("an OPUS file", rb"\x0a\x0a\xfe\xfe"),
-    "matlab": ("a MATLAB file", rb"MATLAB \d"),
-    "envi": ("an ENVI header", rb"(?:\xef\xbb\xbf)?ENVI\s"),
-    "jcamp": ("JCAMP-DX", rb"(?is:(?:\xef\xbb\xbf)?\s*(?:\$\$[^\n]*\s*)*##\s*(?:TITLE|JCAMP[ -]?DX)\s*=)"),
-    "asd": ("an ASD file", rb"(?s:(?:ASD|as[d2-8]).{0,200}\x00)"),
+_HAS_PARTS = re.compile(r"\.(mat|xls[xmb]?|ods)$", re.IGNORECASE)
+# Each of these modules has `read(path) -> Iterable[Scans]`, and is imported when its format is met.
+_NAMES = {
+    "asd": "an ASD file",
+    "envi": "an ENVI cube",
+    "foss": "a FOSS file",
+    "jcamp": "JCAMP-DX",
+    "matlab": "a MATLAB file",
+    "opus": "an OPUS file",
+    "spc": "an SPC file",
 }
 _CONTENT = re.compile(
-    b"|".join(b"(?P<%b>%b)" % (name.encode(), magic) for name, (_, magic) in _BY_CONTENT.items())
+    rb"(?P<opus>\x0a\x0a\xfe\xfe)|(?P<matlab>MATLAB \d)|(?P<parquet>PAR1[^,;\t])|(?P<envi>ENVI\s)"
+    rb"|(?P<asd>(?:ASD|as[d2-8])[^\n]{0,200}\x00)"
+    rb"|(?P<jcamp>(?:\xef\xbb\xbf)?\s*(?:\$\$[^\n]*\n\s*)*##\s*(?i:TITLE|JCAMP[ -]?DX)\s*=)"
 )
 _BY_SUFFIX = {
-    ".spc": ("spc", "an SPC file"),
-    ".nir": ("foss", "a FOSS file"),
-    ".cal": ("foss", "a FOSS file"),
-    ".mat": ("matlab", "a MATLAB file"),
+    ".asd": "asd",
+    ".cal": "foss",
+    ".nir": "foss",
+    ".mat": "matlab",
+    ".spc": "spc",
+    ".jdx": "jcamp",
+    ".dx": "jcamp",
+    ".jcm": "jcamp",
+    ".parquet": "parquet",
 }
 
 
@@ -53,14 +63,11 @@ def folder_files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         siblings, base = {name.lower() for name in names}, Path(parent)
         for name in names:
-            stem, suffix = os.path.splitext(name.lower())  # noqa: PTH122
-            is_twin = {f"{stem}.hdr", f"{name.lower()}.hdr"} & siblings or (
-                suffix == ".dat" and f"{stem}.csv" in siblings
-            )
+            suffix = os.path.splitext(name)[1].lower()  # noqa: PTH122 (a Path for each of 10,000 is slow)
             if (
                 name.startswith((".", "~$"))
                 or _DOCUMENTS.match(name)
-                or (is_twin and suffix != ".hdr" and suffix not in (".csv", ".txt", *also))
+                or _is_companion(name.lower(), suffix, siblings)
             ):
                 continue
             if _SUFFIXES.fullmatch(suffix) or suffix in also:
@@ -75,49 +82,68 @@ def folder_files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
     return sorted(found, key=natural_order)
 
 
+def _is_companion(name: str, suffix: str, siblings: set[str]) -> bool:
+    """The data file of an ENVI header, or the raw copy that NIRscan saves beside its CSV."""
+    stem = name.removesuffix(suffix)
+    if suffix == ".dat" and f"{stem}.csv" in siblings:
+        return True
+    return suffix in envi.DATA_SUFFIXES and not siblings.isdisjoint((f"{stem}.hdr", f"{name}.hdr"))
+
+
+def with_part(path: Path) -> tuple[Path, str]:
+    """`corn.mat:mp5spec` names a variable, and `book.xlsx:Raw` a sheet."""
+    name, _, part = path.name.rpartition(":")
+    return (path.with_name(name), part) if _HAS_PARTS.search(name) and not path.exists() else (path, "")
+
+
 def read_file(path: Path, x_unit: str = "", streaming: bool = False) -> Iterator[Scans]:
     """A file's spectra, in blocks. `x_unit` helps to find an axis that would not pass for one."""
+    path, part = with_part(path)
     try:
-        with path.open("rb", buffering=0) as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path.open is slower)
             size = os.fstat(file.fileno()).st_size
             start = file.read(min(size, _SMALL_BYTES)) if size else file.readall()  # a pipe has no size
-        yield from _by_format(path, start, size, x_unit, streaming)
+        if not start:
+            raise empty(path)
+        form = _format(path, start)
+        if not (streaming and form in ("text", "parquet", "envi")):
+            check_size(path, size)
+        if form == "text":
+            yield from _text(path, start if size <= _SMALL_BYTES else None, x_unit)
+        elif form == "workbook":
+            yield from layouts.read_workbook(path, x_unit, part)
+        elif form == "parquet":
+            yield from frames.read_parquet(path, x_unit)
+        else:
+            yield from _decoded(form, path, *([part] if part else []))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
-def _by_format(path: Path, start: bytes, size: int, x_unit: str, streaming: bool) -> Iterable[Scans]:
-    if not start:
-        raise InputError(f"{path} is empty. Save or export it again.")
+def _format(path: Path, start: bytes) -> str:
     if match := _CONTENT.match(start, 0, 2048):
-        binary: tuple[str, str] | None = str(match.lastgroup), _BY_CONTENT[str(match.lastgroup)][0]
-    else:
-        binary = _BY_SUFFIX.get(path.suffix.lower())
-    if not binary and path.suffix.lower() in envi.DATA_SUFFIXES and envi.header_of(path):
-        binary = "envi", "an ENVI cube"
-    is_workbook = start.startswith(workbook.MAGIC)
-    if not streaming or is_workbook or (binary and binary[0] != "envi"):
-        check_size(path, size)
-    if binary:
-        return _decoded(path, *binary)
-    if is_workbook:
-        return layouts.read_workbook(path, x_unit)
-    if start.startswith(frames.PARQUET_MAGIC):
-        return frames.read_parquet(path, x_unit)
-    if size > _SMALL_BYTES:
+        return str(match.lastgroup)
+    suffix = path.suffix.lower()
+    if suffix in envi.DATA_SUFFIXES and envi.header_of(path):
+        return "envi"
+    return _BY_SUFFIX.get(suffix) or ("workbook" if start.startswith(workbook.MAGIC) else "text")
+
+
+def _text(path: Path, whole: bytes | None, x_unit: str) -> Iterable[Scans]:
+    if whole is None:
         return (scans for sheet in delimited.file_sheet(path) for scans in layouts.read_sheet(sheet, x_unit))
-    text, source = delimited.decode(start, path), str(path)
-    if scan := tall.quick_scan(text, source, x_unit):
+    text, source = delimited.decode(whole, path), str(path)
+    if scan := one_scan.read_quickly(text, source, x_unit):
         return [scan]
     return layouts.read_sheet(delimited.text_sheet(text, source), x_unit)
 
 
-def _decoded(path: Path, module: str, form: str) -> Iterator[Scans]:
-    reader = importlib.import_module(f"nutrispec.readers.{module}")
-    with decoding(path, form):
-        blocks = iter(reader.read(path))
+def _decoded(form: str, path: Path, *part: str) -> Iterator[Scans]:
+    reader = importlib.import_module(f"nutrispec.readers.{form}")
+    with decoding(path, _NAMES[form]):
+        blocks = iter(reader.read(path, *part))
     while True:
-        with decoding(path, form):
+        with decoding(path, _NAMES[form]):  # not around the yield: the caller's errors are its own
             scans = next(blocks, None)
         if scans is None:
             return

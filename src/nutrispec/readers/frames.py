@@ -15,8 +15,6 @@ from nutrispec.readers.scans import Columns, Scans, decoding
 from nutrispec.readers.sheet import column_names
 from nutrispec.readers.wide import block_rows, no_bands
 
-PARQUET_MAGIC = b"PAR1"
-
 
 def text_columns(frame: pd.DataFrame, source: str) -> Columns:
     names = column_names([as_text(name) for name in frame.columns], range(frame.shape[1]))

@@ -25,6 +25,7 @@ _YEARS = range(1950, 2051)
 _AXIS_NAME = re.compile(
     r"wave|wvl|lambda|λ|wellen|longueur|longitud|^\W*(?:x|wl|bands?)\W*$|x.axis", re.IGNORECASE
 )
+_OTHER_AXIS = re.compile(r"\b(time|min|minutes|seconds|m/z|raman|ppm|hz|ev|pixels?)\b", re.IGNORECASE)
 _ID_NAMES = [  # best first; matched against the lower-case letters and digits of a name
     r"(sample|specimen|proben?|muestra|echantillon|amostra|campione)(id|identifier|code)|idsample",
     r"(sample|specimen|proben?|muestra|echantillon|amostra|campione)s?(name|no|nr|num|number|nummer|ref)?",
@@ -115,17 +116,13 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
             indices[match["before"]][at] = float(match["index"])
         elif (match := _BAND.fullmatch(name)) and match["before"] != "-":
             label = f"{match['before'].strip()} {match['after'].strip()}".strip()
-            families[label][at] = _header_number(match["x"])
+            families[label][at] = float(match["x"].replace(",", "."))
     for label, index in indices.items():
         if len(set(families[label].values())) == 1:  # `spectrum_3 + 740` is 743 nm
             families[label] = {at: start + index.get(at, 0) for at, start in families[label].items()}
     if len(units := [label for label in families if label in ("", "nm")]) == 2:
         families["nm"] = dict(sorted((families.pop(units[0]) | families.pop(units[1])).items()))
     return families
-
-
-def _header_number(text: str) -> float:
-    return float(text.replace(",", "."))
 
 
 def _without_strays(members: dict[int, float]) -> list[int]:
@@ -154,6 +151,11 @@ def _rank(label: str, count: int, most: int) -> tuple[bool, int]:
 
 def names_axis(name: str) -> bool:
     return bool(unit_in(name) or _AXIS_NAME.search(name))
+
+
+def names_other_axis(name: str) -> bool:
+    """Whether a heading tells of something else than a wavelength, such as time."""
+    return bool(_OTHER_AXIS.search(name))
 
 
 def _plain(name: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath, PureWindowsPath
 
 import pandas as pd
@@ -14,6 +14,9 @@ from nutrispec.progress import note
 from nutrispec.readers.cells import number
 from nutrispec.readers.headers import id_column, id_columns
 from nutrispec.readers.scans import Columns
+
+
+Rows = list[int | None]  # each scan's position in the lab sheet
 
 
 def _exact(name: str) -> str:
@@ -26,66 +29,90 @@ def _loose(name: str) -> str:
     return re.sub(r"^0*(\d+)(\.0)?$", r"\1", name)
 
 
-def key_columns(lab: pd.DataFrame) -> list[str]:
-    names = list(lab.columns)
-    return id_columns(names) or [id_column(lab.to_dict("list")) or names[0]]
+def shares_ids(table: Columns, ids: Sequence[str], lab: pd.DataFrame) -> bool:
+    return _count(_best_match(table, ids, [], lab)[1]) > 0
 
 
-def join(table: Columns, ids: Sequence[str], files: Sequence[str], lab: pd.DataFrame, source: str) -> Columns:
-    """`table` with the lab's columns. `files` holds each scan's file, or "" where it shares one."""
+def join(
+    table: Columns, ids: Sequence[str], files: Sequence[str], lab: pd.DataFrame, source: str
+) -> tuple[Columns, list[str]]:
+    """`table` with the lab's columns, and the ids, which are the lab's where it knows the sample better.
+
+    `files` holds each scan's file, or "" where it shares one with other scans.
+    """
     if lab.empty:
         raise InputError(f"{source} has no rows of lab values under its header.")
-    key, rows = best_match(table, ids, files, lab)
-    if not any(row is not None for row in rows):
+    cells: Columns = lab.to_dict("list")
+    key, rows = _best_match(table, ids, files, lab)
+    naming = next(iter(id_columns([*table, *cells])), key)
+    renames = naming in cells and naming != key and naming not in table
+    if not _count(rows) and any(files) and _count(rows := _by_beginning(ids, cells[key])):
+        note(f"No scan is named as in {source}, so each is matched by the id that its name starts with.")
+        naming, renames = key, True
+    if not _count(rows):
         raise InputError(
             f"No sample in {source} matches a scan. Its column '{key}' has {listing(lab[key], 4)}; the scans "
             f"are {listing(dict.fromkeys(ids), 4)}. Give it a column 'sample_id' of those ids or file names."
         )
     _check_repeats(lab, key, source)
-    cells = lab.to_dict("list")
     matched = {cells[key][row] for row in rows if row is not None}
     if unmatched := dict.fromkeys(name for name, row in zip(ids, rows, strict=True) if row is None):
-        note(f"{len(unmatched)} scanned samples have no row in {source}: {listing(unmatched, 20)}.")
+        note(f"Scanned, but not in {source} ({len(unmatched)}): {listing(unmatched, 20)}.")
     if spare := dict.fromkeys(name for name in cells[key] if name and name not in matched):
-        note(f"{len(spare)} samples in {source} have no scan: {listing(spare, 20)}.")
+        note(f"In {source}, but not scanned ({len(spare)}): {listing(spare, 20)}.")
 
     joined = dict(table)
     spellings = {name.casefold(): name for name in table}
     for name, column in cells.items():
         own = spellings.get(name.casefold(), name)
-        before = table.get(own, [""] * len(ids))
-        if own in table and name == key:
-            continue
-        joined[own] = [
-            old if row is None else column[row] or old for old, row in zip(before, rows, strict=True)
-        ]
-        if changed := sum(
-            bool(old) and not _same(old, new) for old, new in zip(before, joined[own], strict=True)
-        ):
-            note(f"'{own}' from {source} replaces another value in {changed} scans.")
-    return joined
+        if own not in table or name != key:
+            before = table.get(own, [""] * len(ids))
+            joined[own] = _filled_in(before, column, rows)
+            if changed := sum(
+                bool(old) and not _same(old, new) for old, new in zip(before, joined[own], strict=True)
+            ):
+                note(f"'{own}' from {source} replaces another value in {changed} scans.")
+    return joined, _filled_in(ids, cells[naming], rows) if renames else list(ids)
 
 
-def best_match(
+def _filled_in(own: Sequence[str], column: list[str], rows: Rows) -> list[str]:
+    return [old if row is None else column[row] or old for old, row in zip(own, rows, strict=True)]
+
+
+def _count(rows: Rows) -> int:
+    return len(rows) - rows.count(None)
+
+
+def _best_match(
     table: Columns, ids: Sequence[str], files: Sequence[str], lab: pd.DataFrame
-) -> tuple[str, list[int | None]]:
-    """The lab's column that matches most scans, and each scan's position in it."""
+) -> tuple[str, Rows]:
+    """The lab's column of ids or file names that matches most scans, and each scan's position in it."""
     spellings = {name.casefold(): name for name in table}
     matches = []
-    for key in key_columns(lab):
+    for key in id_columns(lab.columns) or [id_column(lab.to_dict("list")) or lab.columns[0]]:
         keys = lab[key].tolist()
-        if key.casefold() in spellings:  # a column of one name on both sides says what is meant
-            matches.append((key, _positions(table[spellings[key.casefold()]], keys)))
-            continue
-        rows = _positions(ids, keys)
-        if any(files):
-            for by_file in _file_positions(files, keys):
-                rows = [row if found is None else found for row, found in zip(rows, by_file, strict=True)]
-        matches.append((key, rows))
-    return max(matches, key=lambda match: sum(row is not None for row in match[1]))
+        shared = spellings.get(key.casefold())  # a column of one name on both sides says what is meant
+        rows = _positions(table[shared] if shared else ids, keys)
+        if shared and not _count(rows):
+            rows = _positions(ids, keys)
+        for by_file in _file_positions(files, keys) if any(files) else ():
+            rows = [row if found is None else found for row, found in zip(rows, by_file, strict=True)]
+        is_counter = not shared and keys == [str(row + 1) for row in range(len(keys))]
+        matches.append(((_count(rows) > 0 and not is_counter, _count(rows), len(set(keys))), key, rows))
+    return max(matches, key=lambda match: match[0])[1:]
 
 
-def _file_positions(files: Sequence[str], keys: list[str]) -> list[list[int | None]]:
+def _by_beginning(ids: Sequence[str], keys: list[str]) -> Rows:
+    """`S12_rep1` belongs to `S12`: the longest key that stands before a separator."""
+    positions = {key.casefold(): at for at, key in enumerate(keys) if key}
+    rows: Rows = []
+    for name in map(str.casefold, ids):
+        starts = (name[: cut.start()] for cut in reversed(list(re.finditer(r"[-_. ]", name))))
+        rows.append(next((positions[start] for start in starts if start in positions), None))
+    return rows
+
+
+def _file_positions(files: Sequence[str], keys: list[str]) -> list[Rows]:
     """Matches by file name, then by folder and file name: the more exact come last."""
     paths = [PurePath(file).parts for file in files]
     written = [PureWindowsPath(key).parts for key in keys]
@@ -97,19 +124,19 @@ def _file_positions(files: Sequence[str], keys: list[str]) -> list[list[int | No
     return found
 
 
-def _positions(names: Sequence[str], keys: Sequence[str]) -> list[int | None]:
+def _positions(names: Sequence[str], keys: Sequence[str]) -> Rows:
     """Where each name is among the keys: as written, or else loosely where that leaves no doubt."""
     exact = {_exact(key): at for at, key in reversed(list(enumerate(keys))) if key}
-    loose, spellings = _unique(list(exact), _loose), _unique(list(set(names)), _loose)
+    loose, spellings = _unique(list(exact)), _unique(list(set(names)))
     return [
         exact.get(_exact(name), exact.get(loose.get(_loose(name), "")) if _loose(name) in spellings else None)
         for name in names
     ]
 
 
-def _unique(names: list[str], simplify: Callable[[str], str]) -> dict[str, str]:
-    """Each name under its simpler form, unless another has that form too."""
-    forms = pd.Series(names, index=list(map(simplify, names)), dtype=object)
+def _unique(names: list[str]) -> dict[str, str]:
+    """Each name under its loose form, unless another has that form too."""
+    forms = pd.Series(names, index=list(map(_loose, names)), dtype=object)
     return dict(forms[~forms.index.duplicated(keep=False)].items())
 
 

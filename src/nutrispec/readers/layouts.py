@@ -7,19 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, listing, suggestion
+from nutrispec.nutrition.columns import recognise
 from nutrispec.progress import note
 from nutrispec.readers import lab_sheet, tall, wide, workbook
 from nutrispec.readers.cells import numbers
 from nutrispec.readers.headers import id_columns, names_axis
-from nutrispec.readers.scans import NotSpectra, Scans, stack_columns
+from nutrispec.readers.scans import NotSpectra, Scans, empty, stack_columns
 from nutrispec.readers.sheet import Sheet, filled
 from nutrispec.readers.tables import as_table
 
 
 def read_sheet(sheet: Sheet, x_unit: str) -> Iterator[Scans]:
     if not sheet.head:
-        raise InputError(f"{sheet.source} is empty. Save or export it again.")
+        raise empty(sheet.source)
     header = wide.find_header(sheet, x_unit)
     axis = tall.find_axis(sheet, "" if header else x_unit)
     if header and (not axis or _runs_across(sheet, header, axis)):
@@ -31,8 +32,6 @@ def read_sheet(sheet: Sheet, x_unit: str) -> Iterator[Scans]:
 
 def _has_ids_across(sheet: Sheet, axis: tall.Axis) -> bool:
     """Under `sample`, ids such as 1001, 1002 can pass for an axis. Then names of nutrients stand beside it."""
-    from nutrispec.nutrition.columns import recognise
-
     return not any(map(recognise, sheet.head[axis.start - 1][1][axis.column + 1 :]))
 
 
@@ -59,32 +58,59 @@ def _runs_across(sheet: Sheet, header: wide.Header, axis: tall.Axis) -> bool:
     )
 
 
-def read_workbook(path: Path, x_unit: str) -> Iterator[Scans]:
-    """The spectra of every sheet, with the lab values from any other sheet whose ids match."""
-    parts: list[Scans] = []
+def read_workbook(path: Path, x_unit: str, part: str) -> list[Scans]:
+    """The spectra of every sheet, or of the sheet `part`, with the lab values of any sheet that has their ids."""
+    parts: dict[Sheet, list[Scans]] = {}
     others: dict[Sheet, NotSpectra] = {}
     for sheet in (sheet for sheet in workbook.sheets(path) if sheet.head):
         try:
-            parts += read_sheet(sheet, x_unit)
+            parts[sheet] = list(read_sheet(sheet, x_unit))
         except NotSpectra as refusal:
             others[sheet] = refusal
     if not parts:
         fullest = max(others, key=lambda sheet: sum(filled(cells) for _, cells in sheet.head), default=None)
-        raise others[fullest] if fullest else InputError(f"{path} is empty. Save or export it again.")
-    ids = [name for part in parts for name in part.ids or [""] * len(part)]
+        raise others[fullest] if fullest else empty(path)
+    names = [sheet.name for sheet in parts]
+    if part and part not in names:
+        raise InputError(f"{path} has no sheet of spectra named '{part}'. {suggestion(part, names)}")
+    if len(names) > 1 and not part:
+        _check_stackable(path, parts)
+        note(f"{path}: stacked the sheets {listing(names)}. For one of them, give {path}:{names[0]}")
+        for sheet, (scans, *_) in parts.items():
+            scans.ids = scans.ids or ([sheet.name] if len(scans) == 1 else None)
+    found = [scans for sheet, blocks in parts.items() if part in ("", sheet.name) for scans in blocks]
     for sheet in others:
-        lab = as_table(sheet)
-        table = stack_columns([(part.table, len(part)) for part in parts])
-        if (
-            lab.shape[1] < 2
-            or lab.empty
-            or not any(row is not None for row in lab_sheet.best_match(table, ids, [], lab)[1])
-        ):
-            note(f"{sheet.source} is not used: it has no spectra, and none of their ids.")
-            continue
-        note(f"Joined {sheet.source} to the spectra by sample id.")
-        table, start = lab_sheet.join(table, ids, [], lab, sheet.source), 0
-        for part in parts:
-            part.table = {name: cells[start : start + len(part)] for name, cells in table.items()}
-            start += len(part)
-    yield from parts
+        _join_sheet(found, sheet)
+    return found
+
+
+def _check_stackable(path: Path, parts: dict[Sheet, list[Scans]]) -> None:
+    """Sheets of the same samples may be raw and treated copies, which must not be taken as more scans."""
+    (first, scans), *rest = ((sheet, blocks[0]) for sheet, blocks in parts.items())
+    for sheet, other in rest:
+        are_counters = scans.ids == [str(row + 1) for row in range(len(scans))] and scans.table != other.table
+        if scans.ids and scans.ids == other.ids and not are_counters and not _similar(scans, other):
+            raise InputError(
+                f"{path} has the same samples on the sheets '{first.name}' and '{sheet.name}', as other kinds of "
+                f"spectra. Choose one, as in {path}:{first.name}"
+            )
+
+
+def _similar(one: Scans, other: Scans) -> bool:
+    if one.kind != other.kind:
+        return False
+    return bool(np.nansum(np.abs(one.y - other.y)) <= 0.3 * np.nansum(np.abs(one.y)))
+
+
+def _join_sheet(found: list[Scans], sheet: Sheet) -> None:
+    ids = [name for scans in found for name in scans.ids or [""] * len(scans)]
+    table = stack_columns([(scans.table, len(scans)) for scans in found])
+    lab = as_table(sheet)
+    if lab.shape[1] < 2 or not lab_sheet.shares_ids(table, ids, lab):
+        note(f"{sheet.source} is not used: it has no spectra, and none of their ids.")
+        return
+    note(f"Joined {sheet.source} to the spectra by sample id.")
+    table, ids = lab_sheet.join(table, ids, [], lab, sheet.source)
+    for scans in reversed(found):
+        scans.table = {name: cells[len(ids) - len(scans) : len(ids)] for name, cells in table.items()}
+        scans.ids, ids = ids[-len(scans) :], ids[: -len(scans)]

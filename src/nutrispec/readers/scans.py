@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nutrispec import limits
 from nutrispec.errors import InputError
@@ -88,10 +89,14 @@ def damaged(source: object, found: str) -> InputError:
     return InputError(f"{source} is damaged or cut short: {found}. Copy or export it again.")
 
 
+def empty(source: object) -> InputError:
+    return InputError(f"{source} is empty. Save or export it again.")
+
+
 def check_points(source: object, count: int) -> None:
     if count > limits.MAX_BANDS:
         raise InputError(
-            f"{source} has {count:,} points a spectrum; the limit is {limits.MAX_BANDS:,}. "
+            f"{source} has over {limits.MAX_BANDS:,} points a spectrum, which is the limit. "
             "Export a narrower range or a coarser grid."
         )
 
@@ -115,3 +120,11 @@ def decoding(source: object, form: str) -> Iterator[None]:
     except BaseException as error:  # a panic in a Rust library is not an Exception
         detail = " ".join(str(error).split())[:120] or type(error).__name__
         raise damaged(source, f"it cannot be read as {form} ({detail})") from error
+
+
+def take(data: bytes, at: int, dtype: DTypeLike, count: int, source: object) -> np.ndarray:
+    """A view of `count` values from byte `at` on, if the file really holds them."""
+    end = at + count * np.dtype(dtype).itemsize
+    if not 0 <= at <= end <= len(data):
+        raise damaged(source, f"its header needs {end:,} bytes, but it has {len(data):,}")
+    return np.frombuffer(data, dtype, count, at)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from nutrispec.progress import note
 from nutrispec.readers.cells import decimal_mark, text_column, trimmed
@@ -16,6 +16,9 @@ _HEAD_ROWS = 200
 _HEAD_CELLS = 100_000
 _TOTALS = re.compile(r"(grand )?totals?|sum|summe|mean|average|avg|mittelwert|moyenne|gesamt", re.IGNORECASE)
 _STATISTICS = re.compile(r"min(imum)?|max(imum)?|median|count|n|sd|std|std?\.? ?dev|cv|range", re.IGNORECASE)
+
+
+_UNIT = re.compile(r"(%|m?g|kcal|[km]j)(\s*(/|per).*|\s+\D*)?", re.IGNORECASE)
 
 
 class Sheet:
@@ -64,6 +67,28 @@ class Sheet:
 
 def filled(cells: Iterable[str]) -> int:
     return sum(map(bool, map(trimmed, cells)))
+
+
+def cell_at(row: Row, column: int) -> str:
+    return trimmed(row[1][column]) if column < len(row[1]) else ""
+
+
+def lines_of(rows: Iterable[Row]) -> list[str]:
+    """Rows around a table, as `key: value` lines."""
+    return [": ".join(filter(None, (trimmed(cell).rstrip(":") for cell in cells[:8]))) for _, cells in rows]
+
+
+def with_units(header: Sequence[str], below: Sequence[str]) -> list[str] | None:
+    """The header as `Fat (%)`, if the row below it holds only units of lab values."""
+    units = [trimmed(cell).strip("()[]") for cell in below]
+    if (
+        not any(units[1:])
+        or not all(map(_UNIT.fullmatch, filter(None, units[1:])))
+        or units[0].lower() not in ("", "unit", "units")
+    ):
+        return None
+    pairs = zip_longest(header, ["", *units[1 : len(header)]], fillvalue="")
+    return [f"{trimmed(name)} ({unit})" if unit else name for name, unit in pairs]
 
 
 def column_names(header: Sequence[str], positions: Iterable[int]) -> dict[int, str]:

@@ -17,8 +17,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
 from nutrispec.readers import frames, lab_sheet
 from nutrispec.readers.conversion import Converter, merge
-from nutrispec.readers.formats import folder_files, read_file
-from nutrispec.readers.headers import id_columns
+from nutrispec.readers.formats import folder_files, read_file, with_part
 from nutrispec.readers.scans import NotSpectra, Scans, stack
 from nutrispec.readers.tables import read_table
 from nutrispec.readers.wide import block_rows
@@ -75,13 +74,7 @@ def stream_spectra(
     if isinstance(sources, pd.DataFrame):
         yield from map(converter.spectra, _frame_scans(sources, converter.x_unit))
         return
-    files = _files(sources)
-    parts = chain.from_iterable(_scans_or_problem(file, converter, len(files) > 1) for file in files)
-    for batch in _batches(parts):
-        if len(batch.x):
-            yield converter.spectra(batch)
-        else:
-            yield _unreadable(batch)
+    yield from map(converter.spectra, _batches(_scans_or_problems(_files(sources), converter)))
 
 
 def _files(sources: Sources, without: object = None) -> list[_File]:
@@ -90,7 +83,7 @@ def _files(sources: Sources, without: object = None) -> list[_File]:
     for path in paths:
         if path.is_dir():
             found += [(file, True) for file in folder_files(path)]
-        elif path.exists():
+        elif with_part(path)[0].exists():
             found.append((path, False))
         else:
             raise InputError(f"There is no file or folder {path}.")
@@ -102,7 +95,7 @@ def _files(sources: Sources, without: object = None) -> list[_File]:
         ]
     if not found:
         raise InputError("No files of spectra were given.")
-    stems = [path.stem for path, _ in found]
+    stems = [path.stem if listed or path.exists() else path.name for path, listed in found]
     folders: dict[str, set[str]] = defaultdict(set)
     for stem, (path, _) in zip(stems, found, strict=True):
         folders[stem].add(os.path.dirname(path))  # noqa: PTH120
@@ -159,21 +152,35 @@ def _all_scans(sources: Sources, x_unit: str, references: object) -> Iterator[tu
         note(f"Skipped {len(skipped)} files that hold no spectra: {listing(skipped)}.")
 
 
-def _scans_or_problem(file: _File, converter: Converter, several: bool) -> Iterator[Scans]:
-    try:
-        for scans in named(read_file(file.path, converter.x_unit, streaming=True), file.name, several):
-            converter.axis_of(scans)
-            yield scans
-    except InputError as error:
-        if not several:
-            raise
-        yield Scans(str(file.path), np.empty(0), np.empty((1, 0)), ids=[file.name], problems=[str(error)])
+def _scans_or_problems(files: list[_File], converter: Converter) -> Iterator[Scans]:
+    """An unreadable file becomes a row of NaN on a neighbour's axis."""
+    failures: list[tuple[_File, InputError]] = []
+    scans = None
+    for file in files:
+        try:
+            for block in named(
+                read_file(file.path, converter.x_unit, streaming=True), file.name, len(files) > 1
+            ):
+                converter.axis_of(block)
+                scans = block
+                yield from _stand_ins(failures, scans)
+                yield scans
+        except InputError as error:
+            if len(files) == 1:
+                raise
+            failures.append((file, error))
+    if scans is None:
+        raise InputError(f"None of the {len(files)} files can be read. {failures[0][1]}")
+    yield from _stand_ins(failures, scans)
 
 
-def _unreadable(scans: Scans) -> Spectra:
-    """Rows for files that could not be read, on a nominal axis."""
-    rows = Spectra.from_arrays(np.full((len(scans), 2), np.nan), [1, 2], ids=scans.ids)
-    return replace(rows, places=per_row(scans.places), problems=per_row(scans.problems))
+def _stand_ins(failures: list[tuple[_File, InputError]], like: Scans) -> Iterator[Scans]:
+    while failures:
+        file, error = failures.pop(0)
+        nothing = np.full((1, len(like.x)), np.nan)
+        yield Scans(
+            str(file.path), like.x, nothing, like.x_unit, like.signal, [file.name], problems=[str(error)]
+        )
 
 
 def _batches(parts: Iterable[Scans]) -> Iterator[Scans]:
@@ -197,8 +204,5 @@ def _with_references(spectra: Spectra, files: list[str], references: object) -> 
         lab.index += 1
     else:
         source, lab = str(references), read_table(str(references))
-    table = lab_sheet.join(spectra.table.to_dict("list"), spectra.ids.tolist(), files, lab, source)
-    ids = spectra.ids
-    if any(files) and not id_columns(spectra.table.columns) and (names := id_columns(list(table))[:-1]):
-        ids = per_row(sample or own for sample, own in zip(table[names[0]], ids, strict=True))
-    return replace(spectra, ids=ids, table=pd.DataFrame(table, dtype=object))
+    table, ids = lab_sheet.join(spectra.table.to_dict("list"), spectra.ids.tolist(), files, lab, source)
+    return replace(spectra, ids=per_row(ids), table=pd.DataFrame(table, dtype=object))

@@ -24,6 +24,14 @@ _SIGNALS = {
     "transmittance": r"transmit+[ae]nc\w*|transmission|%\s*t|t\s*\(?%",
     "counts": r"counts?|intensity",
 }
+_UNIT_STATEMENT = re.compile(
+    r"^[# ]*(?:x[ _-]?(?:units?|axis)|axis)\s*[:=](.*)", re.IGNORECASE | re.MULTILINE
+)
+_SIGNAL_STATEMENT = re.compile(
+    r"^[# ]*(?:(?:y[ _-]?(?:units?|axis)|units?|ordinate|signal|data)\s*[:=](.*)"
+    r"|(%? ?[a-z]+ ?(?:\(.*\)|\[.*\]|%)?) *$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 # Where an axis with no stated unit can only be one thing.
 _PLAIN_RANGES = {"nm": (150, 2800), "cm-1": (3300, 30_000), "um": (0.3, 2.8)}
 
@@ -46,6 +54,16 @@ def signal_in(text: str) -> str:
     """The signal kind that a heading names, with "%" for percent, or "unknown"."""
     signal = _named(text, _SIGNALS) or "unknown"
     return f"{signal}%" if signal in RATIOS and re.search("%|percent|pct", text, re.IGNORECASE) else signal
+
+
+def stated(titles: str, corner: str = "") -> tuple[str, str]:
+    """The axis unit and signal kind in the lines over a table, or in the cell at its top left.
+
+    A line such as `Mode: reflectance` is passed over: it tells how the scan was made, not how it is saved.
+    """
+    units = map(unit_in, [corner, *_UNIT_STATEMENT.findall(titles)])
+    kinds = map(signal_in, [corner, *map("".join, _SIGNAL_STATEMENT.findall(titles))])
+    return next(filter(None, units), ""), next((kind for kind in kinds if kind != "unknown"), "unknown")
 
 
 def unit_option(x_unit: str | None) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from operator import itemgetter
 
@@ -15,14 +15,11 @@ from nutrispec.progress import note
 from nutrispec.readers.cells import gap, numbers, trimmed
 from nutrispec.readers.headers import Bands, find_bands, id_column, looks_like_indices, names_axis
 from nutrispec.readers.scans import NotSpectra, Scans
-from nutrispec.readers.sheet import Row, Sheet, column_names, filled, used_positions
-from nutrispec.readers.units import signal_in, unit_in
+from nutrispec.readers.sheet import Row, Sheet, column_names, filled, lines_of, used_positions, with_units
+from nutrispec.readers.units import signal_in, stated, unit_in
 
 _BLOCK_CELLS = 400_000
 _BLOCK_ROWS = 4096
-_STATEMENT = re.compile(
-    r"(?:^|\W)(?:y[ _-]?(?:units?|axis)|ordinate|signal|data)\s*[:=]\s*([^:=]*)", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -51,68 +48,77 @@ def find_header(sheet: Sheet, x_unit: str) -> Header | None:
     return None
 
 
-def stated(texts: Sequence[str]) -> tuple[str, str]:
-    """The axis unit and signal kind in titles. `Mode: reflectance` tells how it was scanned, not saved."""
-    unit = next(
-        (unit_in(text) for text in texts if re.match(r"\W*(x|axis|wave)", text, re.I) and unit_in(text)), ""
+def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column") -> Iterator[Scans]:
+    """Blocks of a few thousand rows. A row that cannot be read gets a problem, and the others stand.
+
+    `line` and `field` are what the file's rows and columns are called in messages.
+    """
+    cells, bands, start = _headings(sheet, header)
+    spectral = {*bands.positions, *bands.unused}
+    names = column_names(
+        cells, (at for at in used_positions(cells, sheet.head[start:]) if at not in spectral)
     )
-    kinds = [match[1] for text in texts if (match := _STATEMENT.search(text))]
-    kinds += [text for text in texts if re.fullmatch(r"%? ?[^\W\d]+ ?(\(.*\)|\[.*\]|%)?", text)]
-    return unit, next((kind for kind in map(signal_in, kinds) if kind != "unknown"), "unknown")
+    headings = [f"{field} '{trimmed(cells[at])}'" for at in bands.positions]
+    rows = (row for row in sheet.rows(start) if row[1] != header.cells)  # joined files repeat the header
+    for count, block in enumerate(_blocks(sheet, rows, block_rows(len(cells)))):
+        values, problems = _values(sheet, [row for _, row in block], bands, len(cells), headings)
+        table = sheet.columns(names, block)
+        if not count:
+            id_name = id_column(table) or (names[0] if _is_corner(names.get(0, "")) else None)
+        ids = table[id_name] if id_name else None
+        places = [f"{sheet.source}, {line} {at}" for at, _ in block]
+        yield Scans(sheet.source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
 
 
-def read(sheet: Sheet, header: Header, across: bool = False) -> Iterator[Scans]:
-    """Blocks of a few thousand rows. A row that cannot be read gets a problem, and the others stand."""
-    bands, cells, start = header.bands, header.cells, header.position + 1
-    body = sheet.head[start:]
-    titles = [": ".join(filter(None, map(trimmed, row[:4]))) for _, row in sheet.head[: header.position]]
-    if body and (word := _repeated_word(body[0][1], bands)):
-        titles.append(word)
-        body, start = body[1:], start + 1
-    if not body:
-        raise NotSpectra(f"{sheet.source} has a header, but no spectra under it.")
-    shift = int(_lacks_id_heading(sheet, header, body))
-    cells = [""] * shift + cells
-    positions = [at + shift for at in bands.positions]
-    spectral = {*positions, *(at + shift for at in bands.unused)}
-    names = column_names(cells, (at for at in used_positions(cells, body) if at not in spectral))
-    corner = trimmed(cells[0]) if 0 in names else ""
-    unit, signal = stated([corner, *titles, sheet.name] if _is_corner(corner) else [*titles, sheet.name])
+def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
+    """The header and its bands with all that the rows around them add, and where the spectra start."""
+    cells, bands, start = header.cells, header.bands, header.position + 1
+    titles = [*lines_of(sheet.head[: header.position]), sheet.name]
+    if start < len(sheet.head):
+        below = sheet.head[start][1]
+        word = _repeated_word(below, bands)
+        named = with_units(
+            cells, ["" if word and at in bands.positions else cell for at, cell in enumerate(below)]
+        )
+        if word or named:
+            cells, start = named or cells, start + 1
+            titles += [f"axis: {word}", word]
+    if start == len(sheet.head):
+        raise InputError(f"{sheet.source} has a header, but no spectra under it.")
+    if _lacks_id_heading(sheet, header, sheet.head[start:]):
+        cells = ["", *cells]
+        bands = replace(
+            bands, positions=[at + 1 for at in bands.positions], unused=[at + 1 for at in bands.unused]
+        )
     if bands.strays:
         note(f"{sheet.source}: took {listing(bands.strays)} for ordinary columns, not wavelengths.")
+    unit, signal = stated("\n".join(titles), cells[0] if bands.positions[0] and _is_corner(cells[0]) else "")
+    return (
+        cells,
+        replace(
+            bands, x_unit=bands.x_unit or unit, signal=signal if bands.signal == "unknown" else bands.signal
+        ),
+        start,
+    )
 
-    line, field = ("column", "row") if across else ("row", "column")
-    pick = itemgetter(*positions)
-    width, needed = len(cells), max(spectral) + 1
-    id_name: str | None = None
-    rows = (row for row in sheet.rows(start) if row[1] != header.cells)  # joined files repeat the header
-    for count, block in enumerate(_blocks(sheet, rows, block_rows(width))):
-        problems = [
-            _ragged(row, width, needed, sheet.delimiter) if len(row) != width else "" for _, row in block
-        ]
-        picked = [
-            ("nan",) * len(positions) if bad else pick(row)
-            for (_, row), bad in zip(block, problems, strict=True)
-        ]
-        values = numbers(picked, sheet.mark)
-        for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
-            band = int(np.argmin(np.isfinite(values[row])))
-            problems[row] = problems[row] or gap(
-                picked[row][band], f"{field} '{trimmed(cells[positions[band]])}'"
-            )
-        table = sheet.columns(names, block)
-        id_name = id_name if count else corner if _is_corner(corner) and corner in table else id_column(table)
-        yield Scans(
-            sheet.source,
-            bands.x,
-            values,
-            x_unit=bands.x_unit or unit,
-            signal=signal if bands.signal == "unknown" else bands.signal,
-            ids=table[id_name] if id_name else None,
-            table=table,
-            places=[f"{sheet.source}, {line} {at}" for at, _ in block],
-            problems=problems,
-        )
+
+def _values(
+    sheet: Sheet, rows: list[list[str]], bands: Bands, width: int, headings: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    needed = max(bands.positions + bands.unused) + 1
+    problems = ["" if len(row) == width else _ragged(row, width, needed, sheet.delimiter) for row in rows]
+    first, count = bands.positions[0], len(bands.positions)
+    pick = (
+        itemgetter(slice(first, first + count))
+        if bands.positions[-1] - first < count
+        else itemgetter(*bands.positions)
+    )
+    picked = [["nan"] * count if problem else pick(row) for row, problem in zip(rows, problems, strict=True)]
+    values = numbers(picked, sheet.mark)
+    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+        band = int(np.argmin(np.isfinite(values[row])))
+        problems[row] = problems[row] or gap(picked[row][band], headings[band])
+    return values, problems
 
 
 def _is_corner(name: str) -> bool:

@@ -1,1 +1,27 @@
-"""Calories and macronutrients from NIR spectra and food photos."""
+"""Calories and macronutrients from NIR spectra and food photos, with intervals and refusals."""
+
+import importlib
+from typing import Any
+
+# Each public name and its module, imported on first use so that the command starts quickly.
+_PUBLIC = {
+    "InputError": "errors",
+    "Model": "model.model",
+    "Spectra": "samples.spectra",
+    "cluster": "validation.parallel",
+    "evaluate": "workflows.evaluate",
+    "load": "model.model",
+    "read": "model.data",
+    "train": "model.training",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'nutrispec' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"nutrispec.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

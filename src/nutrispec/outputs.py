@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import uuid
 from collections.abc import Iterator
@@ -60,4 +61,16 @@ def csv_text(table: pd.DataFrame, header: bool = True) -> str:
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain values for JSON, with None where a value is missing."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    known = table.notna() & ~table.isin([math.inf, -math.inf])
+    return table.astype(object).where(known, None).to_dict("records")
+
+
+def cell_text(cell: Any) -> str:
+    """A value as people read it: about four digits, and nothing where it is missing."""
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if 1e3 <= abs(cell) < 1e9 else f"{cell:.{4 if abs(cell) >= 1 else 3}g}"
+    return str(cell)

@@ -1,1 +1,99 @@
-"""The command."""
+"""The command. Each subcommand is a module here that parses, calls and prints."""
+
+import importlib
+import importlib.util
+import logging
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from nutrispec.cli.printing import printable
+from nutrispec.errors import InputError
+from nutrispec.progress import log
+
+_COMMANDS = (
+    "demo inspect train predict evaluate validate transfer suggest select bands photo meal export serve"
+)
+
+
+class _Notes(logging.Handler):
+    """Prints each note once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.seen:
+            self.seen.add(message)
+            print(printable(message), file=sys.stderr)
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for name in _COMMANDS.split() if name in self.commands]
+
+    def invoke(self, ctx: Any) -> Any:
+        """Bad input ends in one message and exit status 2."""
+        log.addHandler(notes := _Notes())
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except InputError as error:
+            message = str(error)
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        except MemoryError:
+            message = (
+                "There is not enough memory for this input. Use fewer rows, or a machine with more memory."
+            )
+        finally:
+            log.removeHandler(notes)
+        print(f"Error: {printable(message)}", file=sys.stderr)
+        raise typer.Exit(2)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"nutrispec {version('nutrispec')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _nutrispec(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Calories and macronutrients from NIR spectra and food photos, with intervals and refusals."""
+
+
+for _name in _COMMANDS.split():
+    if importlib.util.find_spec(f"nutrispec.cli.{_name}") is None:
+        continue
+    _module = importlib.import_module(f"nutrispec.cli.{_name}")
+    if hasattr(_module, "app"):
+        app.add_typer(_module.app, name=_name)
+    else:
+        app.command(_name)(_module.command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that drafts are removed
+    app()

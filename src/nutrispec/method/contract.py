@@ -62,7 +62,6 @@ class Fit:
     doubt_limit: float | None = None  # rows with a greater `doubt` are rejected
     doubt_reason: str = ""
     own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
-    doubtful: np.ndarray | None = None  # (rows, targets): lab values that the fit set aside
     details: tuple[str, ...] = ()  # sentences for the report: what was chosen
 
 

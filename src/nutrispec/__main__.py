@@ -1,0 +1,3 @@
+from nutrispec.cli import main
+
+main()

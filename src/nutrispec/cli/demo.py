@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nutrispec.cli.printing import show, show_scores
+
+
+def command(
+    images: Annotated[bool, Option("--images", help="Use a simulated LED rig instead of spectra.")] = False,
+    output: Annotated[Path, Option("--output", "-o", help="A folder for the results.")] = Path(
+        "nutrispec-demo"
+    ),
+) -> None:
+    """Train on shipped data, predict unseen scans, and see a faulty one refused."""
+    if images:
+        from nutrispec.cli.image_demo import show_image_demo
+
+        show_image_demo(output)
+        return
+    import pandas as pd
+
+    from nutrispec.outputs import csv_text, write_text
+    from nutrispec.report.training import write_training_report
+    from nutrispec.workflows.demo import demo_model, demo_scans
+
+    model, scans = demo_model(), demo_scans()
+    model.save(output / "model.nsm")
+    write_training_report(model, output / "report.html", ("Data: meat on a Tecator Infratec analyser.",))
+    table = pd.DataFrame(scans.values, columns=[f"{nm:g}" for nm in scans.axis])
+    write_text(output / "scans.csv", csv_text(pd.concat([pd.Series(scans.ids, name="id"), table], axis=1)))
+
+    assert model.record is not None
+    print("Held-out scores on the Tecator meat scans:\n")
+    show_scores(model.record.outcome.scores())
+    print(f"\nUnseen scans, {model.panel.basis}, with 90% intervals. Energy is computed.\n")
+    result = model.predict(scans).assign(lab_fat=scans.column("fat_pct"))
+    columns = [
+        f"{name}{end}" for name in ("energy_kcal", "protein_pct", "fat_pct") for end in ("", "_low", "_high")
+    ]
+    show(result.loc[result.accepted, ["id", *columns, "lab_fat"]].round(1))
+    for row in result[~result.accepted].itertuples():
+        print(f"\nScan '{row.id}' is rejected: it {row.reason}.")
+    print(
+        f"\nThe report is {output / 'report.html'}. Next: nutrispec predict {output / 'model.nsm'} {output / 'scans.csv'}"
+    )

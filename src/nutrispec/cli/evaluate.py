@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from nutrispec.cli.options import Data, Scheduler, refuse_overwriting, with_training_options
+from nutrispec.cli.printing import Format, emit, show, show_scores
+from nutrispec.progress import note
+
+
+@with_training_options
+def command(
+    choices: dict[str, Any],
+    data: Data,
+    method: Annotated[
+        list[str] | None, Option(help="A method to test; 'paper' is the NIR paper's line-up.")
+    ] = None,
+    fold_column: Annotated[
+        str | None, Option(metavar="COL", help="Each row's test fold, or 'train'.")
+    ] = None,
+    folds: Annotated[int | None, Option(min=2, help="5 by default, and 10 for 'paper'.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A folder for the report, CSV and JSON.")
+    ] = None,
+    form: Annotated[Format, Option("--format", help="How the scores are printed.")] = Format.table,
+    scheduler: Scheduler = None,
+) -> None:
+    """Test one or more methods on held-out groups."""
+    from nutrispec.validation.parallel import cluster
+    from nutrispec.workflows.evaluate import evaluate
+
+    if output is not None:
+        for existing in ("scores", "predictions", "comparison", "confused"):
+            refuse_overwriting(output / f"{existing}.csv", [*data, choices["references"]])
+    with cluster(scheduler):
+        evaluation = evaluate(data, methods=method or (), fold_column=fold_column, folds=folds, **choices)
+    if form == Format.table:
+        tables = evaluation.tables()
+        show_scores(tables["scores"])
+        for name in [*list(evaluation.study)[:1], "comparison", "confused"]:
+            if name in tables:
+                print()
+                show(tables[name])
+    else:
+        emit([evaluation.scores], form)
+    if output is not None:
+        from nutrispec.report.evaluation import write_evaluation
+
+        write_evaluation(evaluation, output)
+        note(f"Wrote the report and the results to {output}.")

@@ -1,0 +1,54 @@
+"""The images that a model takes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from nutrispec.errors import InputError, listing
+from nutrispec.parts import Part
+from nutrispec.samples.base import Samples, per_row, row_fields
+from nutrispec.samples.captures import Captures
+from nutrispec.samples.memory_capture import ArrayCapture
+
+if TYPE_CHECKING:
+    from nutrispec.imaging.translator import Translator
+
+
+@dataclass(frozen=True, eq=False)
+class ImageInput(Part, name="image-input"):
+    bands: tuple[float, ...]  # nm, the channels after RGB that the method sees
+    translator: Translator | None = None  # predicts those bands, so that only RGB is needed
+
+    kind: ClassVar[str] = "images"
+    tolerance: ClassVar[float] = 0.25  # quantised encoders differ between processors
+
+    @property
+    def measured_bands(self) -> tuple[float, ...]:
+        return self.bands if self.translator is None else ()
+
+    def prepare(self, samples: Samples) -> tuple[Captures, np.ndarray]:
+        """The captures with the model's bands, and each row's problem, if any."""
+        if not isinstance(samples, Captures):
+            raise InputError(f"{samples.source} holds spectra, but this model takes images.")
+        if missing := [band for band in self.measured_bands if band not in samples.bands]:
+            columns = listing(f"band_{band:g}" for band in missing)
+            raise InputError(
+                f"{samples.source} lacks bands that this model needs. Give a manifest with {columns}."
+            )
+        captures = samples if self.translator is None else self.translator.apply(samples)
+        return replace(captures, bands=self.bands), samples.problems
+
+    def example(self) -> Captures:
+        bands = self.measured_bands
+        channel, row, column = np.indices((3 + len(bands), 64, 64))
+        pattern = (0.5 + 0.4 * np.sin(row / 7 + channel) * np.cos(column / 11)).astype(np.float32)
+        captures = Captures(
+            captures=per_row([ArrayCapture(pattern, bands)]), bands=bands, **row_fields(1, "check")
+        )
+        return self.prepare(captures)[0]
+
+    def summary(self) -> dict[str, Any]:
+        return {"bands": list(self.bands), "bands_predicted": self.translator is not None}

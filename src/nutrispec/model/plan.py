@@ -1,0 +1,80 @@
+"""The user's choices for one training."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nutrispec.errors import InputError, listing
+from nutrispec.model.data import read
+from nutrispec.progress import note
+from nutrispec.samples.base import Samples
+from nutrispec.samples.references import References, find_references
+from nutrispec.samples.spectra import Spectra
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Each field is a keyword of `train` and `evaluate`, and an option of those commands."""
+
+    method: str = "auto"
+    targets: Sequence[str] = ()
+    label: str | None = None
+    group: str | None = None
+    nutrients: Mapping[str, str | float] = field(default_factory=dict)
+    basis: str | None = None
+    carbohydrate: str | None = None  # "total" includes fibre, "available" does not
+    coverage: float = 0.9
+    seed: int = 0
+    ranges: Sequence[tuple[float, float]] = ()  # nm
+    exclude: Sequence[str] = ()  # ids
+    signal: str | None = None
+    x_unit: str | None = None
+    references: Any = None  # a lab sheet to join
+    bands: Sequence[float] | None = None  # nm, for images; all by default, and () for RGB alone
+    translator: Any = None  # a Translator or its file, to predict the bands from RGB
+    options: Mapping[str, Any] = field(default_factory=dict)  # the method's own settings
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.coverage < 1:
+            raise InputError(
+                f"Coverage is a share from 0.5 to under 1, such as 0.9; found {self.coverage:g}."
+            )
+        if self.seed < 0:
+            raise InputError(f"The seed must be 0 or more; found {self.seed}.")
+        for name in ("targets", "exclude"):
+            if isinstance(getattr(self, name), str):
+                object.__setattr__(self, name, (getattr(self, name),))
+
+
+def kind_of(samples: Samples) -> str:
+    return "spectra" if isinstance(samples, Spectra) else "images"
+
+
+def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
+    """The rows to learn from, with their lab values, labels and groups."""
+    samples = read(data, signal=plan.signal, x_unit=plan.x_unit, references=plan.references)
+    excluded = {str(name) for name in plan.exclude}
+    if unknown := excluded - set(samples.ids):
+        raise InputError(
+            f"{samples.source} has no id {listing(sorted(unknown))}. Its ids: {listing(samples.ids, 4)}."
+        )
+    if excluded:
+        kept = np.array([name not in excluded for name in samples.ids])
+        note(f"Left out {(~kept).sum()} rows by id.")
+        samples = samples[kept]
+    if not len(samples):
+        raise InputError("There are no rows to train on.")
+    if (broken := np.flatnonzero(samples.problems != "")).size:
+        row, others = broken[0], f" ({len(broken) - 1} more rows have problems)" if len(broken) > 1 else ""
+        raise InputError(
+            f"{samples.places[row]}: {samples.problems[row].rstrip('.')}{others}. "
+            f"Correct it, or leave it out with --exclude {samples.ids[row]}."
+        )
+    references = find_references(
+        samples, plan.targets, plan.label, plan.group, plan.nutrients, plan.basis, plan.carbohydrate
+    )
+    return samples, references

@@ -1,0 +1,48 @@
+"""The report and result files of an evaluation."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from nutrispec.outputs import csv_text, records, write_text
+from nutrispec.report.outcome import outcome_plots, score_sections
+from nutrispec.report.page import Section, write_page
+from nutrispec.workflows.evaluate import Evaluation
+
+_MOST_PLOTTED = 3
+
+
+def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[str, ...] = ()) -> None:
+    """report.html, results.json, predictions.csv and one CSV file a table."""
+    folder, tables = Path(folder), evaluation.tables()
+    remarks += evaluation.remarks
+    for name, table in (tables | {"predictions": evaluation.predictions}).items():
+        write_text(folder / f"{name}.csv", csv_text(table))
+    results = {"remarks": remarks} | {name: records(table) for name, table in tables.items()}
+    write_text(folder / "results.json", json.dumps(results, indent=1))
+    write_page(folder / "report.html", "Evaluation report", _sections(evaluation, tables, remarks))
+
+
+def _sections(
+    evaluation: Evaluation, tables: dict[str, pd.DataFrame], remarks: tuple[str, ...]
+) -> list[Section]:
+    tested = f"{len(evaluation.samples)} rows were tested. All tuning and calibration stayed inside the training folds."
+    sections = [
+        Section("Set-up", [*remarks, tested]),
+        *score_sections(tables["scores"], evaluation.plan.coverage),
+    ]
+    if "comparison" in tables:
+        text = "Each method minus the first, with a paired 95% bootstrap interval over groups."
+        sections.append(Section("Is the difference more than noise?", [text, tables["comparison"]]))
+    if "confused" in tables:
+        sections.append(Section("Most confused classes", [tables["confused"]]))
+    if evaluation.study:
+        from nutrispec.report.paper import paper_sections
+
+        sections += paper_sections(evaluation, evaluation.study)
+    plotted = list(evaluation.outcomes.items())
+    plotted = plotted[:1] if len(plotted) > _MOST_PLOTTED else plotted
+    return sections + [
+        Section(f"Test predictions: {name}", outcome_plots(outcome)) for name, outcome in plotted
+    ]

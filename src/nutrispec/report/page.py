@@ -1,0 +1,66 @@
+"""The one HTML shell of every report: self-contained, with all text escaped."""
+
+from __future__ import annotations
+
+import base64
+import io
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from nutrispec.outputs import cell_text, write_text
+
+BLUE, ORANGE, GREY = "#1f6fb2", "#d9541e", "#8a9099"
+_MOST_ROWS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: str
+    items: Sequence[str | pd.DataFrame | Figure]  # paragraphs, tables and plots, in order
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, width: float = 3.6, height: float = 3.0
+) -> tuple[Figure, Any]:
+    """A figure and its 2-D array of axes. `width` and `height` are those of one panel, in inches."""
+    figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False)
+    for panel in axes.flat:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(labelsize=8)
+    return figure, axes
+
+
+def write_page(path: str | Path, title: str, sections: Sequence[Section]) -> None:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("nutrispec.report", "."), autoescape=True)
+    blocks = [(section.title, [_block(item) for item in section.items]) for section in sections]
+    write_text(path, environment.get_template("page.html").render(title=title, sections=blocks))
+
+
+def _block(item: str | pd.DataFrame | Figure) -> dict[str, Any]:
+    if isinstance(item, str):
+        return {"text": item}
+    if isinstance(item, Figure):
+        for text in item.findobj(matplotlib.text.Text):
+            if "mathdefault" not in text.get_text():  # a user's dollar signs are not formulas
+                text.set_parse_math(False)
+        picture = io.BytesIO()
+        item.savefig(picture, format="png", dpi=120)
+        return {
+            "png": base64.b64encode(picture.getvalue()).decode(),
+            "width": round(item.get_figwidth() * 96),
+        }
+    rows = item.head(_MOST_ROWS).itertuples(index=False)
+    return {
+        "columns": [str(name).replace("_", " ") for name in item.columns],
+        "rows": [[(cell_text(cell), isinstance(cell, numbers.Number)) for cell in row] for row in rows],
+        "more": max(0, len(item) - _MOST_ROWS),
+    }

@@ -1,0 +1,89 @@
+"""The truth that goes with training samples: lab values, class labels and groups."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nutrispec.errors import InputError, listing
+from nutrispec.nutrition.panel import Panel
+from nutrispec.progress import note
+from nutrispec.samples.base import Samples
+from nutrispec.samples.groups import find_groups
+from nutrispec.samples.spectra import Spectra
+from nutrispec.samples.targets import choose_targets
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    panel: Panel
+    values: np.ndarray  # (rows, targets), NaN where missing
+    groups: np.ndarray
+    grouping: str  # what the groups rest on
+    labels: np.ndarray | None = None  # indices into `classes`
+    classes: tuple[str, ...] = ()
+
+    def __getitem__(self, rows: Any) -> References:
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, values=self.values[rows], groups=self.groups[rows], labels=labels)
+
+
+def find_references(
+    samples: Samples,
+    targets: Sequence[str] = (),
+    label: str | None = None,
+    group: str | None = None,
+    nutrients: Mapping[str, str | float] | None = None,
+    basis: str | None = None,
+    carbohydrate: str | None = None,
+) -> References:
+    """With neither targets nor a label named, take the nutrient columns, and for images `label` too."""
+    search = not targets and label is None
+    if search and not isinstance(samples, Spectra):
+        label = next((name for name in samples.table.columns if name.casefold() == "label"), None)
+    if label is not None and isinstance(samples, Spectra):
+        raise InputError("--label is for images. Methods for spectra predict quantities: give --target.")
+    panel, values = choose_targets(samples, targets, nutrients or {}, basis, carbohydrate, search)
+    if not panel.targets and label is None:
+        others = f"Its columns are: {listing(samples.table.columns, 12)}. " if samples.table.shape[1] else ""
+        raise InputError(
+            f"{samples.source} has no column named for a nutrient. {others}"
+            "Name one with --target, or join a lab sheet with --references."
+        )
+    groups, grouping = find_groups(samples, group, panel.names)
+    note(f"{len(samples)} rows in {groups.max() + 1} groups, by {grouping}.")
+    references = References(panel, values, groups, grouping)
+    return references if label is None else _with_labels(references, samples, label)
+
+
+def _with_labels(references: References, samples: Samples, column: str) -> References:
+    cells = samples.column(column)
+    if (cells == "").any():
+        raise InputError(
+            f"{samples.places[np.argmax(cells == '')]}: '{column}' is empty. Give every row a label."
+        )
+    folded = np.array([cell.casefold() for cell in cells])
+    _, first, labels = np.unique(folded, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        raise InputError(
+            f"{samples.source}: every '{column}' is '{cells[0]}'. A classifier needs two classes."
+        )
+    for code, row in enumerate(first):
+        if len(np.unique(references.groups[labels == code])) < 2:
+            raise InputError(
+                f"{samples.places[row]}: class '{cells[row]}' has one object, so it cannot be both learned and "
+                "tested. Add another object of that class, or leave this one out with --exclude."
+            )
+    return replace(references, labels=labels, classes=tuple(cells[first]))
+
+
+def energy_outliers(references: References) -> np.ndarray:
+    """Rows whose stated energy is over 25% from their macronutrients: kJ typed as kcal, or alcohol."""
+    rule = references.panel.energy
+    if rule is None:
+        return np.zeros(len(references.values), dtype=bool)
+    gap = np.abs(rule.stated(references.values) - rule.implied(references.values))
+    return (rule.mismatch(references.values) > 0.25) & (gap > 10)

@@ -1,0 +1,5 @@
+"""Method `auto`."""
+
+from nutrispec.spectral.pls import Settings, fit
+
+__all__ = ["Settings", "fit"]

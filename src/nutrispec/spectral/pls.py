@@ -1,0 +1,85 @@
+"""Method `pls`: partial least squares, with preprocessing and components chosen by grouped CV.
+
+The fits are Improved Kernel PLS (Dayal and MacGregor, 1997), by ikpls.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from ikpls.numpy import PLS
+from scipy.linalg import block_diag
+
+from nutrispec.errors import InputError
+from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.progress import track
+from nutrispec.spectral.latent import LatentModel, leverage_spread
+from nutrispec.spectral.views import VIEWS, with_snv
+
+_RUNNERS_UP = 1.05  # the fewest components whose squared error is within this factor of the best are taken
+
+
+@dataclass(frozen=True)
+class Settings:
+    max_components: int = 30
+
+
+def fit(task: Task, settings: Settings) -> Fit:
+    if settings.max_components < 1:
+        raise InputError("Option 'max_components' must be 1 or more.")
+    assert task.axis is not None
+    base, folds, known = with_snv(task.x), task.folds(), np.isfinite(task.y)
+    smallest = min(known[folds != fold].sum(axis=0).min() for fold in np.unique(folds))
+    count = max(1, min(settings.max_components, smallest - 2, len(task.axis)))
+    filters = [view.matrix(task.axis) for view in VIEWS]
+    predictions = np.empty((len(task.targets), len(task.x), len(VIEWS), count), dtype=np.float32)
+    leverages = np.empty_like(predictions)
+    for v, view in enumerate(track(VIEWS, "Searching preprocessings")):
+        x = base[:, view.half(len(task.axis))] @ filters[v]
+        for fold in np.unique(folds):
+            test = folds == fold
+            for j in range(len(task.targets)):
+                rows = ~test & known[:, j]
+                weights, centre, loadings, intercept = _components(x[rows], task.y[rows, j], count)
+                scores = x[test] @ weights - centre
+                predictions[j, test, v] = intercept + np.cumsum(scores * loadings, axis=1)
+                leverages[j, test, v] = np.cumsum(scores**2, axis=1)
+
+    value, leverage, chosen, details = np.empty_like(task.y), np.empty_like(task.y), [], []
+    for j, target in enumerate(task.targets):
+        squares = np.nan_to_num(predictions[j] - task.y[:, j, None, None]) ** 2
+        by_fold = {fold: squares[folds == fold].sum(axis=0) for fold in np.unique(folds)}
+        total = squares.sum(axis=0)
+        for fold, own in by_fold.items():  # a fold's errors take no part in the choice that is scored on it
+            v, a = _choose(total - own)
+            test = folds == fold
+            value[test, j], leverage[test, j] = predictions[j, test, v, a], leverages[j, test, v, a]
+        v, a = _choose(total)
+        x = base[known[:, j], VIEWS[v].half(len(task.axis))] @ filters[v]
+        weights, *rest = _components(x, task.y[known[:, j], j], a + 1)
+        chosen.append((VIEWS[v].lift(filters[v] @ weights), *rest))
+        details.append(f"{target.name}: {a + 1} components on {VIEWS[v]}.")
+    all_weights, centres, all_loadings, intercepts = zip(*chosen, strict=True)
+    model = LatentModel(
+        np.hstack(all_weights), np.concatenate(centres), block_diag(*all_loadings).T, np.array(intercepts)
+    )
+    return Fit(model, Estimate(value, leverage_spread(leverage)), details=tuple(details))
+
+
+def _choose(errors: np.ndarray) -> tuple[int, int]:
+    """The best view, and the fewest components on it that do about as well as its best."""
+    view = int(np.argmin(errors.min(axis=1)))
+    return view, int(np.argmax(errors[view] <= _RUNNERS_UP * errors[view].min()))
+
+
+def _components(x: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Weights that give unit-length scores, those scores' means, their loadings, and the intercept."""
+    centre, intercept = x.mean(axis=0), float(y.mean())
+    centred = x - centre
+    plain = {"center_X": False, "center_Y": False, "scale_X": False, "scale_Y": False, "copy": False}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # components past the rank of x, which get zero weights
+        model = PLS(algorithm=1, **plain).fit(centred, y - intercept, count)
+    lengths = np.linalg.norm(model.T, axis=0)
+    weights = np.divide(model.R, lengths, out=np.zeros_like(model.R), where=lengths > 0)
+    return weights, centre @ weights, model.Q[0] * lengths, intercept

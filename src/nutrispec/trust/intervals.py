@@ -1,0 +1,49 @@
+"""Conformal intervals, calibrated by group."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nutrispec.method.contract import Array
+from nutrispec.parts import Part
+
+
+def groups_needed(coverage: float) -> int:
+    """With fewer groups, no finite interval can promise this coverage."""
+    return max(math.ceil(coverage / (1 - coverage) - 1e-9), 4)
+
+
+def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float) -> float:
+    """The score that a row of a new group stays under with probability `level`.
+
+    Each group has one vote, shared among its rows, and the unseen group's vote goes to infinity. Where the
+    groups are too few for `level`, this is the largest score.
+    """
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(scores)
+    votes = np.cumsum(1 / sizes[codes][order])
+    return float(scores[order][min(np.searchsorted(votes, level * (len(sizes) + 1) - 1e-9), len(order) - 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals(Part, name="intervals"):
+    coverage: float
+    factors: np.ndarray  # half-width per unit of spread, for each target
+    typical: np.ndarray  # the median held-out spread
+
+    @classmethod
+    def calibrate(
+        cls, errors: np.ndarray, spread: np.ndarray, groups: np.ndarray, coverage: float
+    ) -> Intervals:
+        """From held-out errors, NaN where there is no lab value."""
+        factors = [
+            group_quantile(score[np.isfinite(score)], groups[np.isfinite(score)], coverage)
+            for score in (np.abs(errors) / spread).T
+        ]
+        return cls(coverage, np.array(factors), np.median(spread, axis=0))
+
+    def half_width(self, spread: Array) -> Array:
+        return spread * spread.__array_namespace__().asarray(self.factors)

@@ -1,0 +1,68 @@
+"""Figures of merit, and paired comparisons over groups."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nutrispec.nutrition.energy import FLOOR_KCAL
+
+
+def rmse(errors: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(errors**2))) if errors.size else np.nan
+
+
+def share(flags: np.ndarray) -> float:
+    return float(np.mean(flags)) if flags.size else np.nan
+
+
+def regression_metrics(reference: np.ndarray, predicted: np.ndarray, floor: float = 0.0) -> dict[str, float]:
+    """Errors are predicted minus reference; the slope is that of reference on predicted.
+
+    Rows where either is missing are left out. MAPE counts references under `floor` as `floor`.
+    """
+    known = np.isfinite(reference) & np.isfinite(predicted)
+    reference, predicted = reference[known], predicted[known]
+    if len(reference) < 2:
+        return {"n": len(reference), "rmse": rmse(predicted - reference)}
+    errors, size = predicted - reference, np.maximum(np.abs(reference), floor)
+    with np.errstate(all="ignore"):
+        return {
+            "n": len(errors),
+            "rmse": rmse(errors),
+            "mae": float(np.abs(errors).mean()),
+            "mape": 100 * share(np.abs(errors[size > 0]) / size[size > 0]),
+            "bias": float(errors.mean()),
+            "sep": float(errors.std(ddof=1)),
+            "slope": float(np.cov(reference, predicted)[0, 1] / predicted.var(ddof=1)),
+            "rpd": float(reference.std(ddof=1) / errors.std(ddof=1)),
+            "r2": float(1 - np.mean(errors**2) / reference.var()),
+        }
+
+
+def mape_floor(nutrient: str | None, scale: float) -> float:
+    """Energy under 5 kcal counts as 5 in a percentage error."""
+    return FLOOR_KCAL / scale if nutrient == "energy" else 0.0
+
+
+def error_against_acceptance(errors: np.ndarray, uncertainty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of rows kept, most trusted first, and the RMSE of those kept."""
+    known = np.isfinite(errors)
+    ranked = errors[known][np.argsort(uncertainty[known], kind="stable")]
+    counts = np.arange(1, len(ranked) + 1)
+    return counts / len(ranked), np.sqrt(np.cumsum(ranked**2) / counts)
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    codes = np.unique(groups, return_inverse=True)[1]
+    return np.bincount(codes, values) / np.bincount(codes)
+
+
+def bootstrap_interval(
+    statistic: Callable[[np.ndarray], float], groups: np.ndarray, seed: int = 0, draws: int = 1000
+) -> tuple[float, float]:
+    """A 95% interval from resampling whole groups. `statistic` takes each row's count in the resample."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    count, random = codes.max() + 1, np.random.default_rng(seed)
+    resamples = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(draws))
+    low, high = np.nanquantile([statistic(times[codes]) for times in resamples], [0.025, 0.975])
+    return float(low), float(high)

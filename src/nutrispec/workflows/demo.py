@@ -1,0 +1,28 @@
+"""The demonstration on the shipped Tecator data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nutrispec.datasets.tecator import load_tecator
+from nutrispec.model.model import Model
+from nutrispec.model.training import train
+from nutrispec.samples.spectra import Spectra
+
+_SHOWN = 5
+
+
+def demo_model() -> Model:
+    """Water, fat, protein and computed energy of meat, which has no carbohydrate."""
+    return train(load_tecator()[0], nutrients={"carbohydrate": 0})
+
+
+def demo_scans() -> Spectra:
+    """A few test scans that repeat no training scan, then the first again as if saved as reflectance."""
+    training, test = load_tecator()
+    seen = set(training.fingerprints())
+    unseen = [row for row, key in enumerate(test.fingerprints()) if key not in seen][:_SHOWN]
+    scans = test[np.array([*unseen, unseen[0]])]
+    values, ids = scans.values.copy(), scans.ids.copy()
+    values[-1], ids[-1] = 10 ** -values[-1], "faulty"
+    return replace(scans, values=values, ids=ids)

@@ -1,16 +1,19 @@
 """`nutrispec inspect`: what was understood of each file."""
 
-import enum
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from nutrispec.errors import listing
+from nutrispec.cli.options import Signal, XUnit
+from nutrispec.cli.printing import printable
+from nutrispec.errors import InputError, listing
+from nutrispec.progress import note
 
 
-class Format(enum.StrEnum):
+class Format(StrEnum):
     table = "table"
     json = "json"
 
@@ -20,20 +23,31 @@ def command(
         list[Path],
         typer.Argument(metavar="FILE|MODEL...", help="Spectra, photos, folders of them, or models."),
     ],
-    format: Annotated[Format, typer.Option(help="How to print the result.")] = Format.table,
-    signal: Annotated[str | None, typer.Option(help="What the values are, if a file does not say.")] = None,
-    x_unit: Annotated[str | None, typer.Option(help="nm, um or cm-1, if a file does not say.")] = None,
+    form: Annotated[Format, typer.Option("--format", help="How to print the result.")] = Format.table,
+    signal: Signal = None,
+    x_unit: XUnit = None,
 ) -> None:
     """Show what nutrispec reads in each file: the axis, the signal kind, ids and lab values."""
     from nutrispec.readers.formats import folder_files
     from nutrispec.readers.images import SUFFIXES
+    from nutrispec.readers.scans import NotSpectra
 
-    files = [file for path in paths for file in (folder_files(path, SUFFIXES) if path.is_dir() else [path])]
-    summaries = [{"file": str(file)} | _summary(file, signal, x_unit) for file in files]
-    if format == Format.json:
-        typer.echo(json.dumps(summaries, indent=2))
-    else:
-        typer.echo("\n\n".join(map(_text, summaries)))
+    summaries = []
+    for path in paths:
+        for file in folder_files(path, SUFFIXES) if path.is_dir() else [path]:
+            try:
+                summaries.append({"file": str(file)} | _summary(file, signal, x_unit))
+            except NotSpectra as refusal:
+                if file == path:
+                    raise
+                note(f"Skipped: {refusal}")
+    if not summaries:
+        raise InputError(f"There are no spectra or photos in {listing(paths)}.")
+    print(
+        json.dumps(summaries, indent=2)
+        if form == Format.json
+        else printable("\n\n".join(map(_text, summaries)))
+    )
 
 
 def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import TextIO
 
 from nutrispec.errors import InputError
 from nutrispec.readers.cells import number
-from nutrispec.readers.sheet import Row, Sheet
+from nutrispec.readers.sheet import Cutter, Row, Sheet
 
 WHOLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
 _LONGEST_LINE = 8 * 1024**2
@@ -59,7 +59,8 @@ def _sheet(text: TextIO, source: str) -> Sheet:
         delimiter, head[0] = stated[1], ""
     else:
         delimiter = _delimiter([_QUOTED.sub("", line[:20_000]) for line in head if line.strip()])
-    return Sheet(source, _rows(chain(head, lines), delimiter, source), delimiter)
+    cutter = Cutter(delimiter)
+    return Sheet(source, _rows(chain(head, lines), cutter, source), delimiter, cutter=cutter)
 
 
 def _lines(text: TextIO, source: str) -> Iterator[str]:
@@ -92,8 +93,9 @@ def _mostly_numbers(cells: list[str]) -> bool:
     return sum(not math.isnan(number(cell)) for cell in cells) > len(cells) / 2
 
 
-def _rows(lines: Iterator[str], delimiter: str, source: str) -> Iterator[Row]:
+def _rows(lines: Iterator[str], cutter: Cutter, source: str) -> Iterator[Row]:
     """Rows by the CSV rules, except that a quote left open spoils its own row only."""
+    delimiter = cutter.delimiter
     ahead: deque[str] = deque()
     count = 0
     while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
@@ -101,7 +103,7 @@ def _rows(lines: Iterator[str], delimiter: str, source: str) -> Iterator[Row]:
         if line.startswith("```") or (line.startswith("# ") and delimiter not in line):
             continue
         if '"' not in line:
-            yield count, line.split() if delimiter == " " else line.rstrip("\n").split(delimiter)
+            yield count, cutter.cut(line.rstrip("\n"), cutter.most)
             continue
         try:
             cells = _split([line], delimiter)

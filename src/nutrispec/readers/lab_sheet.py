@@ -15,7 +15,6 @@ from nutrispec.readers.cells import number
 from nutrispec.readers.headers import id_column, id_columns
 from nutrispec.readers.scans import Columns
 
-
 Rows = list[int | None]  # each scan's position in the lab sheet
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from nutrispec.progress import note
@@ -12,7 +13,7 @@ from nutrispec.readers.scans import Columns
 
 Row = tuple[int, list[str]]  # the file's own row number, from 1, and the cells
 
-_HEAD_ROWS = 200
+HEAD_ROWS = 200
 _HEAD_CELLS = 100_000
 _TOTALS = re.compile(r"(grand )?totals?|sum|summe|mean|average|avg|mittelwert|moyenne|gesamt", re.IGNORECASE)
 _STATISTICS = re.compile(r"min(imum)?|max(imum)?|median|count|n|sd|std|std?\.? ?dev|cv|range", re.IGNORECASE)
@@ -21,20 +22,43 @@ _STATISTICS = re.compile(r"min(imum)?|max(imum)?|median|count|n|sd|std|std?\.? ?
 _UNIT = re.compile(r"(%|m?g|kcal|[km]j)(\s*(/|per).*|\s+\D*)?", re.IGNORECASE)
 
 
+@dataclass
+class Cutter:
+    """Cuts the lines of a text file into cells."""
+
+    delimiter: str
+    most: int = -1  # cuts a line; a reader sets it to get the rest of each later line whole, which is faster
+
+    def cut(self, line: str, most: int = -1) -> list[str]:
+        return line.split(None if self.delimiter == " " else self.delimiter, most)
+
+
 class Sheet:
     """The rows that are not empty. The first are at hand in `head`; the others are read once, on demand."""
 
-    def __init__(self, source: str, rows: Iterable[Row], delimiter: str = "", name: str = "") -> None:
-        self.source, self.delimiter, self.name = source, delimiter, name
-        self._rest = (row for row in rows if any(map(trimmed, row[1])))
+    def __init__(
+        self,
+        source: str,
+        rows: Iterable[Row],
+        delimiter: str = "",
+        name: str = "",
+        cutter: Cutter | None = None,
+    ) -> None:
+        self.source, self.delimiter, self.name, self.cutter = source, delimiter, name, cutter
+        self._rest = (
+            row for row in rows if (row[1] and row[1][0][:1].isalnum()) or any(map(self._has_text, row[1]))
+        )
         self.head: list[Row] = []
         cells = 0
-        for row in islice(self._rest, _HEAD_ROWS):
+        for row in islice(self._rest, HEAD_ROWS):
             self.head.append(row)
             cells += len(row[1])
             if cells > _HEAD_CELLS and len(self.head) > 40:
                 break
         self.mark = decimal_mark((cell for _, row in self.head[-20:] for cell in row[:300]), delimiter)
+
+    def _has_text(self, cell: str) -> bool:
+        return bool(trimmed(cell.strip(self.delimiter + " ")))
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """Every row from position `start` of the head on."""
@@ -55,7 +79,7 @@ class Sheet:
         """Drop the totals and statistics that spreadsheets keep under the last row."""
         labels: list[str] = []
         for _, cells in reversed(rows[1:]):
-            label = next(filter(None, map(trimmed, cells))).rstrip(":")
+            label = trimmed(next(filter(self._has_text, cells))).rstrip(":")
             if not (_TOTALS.fullmatch(label) or _STATISTICS.fullmatch(label)):
                 break
             labels.insert(0, label)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +11,23 @@ from itertools import islice
 from operator import itemgetter
 
 import numpy as np
+import pandas as pd
 
-from nutrispec.errors import listing
+from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
 from nutrispec.readers.cells import gap, numbers, trimmed
 from nutrispec.readers.headers import Bands, find_bands, id_column, looks_like_indices, names_axis
 from nutrispec.readers.scans import NotSpectra, Scans
-from nutrispec.readers.sheet import Row, Sheet, column_names, filled, lines_of, used_positions, with_units
+from nutrispec.readers.sheet import (
+    HEAD_ROWS,
+    Row,
+    Sheet,
+    column_names,
+    filled,
+    lines_of,
+    used_positions,
+    with_units,
+)
 from nutrispec.readers.units import signal_in, stated, unit_in
 
 _BLOCK_CELLS = 400_000
@@ -59,9 +71,23 @@ def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column")
         cells, (at for at in used_positions(cells, sheet.head[start:]) if at not in spectral)
     )
     headings = [f"{field} '{trimmed(cells[at])}'" for at in bands.positions]
-    rows = (row for row in sheet.rows(start) if row[1] != header.cells)  # joined files repeat the header
+    first = bands.positions[0]
+    bands_end_lines = bands.positions == list(range(first, first + filled(cells[first:])))
+    cutter = sheet.cutter if bands_end_lines and len(sheet.head) == HEAD_ROWS else None  # worth it if long
+    repeats = [header.cells]  # joined files repeat the header
+    if cutter:
+        cutter.most = first
+        repeats.append([*header.cells[:first], cutter.delimiter.join(header.cells[first:])])
+    rows = (row for row in sheet.rows(start) if row[1] not in repeats)
     for count, block in enumerate(_blocks(sheet, rows, block_rows(len(cells)))):
-        values, problems = _values(sheet, [row for _, row in block], bands, len(cells), headings)
+        values = _clean_values(block, bands, sheet.delimiter, sheet.mark) if cutter else None
+        problems = [""] * len(block)
+        if values is None:
+            cut = [
+                row[:-1] + cutter.cut(row[-1]) if cutter and len(row) == first + 1 else row
+                for _, row in block
+            ]
+            values, problems = _values(sheet, cut, bands, len(cells), headings)
         table = sheet.columns(names, block)
         if not count:
             id_name = id_column(table) or (names[0] if _is_corner(names.get(0, "")) else None)
@@ -102,18 +128,37 @@ def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
     )
 
 
+def _clean_values(rows: list[Row], bands: Bands, delimiter: str, mark: str) -> np.ndarray | None:
+    """The bands that end each line, by pandas' fast parser. None if any row has a fault."""
+    first, ends = bands.positions[0], delimiter + " "
+    text = "\n".join([delimiter.join(cells[first:]).rstrip(ends) for _, cells in rows])
+    if mark == "," != delimiter:
+        text = text.replace(",", ".")
+    options = {
+        "header": None,
+        "dtype": float,
+        "na_filter": False,
+        "quoting": csv.QUOTE_NONE,
+        "low_memory": False,
+    }
+    try:
+        table = pd.read_csv(io.BytesIO(text.encode()), sep=delimiter.strip(" ") or r"\s+", **options)
+    except ValueError:
+        return None
+    values = np.array(table.to_numpy(), order="C")
+    return values if values.shape == (len(rows), len(bands.x)) and np.isfinite(values).all() else None
+
+
 def _values(
     sheet: Sheet, rows: list[list[str]], bands: Bands, width: int, headings: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     needed = max(bands.positions + bands.unused) + 1
     problems = ["" if len(row) == width else _ragged(row, width, needed, sheet.delimiter) for row in rows]
-    first, count = bands.positions[0], len(bands.positions)
-    pick = (
-        itemgetter(slice(first, first + count))
-        if bands.positions[-1] - first < count
-        else itemgetter(*bands.positions)
-    )
-    picked = [["nan"] * count if problem else pick(row) for row, problem in zip(rows, problems, strict=True)]
+
+    pick = itemgetter(*bands.positions)
+    picked = [
+        ["nan"] * len(bands.x) if problem else pick(row) for row, problem in zip(rows, problems, strict=True)
+    ]
     values = numbers(picked, sheet.mark)
     for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
         band = int(np.argmin(np.isfinite(values[row])))

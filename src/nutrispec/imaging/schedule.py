@@ -17,7 +17,7 @@ _WARM_UP = 0.1  # share of the training
 class Schedule:
     epochs: int | None = None  # None: `usual_epochs`, or more for a small set
     batch_size: int = 32
-    learning_rate: float = 3e-3  # the peak
+    learning_rate: float = 6e-3  # the peak
     weight_decay: float = 0.05
     size: int = 64  # images are scaled to this many pixels a side
     device: str = "auto"
@@ -26,13 +26,16 @@ class Schedule:
     least_steps: ClassVar[int] = 200
 
     def __post_init__(self) -> None:
-        for name, least in (("epochs", 1), ("batch_size", 2), ("weight_decay", 0)):
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise InputError(f"The option {name} is {value}. Give {least} or more.")
+        self._check_least(epochs=1, batch_size=2, weight_decay=0)
         if not 0 < self.learning_rate < math.inf:
             raise InputError(f"The option learning_rate is {self.learning_rate}. Give a number above 0.")
         if self.size not in range(32, 513, 16):
             raise InputError(f"The option size is {self.size}. Give a multiple of 16 from 32 to 512.")
+
+    def _check_least(self, **limits: int) -> None:
+        for name, least in limits.items():
+            if (value := getattr(self, name)) is not None and not value >= least:
+                raise InputError(f"The option {name} is {value}. Give {least} or more.")
 
     def epochs_for(self, rows: int) -> int:
         steps = max(1, round(rows / self.batch_size))
@@ -41,3 +44,18 @@ class Schedule:
     def rate(self, done: np.ndarray) -> np.ndarray:
         """The learning rate when a share `done` of the training has passed: up quickly, then down to 0."""
         return self.learning_rate * np.minimum(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+
+@dataclass(frozen=True)
+class RecogniserSettings(Schedule):
+    """For networks that give classes and quantities."""
+
+    members: int = 3  # each leaves out one fold; the model is their mean
+    hidden: int = 128  # units in a dense layer
+    mape: bool = True  # energy and mass by relative error; if false, by squared error like the rest
+    alpha: float = 1.0  # these two weigh the uncertainty loss, where there is an energy check
+    beta: float = 0.01
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_least(members=2, hidden=1, alpha=0, beta=0)

@@ -36,7 +36,7 @@ class Translator(Part, name="translator"):
     seen: tuple[str, ...] = field(repr=False)  # the `rgb_key` of each training photo
 
     def apply(self, captures: Captures) -> Captures:
-        """The same rows with predicted bands in place of any real ones. Pixels are made when they are read."""
+        """The same rows with predicted bands in place of any real ones, made when they are read."""
         predicted = per_row(PredictedCapture(capture, self) for capture in captures.captures)
         return replace(captures, captures=predicted, bands=self.bands)
 

@@ -32,6 +32,13 @@ def score_translator(
     return pd.DataFrame({"band": bands} | {name: np.mean(rows, axis=0) for name, rows in scores.items()})
 
 
+def typical_and_worst(translator: Translator, test: Captures) -> np.ndarray:
+    """(bands, 2): for each band, the rows with the median and with the lowest PSNR."""
+    images = (capture.read(translator.size, translator.bands) for capture in test.captures)
+    ranked = np.argsort([psnr(image[3:], translator.graph(image[None, :3])[0]) for image in images], axis=0)
+    return ranked[[len(ranked) // 2, 0]].T
+
+
 def _terms(rgb: np.ndarray) -> np.ndarray:
     """(10, pixels): 1, the three colours, and their products."""
     linear = np.vstack([np.ones(rgb[0].size), rgb.reshape(3, -1)])

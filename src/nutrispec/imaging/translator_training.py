@@ -20,7 +20,6 @@ METHODS = ("auto", "unet")
 @dataclass(frozen=True)
 class Settings(Schedule):
     batch_size: int = 16
-    learning_rate: float = 6e-3
 
     usual_epochs: ClassVar[int] = 20
 

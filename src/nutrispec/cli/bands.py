@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from nutrispec.cli.options import Group, Seed, _bands, _pairs, refuse_overwriting
+from nutrispec.cli.printing import Format, emit, show
+from nutrispec.errors import InputError
+from nutrispec.progress import note
+
+app = Typer(help="Predict UV and NIR bands from RGB photos.", no_args_is_help=True)
+
+
+@app.command()
+def train(
+    data: Annotated[list[Path], Argument(help="A manifest with rgb and band_<nm> columns.")],
+    output: Annotated[
+        Path, Option("--output", "-o", help="The translator. Its report is written beside it.")
+    ],
+    method: Annotated[str, Option(help="auto, or unet for the paper's U-Net for each band.")] = "auto",
+    bands: Annotated[str | None, Option(metavar="NM,NM", help="The bands to learn. Default: all.")] = None,
+    group: Group = None,
+    fold_column: Annotated[
+        str | None, Option(metavar="COL", help="Test on the rows not marked 'train', or on the first fold.")
+    ] = None,
+    holdout: Annotated[bool, Option(help="Keep one object in five out of training, to score on.")] = True,
+    seed: Seed = 0,
+    device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
+    epochs: Annotated[int | None, Option(min=1, help="20 by default, and more for a small set.")] = None,
+    option: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Such as size=128.")] = None,
+    form: Annotated[Format, Option("--format", help="How the scores are printed.")] = Format.table,
+) -> None:
+    """Train a translator on paired images, and score it on held-out objects."""
+    from nutrispec.model.archive import save_part
+    from nutrispec.report.bands import write_band_report
+    from nutrispec.workflows.bands import train_bands
+
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give -o a file name, such as {output / 'translator.nsm'}.")
+    report = output.with_suffix(".report.html" if output.suffix == ".html" else ".html")
+    for path in (output, report):
+        refuse_overwriting(path, data)
+    test = train_bands(
+        data,
+        method=method,
+        bands=None if bands is None else _bands(bands),
+        group=group,
+        fold_column=fold_column,
+        holdout=holdout,
+        seed=seed,
+        options={"device": device, "epochs": epochs} | _pairs(option, "--option", "size=128"),
+    )
+    save_part(test.translator, output)
+    note(f"Wrote {output}.")
+    if len(test.captures):
+        emit([test.scores], form)
+        write_band_report(test, report)
+        note(f"Wrote {report}.")
+
+
+@app.command()
+def predict(
+    translator: Annotated[Path, Argument(help="A file from 'bands train'.")],
+    inputs: Annotated[list[Path], Argument(help="Photos, folders or a manifest.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder for the images.")] = Path(
+        "predicted-bands"
+    ),
+) -> None:
+    """Write each photo's predicted bands, and score them where real ones are given."""
+    from nutrispec.imaging.translator import Translator
+    from nutrispec.model.archive import load_part
+    from nutrispec.workflows.bands import compare_bands, predict_bands
+
+    index, report = output / "predicted.csv", output / "predicted.html"
+    refuse_overwriting(index, inputs)
+    loaded = load_part(translator, Translator)
+    table = predict_bands(loaded, inputs, output)
+    emit([table], Format.csv, index)
+    for row in table[table.reason != ""].itertuples():
+        note(f"Skipped '{row.id}': {row.reason}")
+    note(
+        f"Predicted the bands of {(table.reason == '').sum()} of {len(table)} photos. {index} lists the files."
+    )
+    if len((test := compare_bands(loaded, inputs)).captures):
+        from nutrispec.report.bands import write_band_report
+
+        show(test.scores)
+        write_band_report(test, report)
+        note(f"Wrote {report}.")

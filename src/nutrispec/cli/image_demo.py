@@ -1,0 +1,28 @@
+"""What `demo --images` prints."""
+
+from pathlib import Path
+
+from nutrispec.cli.printing import show, show_scores
+
+
+def show_image_demo(folder: Path) -> None:
+    from nutrispec.report.evaluation import write_evaluation
+    from nutrispec.workflows.image_demo import REMARK, run
+
+    demo = run(folder)
+    demo.model.save(folder / "image-model.nsm")
+    write_evaluation(demo.evaluation, folder / "images", (REMARK,))
+    tables = demo.evaluation.tables()
+    print(
+        f"{REMARK}\nEight foods form four pairs. Each pair looks the same, and differs in one UV or NIR band.\n"
+    )
+    show_scores(tables["scores"])
+    print("\nAgainst RGB alone, with paired 95% intervals:\n")
+    show(tables["comparison"].drop(columns="against"))
+    if "confused" in tables:
+        print("\nThe commonest mistakes:\n")
+        show(tables["confused"].groupby("method", sort=False).head(3))
+    print(
+        f"\nThe report is {folder / 'images' / 'report.html'}. "
+        f"Next: nutrispec predict {folder / 'image-model.nsm'} {demo.manifest}"
+    )

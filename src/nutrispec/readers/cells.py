@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nutrispec.errors import InputError
+from nutrispec.nutrition.columns import describe_column
 
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 _COMMA_NUMBER = re.compile(
@@ -68,27 +69,30 @@ def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:
     """Rows of equal length as floats, with NaN where a cell holds no number."""
     values = np.empty((len(rows), len(rows[0])))
     for target, cells in zip(values, rows, strict=True):
-        plain = "\0".join(cells).replace(",", ".").split("\0") if mark == "," else cells
+        text = "\0".join(cells).replace("_", "?")  # Python reads 1_0 as 10
         try:
-            target[:] = np.fromiter(map(float, plain), float)
+            target[:] = np.fromiter(
+                map(float, (text.replace(",", ".") if mark == "," else text).split("\0")), float
+            )
         except ValueError:
             target[:] = [number(cell, mark) for cell in cells]
     return values
 
 
-def text_column(cells: Iterable[str], mark: str, place: str) -> list[str]:
+def text_column(cells: Iterable[str], mark: str, source: str, name: str) -> list[str]:
     """Trimmed cells, with a decimal point in those that are numbers."""
     column = list(map(trimmed, cells))
-    if "," not in "".join(column):
+    has_commas = "," in "".join(column)
+    if not has_commas and not (mark == "," and describe_column(name).nutrient == "energy"):
         return column
-    clear = decimal_mark(column, "") == ","
-    for cell in column:
-        if _POINT_GROUPS.fullmatch(cell) if clear else not mark and _COMMA_GROUPS.fullmatch(cell):
-            raise InputError(
-                f"{place}: in '{cell}', the mark could set off decimals or thousands. "
-                "Save the table with one decimal mark and no thousands separators."
-            )
-    return [_with_point(cell, "," if clear else mark) if "," in cell else cell for cell in column]
+    mark = "," if decimal_mark(column, "") == "," else mark
+    doubtful = {",": _POINT_GROUPS, "": _COMMA_GROUPS}.get(mark)
+    if doubtful and (cell := next(filter(doubtful.fullmatch, column), "")):
+        raise InputError(
+            f"{source}, column '{name}': in '{cell}', the mark could set off decimals or thousands. "
+            "Save the table with one decimal mark and no thousands separators."
+        )
+    return [_with_point(cell, mark) if "," in cell else cell for cell in column]
 
 
 def gap(cell: str, where: str) -> str:

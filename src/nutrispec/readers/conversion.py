@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -112,7 +113,7 @@ def merge(blocks: Sequence[Spectra]) -> Spectra:
     axis = _common_axis(blocks)
     blocks = _of_one_kind([block.on_axis(axis) for block in blocks])
     table = stack_columns([(block.table.to_dict("list"), len(block)) for block in blocks])
-    joined = {
+    joined: dict[str, Any] = {
         name: np.concatenate([getattr(block, name) for block in blocks])
         for name in ("values", "ids", "places", "problems")
     }

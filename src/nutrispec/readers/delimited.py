@@ -75,12 +75,14 @@ def _delimiter(bare: list[str]) -> str:
     if not bare:
         return ","
     total = sum(map(len, bare))
-    typical = sorted(bare[-9:], key=len)[len(bare[-9:]) // 2]
+    typical = sorted(bare[-5:], key=len)[len(bare[-5:]) // 2]
     commas = Counter(line.count(",") for line in bare).most_common(1)[0][0]
     header = next(line for line in bare if line.count(",") == commas)
     for delimiter in "\t;|":
+        if delimiter in typical and _mostly_numbers(typical.split(delimiter)):
+            return delimiter
         if sum(len(line) for line in bare if delimiter in line) > total / 2 and (
-            delimiter in header or not commas or _mostly_numbers(typical.split(delimiter))
+            delimiter in header or not commas
         ):
             return delimiter
     words = typical.split()

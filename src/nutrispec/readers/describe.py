@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition.columns import describe_column
 from nutrispec.progress import note
 from nutrispec.readers.conversion import Converter, ambiguous_axis
 from nutrispec.readers.formats import read_file
@@ -51,7 +51,7 @@ def describe(path: str | Path, *, signal: str | None = None, x_unit: str | None 
         grids.add(scans.x.tobytes())
         ids |= dict.fromkeys(scans.ids or ())
         columns |= dict.fromkeys(scans.table)
-        for name in filter(recognise, scans.table):
+        for name in (name for name in scans.table if name in scans.lab_columns or _is_lab_value(name)):
             measured[name] += int(np.isfinite(parse_lab_values(scans.table[name])[0]).sum())
         for row in np.flatnonzero(~np.isfinite(scans.y).all(axis=1)):
             problems.append(f"{scans.places[row]}: {scans.problems[row] or 'missing or infinite values'}")
@@ -65,6 +65,11 @@ def describe(path: str | Path, *, signal: str | None = None, x_unit: str | None 
         "n_problems": len(problems),
         "problems": problems[:_MOST_PROBLEMS],
     }
+
+
+def _is_lab_value(name: str) -> bool:
+    column = describe_column(name)
+    return bool(column.nutrient or column.unit)
 
 
 def _finite(value: float) -> float | None:

@@ -71,9 +71,20 @@ def read(path: Path) -> list[Scans]:
         raise NotSpectra(f"{path} holds no samples.")
     ids = list(map(_text, records["id"]))
     table = {"sample_id": ids, "product_code": list(map(str, records["product_code"]))}
-    for at, name in column_names(list(map(_text, header["names"])), range(header["constituents"])).items():
+    names = column_names(list(map(_text, header["names"])), range(header["constituents"]))
+    for at, name in names.items():
         table[name] = [str(value) if value else "" for value in records["lab"][:, at]]  # 0 is "not measured"
-    return [Scans(str(path), x, records["y"][:, :points].astype(float), "nm", ids=ids, table=table)]
+    return [
+        Scans(
+            str(path),
+            x,
+            records["y"][:, :points].astype(float),
+            "nm",
+            ids=ids,
+            table=table,
+            lab_columns=list(names.values()),
+        )
+    ]
 
 
 def _text(field: bytes) -> str:

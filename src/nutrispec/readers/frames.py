@@ -18,10 +18,7 @@ from nutrispec.readers.wide import block_rows, no_bands
 
 def text_columns(frame: pd.DataFrame, source: str) -> Columns:
     names = column_names([as_text(name) for name in frame.columns], range(frame.shape[1]))
-    return {
-        name: text_column(_texts(frame.iloc[:, at]), ".", f"{source}, column '{name}'")
-        for at, name in names.items()
-    }
+    return {name: text_column(_texts(frame.iloc[:, at]), ".", source, name) for at, name in names.items()}
 
 
 def _texts(column: pd.Series) -> list[str]:

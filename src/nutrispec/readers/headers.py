@@ -21,6 +21,7 @@ _BAND = re.compile(
     r"(?P<x>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?P<after>(?:cm-1|1/cm|\D){0,30})"
 )
 _SCIO_BAND = re.compile(r"(?P<before>[a-z_]+)(?P<index>\d+)\s*\+\s*(?P<x>\d+(?:\.\d+)?)")
+_LOWEST_NM = 150
 _YEARS = range(1950, 2051)
 _AXIS_NAME = re.compile(
     r"wave|wvl|lambda|λ|wellen|longueur|longitud|^\W*(?:x|wl|bands?)\W*$|x.axis", re.IGNORECASE
@@ -54,10 +55,10 @@ def is_axis(x: np.ndarray, unit: str = "") -> bool:
     if len(x) < (2 if unit else 3) or not np.isfinite(x).all():
         return False
     steps = np.diff(x)
-    ordered = max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    ordered = int(max((steps > 0).sum(), (steps < 0).sum()))
     if unit:
-        return bool(x.min() > 0)
-    if x.min() >= 150:
+        return bool(x.min() > 0) and _is_grid(x, ordered)
+    if x.min() >= _LOWEST_NM:
         years = x.min() >= _YEARS[0] and x.max() <= _YEARS[-1] and np.median(np.abs(steps)) == 1
         return bool(x.max() <= 60_000 and not (years and len(x) < 30) and _is_grid(x, ordered))
     return bool(x.min() > 0.15 and x.max() < 30 and ordered == len(steps) and _even(x) and (x % 1).any())
@@ -94,10 +95,12 @@ def find_bands(header: Sequence[str], source: str, x_unit: str = "") -> Bands | 
         raise InputError(f"{source} has several blocks of bands, starting at {firsts}. Keep one in the file.")
     positions, strays = found.pop(best)
     check_points(source, len(positions))
+    x = np.array([families[best][at] for at in positions])
+    _check_no_typo(header, positions, x, source)
     is_scio = best.startswith("spectrum") and any(label.startswith("wr_raw") for label in found)
     return Bands(
         positions=positions,
-        x=np.array([families[best][at] for at in positions]),
+        x=x,
         x_unit=unit_in(best),
         signal="reflectance" if is_scio else signal_in(best),
         unused=[at for kept, _ in found.values() if len(kept) >= len(positions) / 2 for at in kept],
@@ -120,8 +123,8 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
     for label, index in indices.items():
         if len(set(families[label].values())) == 1:  # `spectrum_3 + 740` is 743 nm
             families[label] = {at: start + index.get(at, 0) for at, start in families[label].items()}
-    if len(units := [label for label in families if label in ("", "nm")]) == 2:
-        families["nm"] = dict(sorted((families.pop(units[0]) | families.pop(units[1])).items()))
+    if "nm" in families and min(families.get("", {0: 0}).values()) >= _LOWEST_NM:  # `850 nm, 852, 854`
+        families["nm"] = dict(sorted((families.pop("") | families["nm"]).items()))
     return families
 
 
@@ -139,7 +142,17 @@ def _without_strays(members: dict[int, float]) -> list[int]:
 
 
 def _is_stray(value: float, step: float) -> bool:
-    return value % 1 == 0 and (_YEARS[0] <= value <= _YEARS[-1] or (value < 150 and step > 0.1))
+    return value % 1 == 0 and (_YEARS[0] <= value <= _YEARS[-1] or (value < _LOWEST_NM and step > 0.1))
+
+
+def _check_no_typo(header: Sequence[str], positions: list[int], x: np.ndarray, source: str) -> None:
+    """A column that stands just where a band is missing is that band."""
+    steps = np.abs(np.diff(x))
+    for at in np.flatnonzero((np.diff(positions) == 2) & (np.abs(steps - 2 * np.median(steps)) < steps / 4)):
+        raise InputError(
+            f"{source} has '{trimmed(header[positions[at] + 1])[:40]}' between {x[at]:g} and {x[at + 1]:g}, "
+            "where a wavelength should stand. Correct it."
+        )
 
 
 def _rank(label: str, count: int, most: int) -> tuple[bool, int]:

@@ -39,7 +39,7 @@ def _runs_across(sheet: Sheet, header: wide.Header, axis: tall.Axis) -> bool:
     """Where the header and the first column could both be the axis, spectra are smooth along the true one."""
     positions = header.bands.positions[:200]
     if axis.column in positions or header.bands.x_unit:
-        return header.position < axis.start or bool(header.bands.x_unit)
+        return header.position < axis.start or len(positions) > 8 or bool(header.bands.x_unit)
     if positions[0] > axis.column + 1:
         return True
     rows = [

@@ -23,10 +23,10 @@ _NUMBERS_LINE = re.compile(  # two to eight numbers
     rf"\n *(?:{_WITH_POINT}(?: *(?P<comma>,) *{_WITH_POINT}){{1,7}}"
     rf"|{_WITH_EITHER}(?:(?: *(?P<other>[;\t]) *| +){_WITH_EITHER}){{1,7}})[,;\t ]*\n"
 )
-_STATED_POINTS = re.compile(r"\n(?:Digital Resolution:|Number of Pixels in[\w ]*:)[,;\s]*(\d+)")
+_STATED_POINTS = re.compile(r"\n(?:Digital:? Resolution|Number:? of:? Pixels)[^\d\n]*(\d+)")
 _INGREDIENT = re.compile(  # of the result: raw counts of the sample, the reference or the dark
     r"(reference|sample|dark|white|raw|background)\W*(signal|spectrum|counts|intensity)?\W*([(\[].*)?"
-    r"|(irr|r)ad(\.|iance).*|pixels?\W*|[drs]",
+    r"|(irr|r)ad(\.|iance).*|pixels?\W*",
     re.IGNORECASE,
 )
 _BEST_FIRST = ("absorbance", "reflectance", "transmittance", "kubelka-munk", "counts")
@@ -45,6 +45,8 @@ class Roles:
 @lru_cache(maxsize=64)
 def roles_of(header: tuple[str, ...], x: int) -> Roles | None:
     """None where the columns after the axis, `x`, are several samples."""
+    if header[:1] + header[-1:] == ("W", "P"):  # Jaz: wavelength, dark, reference, sample and processed
+        return Roles(0, len(header) - 1, "nm", "unknown")
     kinds = {at: signal_in(header[at]) for at in range(x + 1, len(header))}
     if len(kinds) > 1:
         kinds = {at: kind for at, kind in kinds.items() if not _INGREDIENT.fullmatch(header[at])}
@@ -124,7 +126,7 @@ def _checked(source: str, around: str, roles: Roles, x: np.ndarray, y: np.ndarra
     """The scan, checked against what the lines around the numbers say."""
     if (points := _STATED_POINTS.search(around)) and len(x) < int(points[1]):
         raise damaged(source, f"its header states {points[1]} points, but {len(x)} follow")
-    if ">>>>>Begin Processed" in around and ">>>>>End" not in around:
+    if re.search(">>>>>Begin:? Processed", around) and ">>>>>End" not in around:
         raise damaged(source, "the line that ends the spectral data is missing")
     unit, signal = roles.x_unit, roles.signal
     if "XAxis mode: " in around:

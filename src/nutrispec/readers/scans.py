@@ -33,6 +33,7 @@ class Scans:
     table: Columns = field(default_factory=dict)
     places: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    lab_columns: Sequence[str] = ()  # those of `table` that the format itself calls lab values
 
     def __post_init__(self) -> None:
         count = len(self.y)

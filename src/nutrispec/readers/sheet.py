@@ -68,9 +68,7 @@ class Sheet:
         """The named positions as columns of text."""
         return {
             name: text_column(
-                (cells[at] if at < len(cells) else "" for _, cells in rows),
-                self.mark,
-                f"{self.source}, column '{name}'",
+                (cells[at] if at < len(cells) else "" for _, cells in rows), self.mark, self.source, name
             )
             for at, name in names.items()
         }

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from nutrispec.readers.wide import block_rows
 from nutrispec.samples.base import per_row
 from nutrispec.samples.spectra import Spectra
 
-Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | pd.DataFrame
+Sources: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | pd.DataFrame
 
 _FRAME = "The data frame"
 

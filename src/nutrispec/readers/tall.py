@@ -34,7 +34,12 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     for start, row in enumerate(sheet.head[:-3], 1):
         for column in range(first + 1, min(len(row[1]), first + 12)):
             name = cell_at(row, column)
-            if name[:1].isalpha() and names_axis(name) and not re.search(r"\d{3}", name):
+            if (
+                name[:1].isalpha()
+                and name != cell_at(row, first)
+                and names_axis(name)
+                and not re.search(r"\d{3}", name)
+            ):
                 below = np.array([number(cell_at(row, column)) for row in sheet.head[start : start + 50]])
                 if is_axis(np.unique(below), unit_in(name) or x_unit or "nm"):
                     return Axis(column, start, name)
@@ -60,6 +65,11 @@ def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
         return _long_form(sheet, axis, header)
     rows = list(islice(sheet.rows(axis.start), 2 * limits.MAX_BANDS))
     check_points(sheet.source, len(rows) - 100)
+    if sheet.delimiter == "," and not header[-1] and len(header) in (3, 4) and "." not in "".join(rows[0][1]):
+        raise InputError(
+            f"{sheet.source}, row {rows[0][0]} is '{','.join(rows[0][1])}', which may hold a decimal comma. "
+            "Save it with semicolons between cells, or name each column."
+        )
     if roles := one_scan.roles_of(tuple(header), axis.column):
         return iter([one_scan.read(sheet, above, rows, roles)])
     return _samples_in_columns(sheet, above, rows, axis, header, x_unit)
@@ -159,7 +169,7 @@ def _long_form(sheet: Sheet, axis: Axis, header: list[str]) -> Iterator[Scans]:
                 "for one sample. Correct it, or tell repeated scans apart with a column 'scan'."
             )
         scan[point] = cell_at(row, value)
-    x = list(max((scan for _, scan in scans.values()), key=len))
+    x = max((list(scan) for _, scan in scans.values()), key=len)
     if len(x) < 3 or len({point for _, scan in scans.values() for point in scan}) > len(x):
         raise InputError(
             f"{sheet.source}: the samples do not share their wavelengths. Export one row a scan."

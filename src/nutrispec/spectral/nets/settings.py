@@ -1,0 +1,50 @@
+"""The options that the networks share."""
+
+import math
+from dataclasses import dataclass
+
+from nutrispec.errors import InputError
+
+_MOST_UNITS = 4096
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    hidden: tuple[int, ...] = (96,)  # units in each ReLU layer
+    members: int = 3  # networks from different starts, which are averaged
+    epochs: int | None = None  # by default 20, but from 300 to 6,000 steps
+    batch_size: int = 64
+    learning_rate: float = 0.015
+    weight_decay: float = 1.0  # AdamW's; it fades in proportion past 1,000 rows
+    device: str = "cpu"  # networks this small gain nothing from a GPU
+
+    def __post_init__(self) -> None:
+        if not (1 <= len(self.hidden) <= 16 and all(1 <= units <= _MOST_UNITS for units in self.hidden)):
+            raise InputError(
+                f"The option hidden is {self.hidden}. Give 1 to 16 layers of 1 to {_MOST_UNITS} units, "
+                "as in --option hidden=128,64."
+            )
+        self.check("members", 1, 64)
+        self.check("epochs", 1, 1_000_000)
+        self.check("batch_size", 1, 65_536)
+        self.check("learning_rate", 1e-9)
+        self.check("weight_decay", 0)
+
+    def check(self, name: str, lowest: float, highest: float = math.inf) -> None:
+        value = getattr(self, name)
+        if value is not None and not (math.isfinite(value) and lowest <= value <= highest):
+            wanted = f"of {lowest:g} or more" if highest == math.inf else f"from {lowest:g} to {highest:,}"
+            raise InputError(f"The option {name} is {value}. Give a number {wanted}.")
+
+
+@dataclass(frozen=True)
+class RejectingSettings(NetworkSettings):
+    threshold: float | None = None  # reject above this doubt
+    acceptance: float | None = None  # or: the share of held-out training scans to accept
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("threshold", 1e-9)
+        self.check("acceptance", 0.01, 1)
+        if self.threshold is not None and self.acceptance is not None:
+            raise InputError("The options threshold and acceptance both set where to reject. Give only one.")

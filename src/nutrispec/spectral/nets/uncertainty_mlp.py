@@ -1,0 +1,73 @@
+"""`uncertainty-mlp`: the network of "Accurate and Reliable Food Nutrition Estimation Based on
+Uncertainty-Driven Deep Learning Model". It trains with Eq. 4, and rejects on the uncertainty U of Eq. 3."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nutrispec.errors import InputError
+from nutrispec.method.contract import Fit, Task
+from nutrispec.method.loss import uncertainty_loss
+from nutrispec.nutrition.energy import MACRONUTRIENTS, EnergyRule
+from nutrispec.spectral.nets.layers import perceptron
+from nutrispec.spectral.nets.rejection import rejecting
+from nutrispec.spectral.nets.settings import RejectingSettings
+from nutrispec.spectral.nets.training import fit_network
+from nutrispec.spectral.whitening import z_scores
+from nutrispec.validation.threshold_sweep import threshold_sweep
+
+
+@dataclass(frozen=True)
+class Settings(RejectingSettings):
+    alpha: float = 1.0
+    beta: float = 0.01
+    weight_gradient: bool = False  # let the gradient pass through the divisor of Eq. 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("alpha", 0)
+        self.check("beta", 0)
+
+
+def fit(task: Task, settings: Settings) -> Fit:
+    rule = _energy_rule(task)
+    _, mean, deviation = z_scores(task.y)
+
+    def loss(outputs: Any, targets: Any) -> Any:
+        values = outputs * outputs.new_tensor(deviation) + outputs.new_tensor(mean)
+        return uncertainty_loss(
+            outputs,
+            targets,
+            rule.mismatch(values),
+            alpha=settings.alpha,
+            beta=settings.beta,
+            weight_gradient=settings.weight_gradient,
+            reduce=False,
+        )
+
+    fitted = fit_network(task, settings, perceptron, loss, rule)
+    why = ""
+    if settings.threshold is None and settings.acceptance is None:
+        values = fitted.held_out.value
+        threshold = threshold_sweep(
+            rule.mismatch(values), rule.stated(values) - rule.implied(values)
+        ).crossing()
+        settings = replace(settings, threshold=threshold)
+        why = (
+            "The p-value sweep has no crossing of 0.05, so this is the 95th percentile of U."
+            if threshold is None
+            else "This is the last threshold of the sweep with a p-value of 0.05 or more."
+        )
+    return rejecting(fitted, settings, "U", "its uncertainty U is over the threshold", why)
+
+
+def _energy_rule(task: Task) -> EnergyRule:
+    if task.energy is not None:
+        return task.energy
+    found = {target.nutrient for target in task.targets}
+    missing = [name for name in MACRONUTRIENTS if name not in found] or ["energy"]
+    options = " and ".join(f"--nutrient {name}=COLUMN" for name in missing)
+    raise InputError(
+        "uncertainty-mlp needs energy, carbohydrate, protein and fat, but no target is "
+        f"{' or '.join(missing)}. Give {options}. A macronutrient may be a constant instead, "
+        "as in --nutrient carbohydrate=0."
+    )

@@ -22,9 +22,16 @@ def principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sizes, centred.T @ vectors / sizes if wide else vectors
 
 
-def squared_distances(points: Array, stored: np.ndarray) -> Array:
-    """(..., points, stored), for rows of coordinates."""
-    xp = points.__array_namespace__()
-    cross = points @ xp.asarray(-2 * np.swapaxes(stored, -1, -2))
-    lengths = xp.asarray((stored * stored).sum(axis=-1)[..., None, :])
-    return xp.abs(cross + lengths + xp.sum(points * points, axis=-1, keepdims=True))
+class Landmarks:
+    """Stored points, (..., points, coordinates), laid out so that distances to them take one product."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        lengths = (points * points).sum(axis=-1, keepdims=True)
+        terms = np.concatenate([-2 * points, lengths, np.ones_like(lengths)], axis=-1)
+        self._terms = np.ascontiguousarray(np.swapaxes(terms, -1, -2))
+
+    def squared_distances(self, points: Array) -> Array:
+        """(..., points, landmarks)."""
+        xp = points.__array_namespace__()
+        lengths = xp.sum(points * points, axis=-1, keepdims=True)
+        return xp.abs(xp.concat([points, xp.ones_like(lengths), lengths], axis=-1) @ xp.asarray(self._terms))

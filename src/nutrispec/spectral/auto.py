@@ -1,5 +1,158 @@
-"""Method `auto`."""
+"""Method `auto`: a weighted blend of ridge and kernel models on many preprocessings."""
 
-from nutrispec.spectral.pls import Settings, fit
+from __future__ import annotations
 
-__all__ = ["Settings", "fit"]
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nutrispec.errors import InputError
+from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.spectral.blend import Blend, KernelBlend, Projection, spread
+from nutrispec.spectral.members import COORDINATES, Fitted, Member, fit_members, library, make_scalings
+from nutrispec.spectral.weights import blend_weights
+
+_SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
+_ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
+_SHORTLISTED_LINEAR = 30
+_LEVERAGE_MEMBERS = 3
+_MIX = [0.0, 1.0, 1.0]
+
+
+@dataclass(frozen=True)
+class Settings:
+    landmarks: int = 1200  # kernels are exact up to this many rows, and low-rank beyond
+    kernels: int = 14  # the most kernel members kept; prediction time grows with it
+
+
+def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> Fit:
+    if settings.landmarks < 10 or settings.kernels < 1:
+        raise InputError("Option 'landmarks' must be 10 or more, and 'kernels' 1 or more.")
+    assert task.axis is not None
+    patterns, pattern_of = np.unique(np.isfinite(task.y), axis=1, return_inverse=True)
+    scalings, blends, details = make_scalings(task.axis), [], []
+    value, spreads = np.empty_like(task.y), np.empty_like(task.y)
+    for k, known in enumerate(patterns.T):
+        columns = np.flatnonzero(pattern_of == k)
+        part = replace(task, y=task.y[:, columns], targets=tuple(task.targets[j] for j in columns)).take(
+            known
+        )
+        blend, held_out, chosen = _fit_blend(part, settings, members or library())
+        value[np.ix_(known, columns)], spreads[np.ix_(known, columns)] = held_out.value, held_out.spread
+        for row in (
+            np.array_split(np.flatnonzero(~known), 1 + (~known).sum() // 256) if not known.all() else ()
+        ):
+            unknown = np.ix_(row, columns)
+            value[unknown], spreads[unknown] = blend.estimate(task.x[row], scalings.gains(task.x[row]))
+        blends.append(blend)
+        details += chosen
+    order = np.argsort(np.argsort(pattern_of, kind="stable"))
+    return Fit(KernelBlend(scalings, tuple(blends), order), Estimate(value, spreads), details=tuple(details))
+
+
+def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, Estimate, list[str]]:
+    # A row given twice would look like a measurement without noise.
+    keys = [hash(x.tobytes() + y.tobytes()) for x, y in zip(task.x, task.y, strict=True)]
+    _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+    copies = np.argsort(np.argsort(firsts))[copies]
+    task = task.take(np.sort(firsts))
+    if len(task.x) > _SURVEY_ROWS and len(members) > settings.kernels:
+        members = _shortlist(task, settings, members)
+    fitted, errors, weights = _weigh(task, settings, members)
+    mean = task.y.mean(axis=0)
+
+    # Errors that chose the weights flatter them, so each fold is blended by the other folds' weights.
+    folds, error, disagreement = task.folds(10), np.empty_like(task.y), np.empty_like(task.y)
+    for fold in np.unique(folds):
+        test = folds == fold
+        others = _weights(fitted, errors[:, ~test], task.groups[~test], settings)[:, None]
+        error[test] = (others * errors[:, test]).sum(axis=0)
+        disagreement[test] = (others * (errors[:, test] - error[test]) ** 2).sum(axis=0)
+
+    ranked = np.argsort(-weights.sum(axis=1), kind="stable")
+    whitened, leverage = _leverage(task, next(fitted[i] for i in ranked if fitted[i].member.length is None))
+    typical = np.median(disagreement, axis=0) + 1e-12 * task.y.var(axis=0) + 1e-300
+    ones = np.ones(len(mean)) / (1 + np.median(leverage))
+    variance = np.array([_MIX[0] + _MIX[1] * ones, _MIX[1] * ones, _MIX[2] / typical])
+    held_out = Estimate((task.y - error)[copies], spread(variance, leverage, disagreement)[copies])
+    details = [
+        f"{target.name}: {np.count_nonzero(column)} members; the heaviest, at {column.max():.0%}, is "
+        f"{fitted[int(column.argmax())].member}."
+        for target, column in zip(task.targets, weights.T, strict=True)
+    ]
+    return _assemble(fitted, weights, whitened, mean, variance), held_out, details
+
+
+def _weigh(
+    task: Task, settings: Settings, members: list[Member]
+) -> tuple[list[Fitted], np.ndarray, np.ndarray]:
+    assert task.axis is not None
+    centred = task.y - task.y.mean(axis=0)
+    fitted = list(fit_members(members, task.x, centred, task.groups, task.axis, settings.landmarks))
+    errors = np.stack([one.solution.errors for one in fitted])
+    return fitted, errors, _weights(fitted, errors, task.groups, settings)
+
+
+def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, settings: Settings) -> np.ndarray:
+    costly = np.array([one.member.length is not None for one in fitted])
+    return blend_weights(errors, len(np.unique(groups)), costly, settings.kernels)
+
+
+def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:
+    """The members that do best on a sample of the rows."""
+    sample = task.take(np.sort(np.random.default_rng(task.seed).permutation(len(task.x))[:_SURVEY_ROWS]))
+    fitted, errors, weights = _weigh(sample, replace(settings, kernels=len(members)), members)
+    squares = (errors**2).mean(axis=1) + 1e-300
+    merit = (weights + 0.05 * squares.min(axis=0) / squares).max(axis=1)
+    ranked = [fitted[i].member for i in np.argsort(-merit, kind="stable")]
+    linear = [member for member in ranked if member.length is None]
+    kernels = [member for member in ranked if member.length is not None][: settings.kernels]
+    kept = {*kernels, *(linear if len(task.x) <= _ALL_LINEAR_ROWS else linear[:_SHORTLISTED_LINEAR])}
+    return [member for member in members if member in kept]
+
+
+def _leverage(task: Task, one: Fitted) -> tuple[Projection, np.ndarray]:
+    """A linear member's leverage: the map that gives it for new scans, and (rows, 1) held-out values."""
+    j = np.argsort(one.solution.noise)[len(task.targets) // 2]
+    noise, basis = one.solution.noise[j], one.axes
+    whitening = np.diag(1 / np.sqrt(one.sizes**2 + noise))
+    if (
+        not one.member.autoscaled and basis.shape[1] < basis.shape[0]
+    ):  # add the directions that no scan showed
+        full = basis @ whitening @ basis.T + (np.eye(len(basis)) - basis @ basis.T) / np.sqrt(noise)
+        return replace(one, axes=full).projection(np.eye(len(full))), one.solution.inflation[:, [j]] - 1
+    return one.projection(whitening), one.solution.inflation[:, [j]] - 1
+
+
+def _assemble(
+    fitted: list[Fitted], weights: np.ndarray, whitened: Projection, mean: np.ndarray, variance: np.ndarray
+) -> Blend:
+    is_kernel = np.array([one.member.length is not None for one in fitted])
+    used = weights.any(axis=1)
+    used[np.argmax(is_kernel)] |= not (used & is_kernel).any()  # an empty array could not be traced
+    linear, kernels = np.flatnonzero(used & ~is_kernel), [fitted[i] for i in np.flatnonzero(used & is_kernel)]
+    votes = [fitted[i].projection(fitted[i].solution.coefficients[:, weights[i] > 0]) for i in linear]
+    rows = [np.diag(weights[i])[weights[i] > 0] for i in linear] + [
+        np.diag(w) for w in weights[used & is_kernel]
+    ]
+    if not votes:
+        votes, rows = [fitted[0].projection(np.zeros((fitted[0].axes.shape[1], 1)))], [0 * mean[None], *rows]
+    size = min(COORDINATES, max(one.axes.shape[1] for one in kernels))
+    padding = [np.eye(one.axes.shape[1], size) for one in kernels]
+    return Blend(
+        _side_by_side(votes),
+        _side_by_side([one.projection(pad) for one, pad in zip(kernels, padding, strict=True)]),
+        np.stack([one.landmarks @ pad for one, pad in zip(kernels, padding, strict=True)]),
+        np.stack([one.duals for one in kernels]),
+        np.concatenate([one.intercept for one in kernels]),
+        np.vstack(rows),
+        whitened,
+        mean,
+        variance,
+    )
+
+
+def _side_by_side(projections: list[Projection]) -> Projection:
+    return Projection(
+        *(np.hstack([getattr(p, name) for p in projections]) for name in ("matrix", "scaling", "offset"))
+    )

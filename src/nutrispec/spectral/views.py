@@ -12,9 +12,14 @@ _MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every f
 def with_snv(x: Array) -> Array:
     """Each spectrum, followed by its SNV. Every view is a linear map of one half of this."""
     xp = x.__array_namespace__()
+    return xp.concat([x, (x - xp.mean(x, axis=1, keepdims=True)) / deviation(x)], axis=1)
+
+
+def deviation(x: Array) -> Array:
+    """(rows, 1): each spectrum's standard deviation, which SNV divides by."""
+    xp = x.__array_namespace__()
     centred = x - xp.mean(x, axis=1, keepdims=True)
-    size = xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-60)
-    return xp.concat([x, centred / size], axis=1)
+    return xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-60)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Array
-from nutrispec.method.geometry import principal_axes, squared_distances
+from nutrispec.method.geometry import Landmarks, principal_axes
 from nutrispec.parts import Part
 
 _MOST_NEIGHBOURS = 2000
@@ -48,6 +48,6 @@ class Novelty(Part, name="novelty"):
         scores = centred @ xp.asarray(self.axes)
         rest = centred - scores @ xp.asarray(self.axes.T)
         white = scores * xp.asarray(self.whitening)
-        nearest = xp.min(squared_distances(white, self.neighbours), axis=1)
+        nearest = xp.min(Landmarks(self.neighbours).squared_distances(white), axis=1)
         squares = xp.stack([xp.sum(rest * rest, axis=1), xp.sum(white * white, axis=1), nearest], axis=1)
         return xp.sqrt(squares) / xp.asarray(self.limits)

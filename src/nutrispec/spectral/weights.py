@@ -1,0 +1,32 @@
+"""Weighing the members of a blend by their held-out errors."""
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+
+_CAUTION = 400  # over the number of groups: how strongly weight is spread among members
+_LEAST_WEIGHT = 1e-3
+
+
+def blend_weights(errors: np.ndarray, group_count: int, costly: np.ndarray, most_costly: int) -> np.ndarray:
+    """(members, targets) from errors of (members, rows, targets). Each column is positive and sums to 1.
+
+    The weights minimise the blend's squared error plus a penalty that falls on weak members, and that fades as
+    groups are added. Of the `costly` members only the heaviest few are kept, and they inherit the others' weight.
+    """
+    weights = np.column_stack([_stack(errors[:, :, j], group_count) for j in range(errors.shape[2])])
+    ranked = np.flatnonzero(costly)[np.argsort(-(weights[costly] ** 2).sum(axis=1), kind="stable")]
+    share = weights[ranked].sum(axis=0)
+    weights[ranked[most_costly:]] = 0
+    weights[ranked] *= share / np.maximum(weights[ranked].sum(axis=0), 0.2 * share + 1e-300)
+    weights[weights < _LEAST_WEIGHT * weights.sum(axis=0)] = 0
+    return weights / weights.sum(axis=0)
+
+
+def _stack(errors: np.ndarray, group_count: int) -> np.ndarray:
+    products = errors @ errors.T
+    products /= np.diag(products).min() + 1e-300
+    penalty = _CAUTION / min(group_count, 2000) * np.diag(products) ** 2 + 1e-9
+    lower = cholesky(products + np.diag(penalty), lower=True)
+    weights = nnls(lower.T, solve_triangular(lower, np.ones(len(lower)), lower=True))[0]
+    return weights / weights.sum() + 1e-12

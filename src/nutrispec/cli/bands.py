@@ -51,11 +51,9 @@ def train(
         options={"device": device, "epochs": epochs} | _pairs(option, "--option", "size=128"),
     )
     save_part(test.translator, output)
-    note(f"Wrote {output}.")
-    if len(test.captures):
-        emit([test.scores], form)
-        write_band_report(test, report)
-        note(f"Wrote {report}.")
+    write_band_report(test, report)
+    emit([test.scores] if len(test.captures) else [], form)
+    note(f"Wrote {output} and {report}.")
 
 
 @app.command()

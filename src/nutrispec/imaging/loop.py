@@ -126,7 +126,8 @@ def _learn(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimiser.step()
         losses.append(loss.detach())
-    return float(torch.stack(losses).mean())
+    sound = all(weights.isfinite().all() for weights in network.state_dict().values())
+    return float(torch.stack(losses).mean()) if sound else math.nan
 
 
 def _validate(network: Any, lesson: Lesson, batches: list[np.ndarray]) -> float:

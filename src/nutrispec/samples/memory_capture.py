@@ -34,6 +34,11 @@ class ArrayCapture:
                 f"The pixels have the shape {self.pixels.shape}. "
                 f"Give ({3 + len(self.bands)}, height, width): R, G, B and then each band."
             )
+        if self.pixels.dtype.kind != "u" and not np.abs(self.pixels).max() <= 2:  # highlights may pass white
+            raise InputError(
+                f"The pixels run from {self.pixels.min():g} to {self.pixels.max():g}. "
+                "Give numbers from 0 to 1, or an array of uint8 or uint16."
+            )
 
     @cached_property
     def key(self) -> str:

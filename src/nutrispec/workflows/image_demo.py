@@ -25,17 +25,17 @@ class ImageDemo:
     model: Model  # with real bands, trained on the other portions
 
 
-def run(folder: Path, **options: Any) -> ImageDemo:
+def run(folder: Path) -> ImageDemo:
     """Write the rig's images under `folder`, compare the three kinds of input, and train a model."""
     require("torch", "deep")
     rig = simulate_rig(_PORTIONS, views=2, size=32)
     tested = rig.table["group"].str.rpartition("-")[2].astype(int).to_numpy() <= _TESTED
     rig = replace(rig, table=rig.table.assign(split=np.where(tested, "test", "train")))
-    choices = {
+    choices: dict[str, Any] = {
         "method": "cnn",
         "label": "label",
         "targets": ["energy_kcal"],
-        "options": {"size": 32, "members": 2, "batch_size": 16} | options,
+        "options": {"size": 32, "members": 2, "batch_size": 16},
     }
     manifest = write_rig(rig, folder / "rig")
     return ImageDemo(manifest, evaluate(rig, fold_column="split", **choices), train(rig[~tested], **choices))

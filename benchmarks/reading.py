@@ -24,7 +24,11 @@ NIRSCAN_HEADER = (
     + "Wavelength (nm),Absorbance (AU),Reference Signal (unitless),Sample Signal (unitless)\n"
 )
 LAYOUTS = {  # header, the format of a line, and what the bare loop is told about the file
-    "NIRscan CSV": (NIRSCAN_HEADER, "{:.6f},{:.6f},99120.000000,9079.000000\n", {"delimiter": ",", "skiprows": 22}),
+    "NIRscan CSV": (
+        NIRSCAN_HEADER,
+        "{:.6f},{:.6f},99120.000000,9079.000000\n",
+        {"delimiter": ",", "skiprows": 22},
+    ),
     "two-column text": ("", "{:.2f}\t{:.6f}\n", {}),
 }
 
@@ -68,8 +72,11 @@ def write_table(path, rows):
 def stream(path):
     start = time.process_time()
     count = sum(len(block) for block in stream_spectra(path))
-    seconds, megabytes = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{count:,} scans of 100 bands, {path.suffix[1:]}: {count / seconds:,.0f} a second, {megabytes:.0f} MB at most"
+    seconds, megabytes = (
+        time.process_time() - start,
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+    )
+    return f"{count:,} x 100, {path.suffix[1:]}: {count / seconds:,.0f} scans a second, {megabytes:.0f} MB at most"
 
 
 def in_new_process(work, *arguments):

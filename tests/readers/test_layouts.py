@@ -64,6 +64,8 @@ HEADINGS = [form.format for form in HEADINGS] + [
     lambda x: f"{1e7 / x} cm-1",
     lambda x: str(1e7 / x),
     lambda x: f"{x:.4e}",
+    lambda x: f"{1e7 / x:,.6f}",
+    lambda x: f"{1e7 / x:,.6f}".replace(",", " ").replace(".", ","),
 ]
 
 
@@ -145,6 +147,8 @@ SINGLE = {
     "Wavelength (nm) Absorbance (AU)\n" + lines("{x} {y}"): "absorbance",
     "YUNITS\tAbsorbance\nXYDATA\n" + lines("{x}\t{y}"): "absorbance",
     "Mode: reflectance\nnm,value\n" + lines("{x} nm,{y}"): "unknown",
+    "Absorbance,Wavelength\n" + lines("{y},{x}"): "absorbance",
+    "Wavelength,Absorbance,Remarks\nnm,-,\n" + lines("{x},{y},fine"): "absorbance",
     "pixel,wavelength,intensity\n" + lines("{at},{x},{y}"): "counts",
     "nm,Reflectance,Absorbance\n" + lines("{x},0.1,{y}"): "absorbance",
     "Wave;Sample;Dark;Reference;Transmittance\n[nm];[counts];[counts];[counts];[-]\n"
@@ -161,6 +165,17 @@ def test_one_scan_a_file(read, text, quickly, monkeypatch):
     spectra = read(text)
     assert_same(spectra, rows=1)
     assert (spectra.signal, list(spectra.ids), list(spectra.table)) == (SINGLE[text], ["scan"], [])
+
+
+def test_thousands_marks_in_the_header(read):
+    assert read(table(lambda x: f"{x + 250:,}")).axis.tolist() == (X + 250).tolist()
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_readings_to_three_decimals_are_not_thousands(read, separator):
+    frame = pd.DataFrame(np.tile(Y + 2, (5, 1)).round(3), columns=X)
+    spectra = read(frame.to_csv(sep=separator, decimal=",", float_format="%.3f", index=False))
+    np.testing.assert_array_equal(spectra.values, frame)
 
 
 def test_a_year_beside_the_bands_is_a_column(read):
@@ -183,6 +198,7 @@ def test_a_year_beside_the_bands_is_a_column(read):
         (table(lambda x: str(min(x, 760))), "760 nm more than once"),
         (table(lambda x: "75O" if x == 750 else str(x)), "'75O'"),
         (table().join(table("mp5_{}".format).iloc[:, 2:]), "several blocks"),
+        (table(lambda x: "#REF!" if x == 740 else str(x)), "their heading is '#REF!'"),
         (table()[:0], "no spectra under it"),
         ("sample_id,fat\n" + lines("{x},{y}"), "holds no spectra"),
         ("Time (s),signal\n" + lines("{x},{y}"), "not a spectrum"),
@@ -191,7 +207,7 @@ def test_a_year_beside_the_bands_is_a_column(read):
         ("Digital Resolution:,228\n\n" + lines("{x},{y}"), "states 228 points, but 12"),
         (lines("{x},{y}").replace("750,", "oops,"), "'oops' between 748 and 752"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_what_is_no_axis_is_not_taken_for_one(read, content, message):
     with pytest.raises(InputError, match=message):

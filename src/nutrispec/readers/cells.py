@@ -20,12 +20,16 @@ _COMMA_NUMBER = re.compile(
 _POINT_NUMBER = re.compile(r"[-+]?[\d,]*\.\d+(?:[eE][-+]?\d+)?")
 _COMMA_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _POINT_GROUPS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_SPACE_GROUPS = re.compile(r"[1-9]\d{0,2}(?:[ \xa0\u202f]\d{3})+(?:\.\d+)?")
+_WIDE_NUMBER = re.compile(r"[\d.,\uff05\uff0b-\uff0e\uff1c]+")  # as East Asian keyboards type it
 _TO_POINT = str.maketrans({",": ".", ".": "", "\xa0": "", "\u202f": "", " ": ""})
 
 
 def trimmed(cell: str) -> str:
     cell = cell.strip(_PADDING)
-    return cell if cell.isascii() else unicodedata.normalize("NFC", cell)
+    if cell.isascii():
+        return cell
+    return unicodedata.normalize("NFKC" if _WIDE_NUMBER.fullmatch(cell) else "NFC", cell)
 
 
 def as_text(value: object) -> str:
@@ -39,15 +43,22 @@ def as_text(value: object) -> str:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """The decimal mark that these cells show, or "" where `1,234` could mean either."""
-    seen_point = False
+    seen, points, doubtful = 0, 0, 0
     for cell in map(trimmed, cells):
-        if "," in cell and _COMMA_NUMBER.fullmatch(cell) and not _COMMA_GROUPS.fullmatch(cell):
-            return ","
-        seen_point = seen_point or bool(_POINT_NUMBER.fullmatch(cell))
-    return "." if seen_point else {";": ",", ",": "."}.get(delimiter, "")
+        seen += 1
+        points += bool(_POINT_NUMBER.fullmatch(cell))
+        if "," in cell and _COMMA_NUMBER.fullmatch(cell):
+            if not _COMMA_GROUPS.fullmatch(cell):
+                return ","
+            doubtful += 1
+    if doubtful > max(20, 0.8 * seen) or (delimiter == ";" and doubtful >= points):  # readings to 3 decimals
+        return ","
+    return "." if points or delimiter == "," else ""
 
 
 def _with_point(cell: str, mark: str) -> str:
+    if _SPACE_GROUPS.fullmatch(cell):
+        return "".join(cell.split())
     if mark != "," and _COMMA_GROUPS.fullmatch(cell):
         return cell.replace(",", "") if mark == "." else cell
     return cell.translate(_TO_POINT) if _COMMA_NUMBER.fullmatch(cell) else cell
@@ -82,8 +93,8 @@ def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:
 def text_column(cells: Iterable[str], mark: str, source: str, name: str) -> list[str]:
     """Trimmed cells, with a decimal point in those that are numbers."""
     column = list(map(trimmed, cells))
-    has_commas = "," in "".join(column)
-    if not has_commas and not (mark == "," and describe_column(name).nutrient == "energy"):
+    has_thousands = describe_column(name).nutrient == "energy"
+    if not has_thousands and "," not in "".join(column):
         return column
     mark = "," if decimal_mark(column, "") == "," else mark
     doubtful = {",": _POINT_GROUPS, "": _COMMA_GROUPS}.get(mark)
@@ -92,7 +103,7 @@ def text_column(cells: Iterable[str], mark: str, source: str, name: str) -> list
             f"{source}, column '{name}': in '{cell}', the mark could set off decimals or thousands. "
             "Save the table with one decimal mark and no thousands separators."
         )
-    return [_with_point(cell, mark) if "," in cell else cell for cell in column]
+    return [_with_point(cell, mark) if has_thousands or "," in cell else cell for cell in column]
 
 
 def gap(cell: str, where: str) -> str:

@@ -12,30 +12,28 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
+from charset_normalizer import from_bytes
+
 from nutrispec.errors import InputError
 from nutrispec.readers.cells import number
 from nutrispec.readers.sheet import Cutter, Row, Sheet
 
-WHOLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
+_SAMPLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
 _LONGEST_LINE = 8 * 1024**2
 _LONGEST_CELL = 50  # lines
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def encoding_of(data: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
-
+def _encoding(data: bytes) -> str:
+    """Of the old code pages only the Western one is offered: among numbers, a few letters cannot tell more."""
     match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    if match is None:
-        raise InputError(
-            f"{path} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."
-        )
+    assert match is not None  # Latin-1 fits any bytes
     return match.encoding
 
 
-def decode(data: bytes, path: Path) -> str:
-    return data.decode(encoding_of(data, path), "replace").lstrip("\ufeff")
+def decode(data: bytes) -> str:
+    return data.decode(_encoding(data), "replace").lstrip("\ufeff")
 
 
 def text_sheet(text: str, source: str) -> Sheet:
@@ -45,10 +43,11 @@ def text_sheet(text: str, source: str) -> Sheet:
 def file_sheet(path: Path) -> Iterator[Sheet]:
     """The one sheet of a text file of any length. The file is open until the iterator ends."""
     with path.open("rb") as file:
-        start = file.read(WHOLE_BYTES)
-        whole_characters = start if len(start) < WHOLE_BYTES else start[: start.rfind(b"\n") // 4 * 4]
+        start = file.read(_SAMPLE_BYTES)
+        if len(start) == _SAMPLE_BYTES and b"\0" not in start[:100]:  # end on a whole character
+            start = start.rpartition(b"\n")[0] or start
         file.seek(0)
-        with io.TextIOWrapper(file, encoding_of(whole_characters or start, path), "replace") as text:
+        with io.TextIOWrapper(file, _encoding(start), "replace") as text:
             yield _sheet(text, str(path))
 
 

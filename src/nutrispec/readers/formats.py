@@ -132,7 +132,7 @@ def _format(path: Path, start: bytes) -> str:
 def _text(path: Path, whole: bytes | None, x_unit: str) -> Iterable[Scans]:
     if whole is None:
         return (scans for sheet in delimited.file_sheet(path) for scans in layouts.read_sheet(sheet, x_unit))
-    text, source = delimited.decode(whole, path), str(path)
+    text, source = delimited.decode(whole), str(path)
     if scan := one_scan.read_quickly(text, source, x_unit):
         return [scan]
     return layouts.read_sheet(delimited.text_sheet(text, source), x_unit)

@@ -34,6 +34,7 @@ _HEADER = np.dtype(
     ]
 )
 _EVEN_SPACING = 1
+_INDEX_ENTRY = 16  # bytes a sample, at the end of the file
 
 
 def _record(points: int) -> np.dtype:
@@ -62,8 +63,12 @@ def read(path: Path) -> list[Scans]:
     records = take(
         data, _HEADER.itemsize, _record(points), int(header["live"]) + int(header["deleted"]), path
     )
-    if len(data) - _HEADER.itemsize - records.nbytes >= 16 * len(records) + records.itemsize:
-        raise damaged(path, f"it is longer than the {len(records)} samples that it states")
+    if (
+        not 0
+        <= len(data) - _HEADER.itemsize - records.nbytes - _INDEX_ENTRY * len(records)
+        < records.itemsize
+    ):
+        raise damaged(path, f"its length does not fit the {len(records)} samples that it states")
     records = records[records["deleted"] == 0]
     if len(records) != header["live"]:
         raise damaged(path, f"it states {header['live']} samples, but has {len(records)}")

@@ -18,7 +18,8 @@ from nutrispec.readers.units import plain_unit, signal_in, unit_in
 
 _BAND = re.compile(
     r"(?P<before>(?:[^\W\d]\w{0,30}?_|cm-1\s*|\D{0,40}?))"
-    r"(?P<x>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?P<after>(?:cm-1|1/cm|\D){0,30})"
+    r"(?P<x>(?:[1-9]\d?[., ](?=\d{3}[.,]\d)|[1-9]\d? (?=\d{3}))?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
+    r"(?P<after>(?:cm-1|1/cm|\D){0,30})"
 )
 _SCIO_BAND = re.compile(r"(?P<before>[a-z_]+)(?P<index>\d+)\s*\+\s*(?P<x>\d+(?:\.\d+)?)")
 _LOWEST_NM = 150
@@ -112,6 +113,7 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
     """The number in each name, by position, under the words around it."""
     families: dict[str, dict[int, float]] = defaultdict(dict)
     indices: dict[str, dict[int, float]] = defaultdict(dict)
+    grouped: dict[str, list[int]] = defaultdict(list)
     for at, cell in enumerate(header):
         name = unicodedata.normalize("NFKC", trimmed(cell)[:100]).casefold().replace("\u2212", "-")
         if match := _SCIO_BAND.fullmatch(name):
@@ -119,7 +121,13 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
             indices[match["before"]][at] = float(match["index"])
         elif (match := _BAND.fullmatch(name)) and match["before"] != "-":
             label = f"{match['before'].strip()} {match['after'].strip()}".strip()
-            families[label][at] = float(match["x"].replace(",", "."))
+            families[label][at] = number(match["x"], "." if re.search(r",.*\.", match["x"]) else ",")
+            if re.fullmatch(r"[1-9]\d?[.,]\d{3}", match["x"]):
+                grouped[label].append(at)
+    for label, positions in grouped.items():  # `998, 1,000` are both nm
+        plain = [families[label][at] for at in families[label].keys() - positions]
+        if unit_in(label) in ("nm", "cm-1") or min(plain, default=0) >= _LOWEST_NM:
+            families[label] |= {at: round(families[label][at] * 1000) for at in positions}
     for label, index in indices.items():
         if len(set(families[label].values())) == 1:  # `spectrum_3 + 740` is 743 nm
             families[label] = {at: start + index.get(at, 0) for at, start in families[label].items()}

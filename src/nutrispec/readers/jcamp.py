@@ -23,7 +23,7 @@ _TUPLE_LABELS = {"UNITS": "{}UNITS", "FACTOR": "{}FACTOR", "FIRST": "FIRST{}", "
 
 
 def read(path: Path) -> list[Scans]:
-    blocks = list(_blocks(decode(path.read_bytes(), path), path))
+    blocks = list(_blocks(decode(path.read_bytes()), path))
     spectra = [block for block in blocks if any(label in block for label in _TABLES)]
     if not spectra:
         raise NotSpectra(f"{path} has no XYDATA or XYPOINTS table. A peak list is not a spectrum.")

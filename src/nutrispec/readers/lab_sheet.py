@@ -45,9 +45,9 @@ def join(
     key, rows = _best_match(table, ids, files, lab)
     naming = next(iter(id_columns([*table, *cells])), key)
     renames = naming in cells and naming != key and naming not in table
-    if not _count(rows) and any(files) and _count(rows := _by_beginning(ids, cells[key])):
+    if not _count(rows) and _count(by_start := _by_beginning(ids, cells[key])) > len(ids) / 2:
         note(f"No scan is named as in {source}, so each is matched by the id that its name starts with.")
-        naming, renames = key, True
+        rows, naming, renames = by_start, key, True
     if not _count(rows):
         raise InputError(
             f"No sample in {source} matches a scan. Its column '{key}' has {listing(lab[key], 4)}; the scans "
@@ -106,7 +106,7 @@ def _by_beginning(ids: Sequence[str], keys: list[str]) -> Rows:
     positions = {key.casefold(): at for at, key in enumerate(keys) if key}
     rows: Rows = []
     for name in map(str.casefold, ids):
-        starts = (name[: cut.start()] for cut in reversed(list(re.finditer(r"[-_. ]", name))))
+        starts = (name[: cut.start()] for cut in reversed(list(re.finditer(r"[-_.: ]", name))))
         rows.append(next((positions[start] for start in starts if start in positions), None))
     return rows
 

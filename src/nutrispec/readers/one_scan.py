@@ -14,7 +14,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.readers.cells import gap, number, numbers, trimmed
 from nutrispec.readers.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
-from nutrispec.readers.sheet import Row, Sheet, cell_at, filled, lines_of
+from nutrispec.readers.sheet import Row, Sheet, cell_at, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
 
 _WITH_POINT = r"[-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?"
@@ -107,9 +107,8 @@ def read(sheet: Sheet, above: Sequence[Row], rows: list[Row], roles: Roles) -> S
         x[bands.positions], roles = bands.x, replace(roles, x_unit=roles.x_unit or bands.x_unit)
     count = len(x) - int(np.argmin(np.isnan(x[::-1])))
     rows, footer, x = rows[:count], rows[count:], x[:count]
-    widths = [filled(cells) for _, cells in rows]
-    for row, point, width in zip(rows, x, widths, strict=True):
-        if math.isnan(point) or width > max(widths[0], widths[-1], roles.y + 1):
+    for row, point in zip(rows, x, strict=True):
+        if math.isnan(point):
             raise InputError(
                 f"{sheet.source}, row {row[0]} holds {listing(filter(None, map(trimmed, row[1])), 4)}, "
                 "not a wavelength and its value. Correct the row, and keep one scan in the file."

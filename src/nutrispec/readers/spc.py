@@ -136,16 +136,19 @@ def _kinds(header: _Header, path: Path) -> tuple[str, str]:
 
 def _on_one_axis(data: bytes, header: _Header, path: Path) -> tuple[np.ndarray, np.ndarray]:
     check_points(path, header.points)
-    at, rows = header.start, []
+    at, rows, indices = header.start, [], []
     x = np.linspace(header.first, header.last, header.points)
     if header.flags & _STORED_X:
         x = take(data, at, f"{header.order}f4", header.points, path).astype(float)
         at += 4 * header.points
     for _ in range(header.count):
+        indices.append(int(take(data, at + 2, f"{header.order}u2", 1, path)[0]))
         y, at = _values(data, at, at + _SUBHEADER, header.points, header, path)
         rows.append(y)
     if at > header.end or data[at : header.end].strip(b"\0\x1a"):
         raise damaged(path, f"by its header the spectra end at byte {at:,}, not {header.end:,}")
+    if max(indices) > header.count and indices != sorted(indices):
+        raise damaged(path, "its spectra do not lie where its header puts them")
     return x, np.array(rows)
 
 

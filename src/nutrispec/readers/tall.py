@@ -18,6 +18,8 @@ from nutrispec.readers.scans import NotSpectra, Scans, check_points
 from nutrispec.readers.sheet import Row, Sheet, cell_at, filled, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
 
+_REMARKS = re.compile(r"|remarks?|notes?|comments?", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -32,7 +34,7 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     """A later column that is named as the axis, or else the first column."""
     first = min(next(at for at, cell in enumerate(cells) if trimmed(cell)) for _, cells in sheet.head)
     for start, row in enumerate(sheet.head[:-3], 1):
-        for column in range(first + 1, min(len(row[1]), first + 12)):
+        for column in range(first + 1, len(row[1])):
             name = cell_at(row, column)
             if (
                 name[:1].isalpha()
@@ -58,13 +60,23 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
 
 def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
     above = sheet.head[: axis.start]
-    header = _header(above, sheet.head[axis.start][1], axis.column)
+    header = _header(above, sheet.head[axis.start : axis.start + 2], axis.column)
     if names_other_axis(header[axis.column]):
         raise NotSpectra(f"{sheet.source} runs along '{header[axis.column]}', so it is not a spectrum.")
     if axis.column and id_columns(header):
         return _long_form(sheet, axis, header)
     rows = list(islice(sheet.rows(axis.start), 2 * limits.MAX_BANDS))
     check_points(sheet.source, len(rows) - 100)
+    for at, cells in rows:
+        if filled(cells[len(header) :]):
+            raise InputError(
+                f"{sheet.source}, row {at} has {len(cells)} cells, but the first has {len(header)}."
+            )
+    if (order := _column_order(rows, header, axis.column)) != list(range(axis.column, len(header))):
+        above, rows = (
+            [(row[0], [cell_at(row, at) for at in order]) for row in part] for part in (above, rows)
+        )
+        header, axis = [header[at] for at in order], replace(axis, column=0)
     if sheet.delimiter == "," and not header[-1] and len(header) in (3, 4) and "." not in "".join(rows[0][1]):
         raise InputError(
             f"{sheet.source}, row {rows[0][0]} is '{','.join(rows[0][1])}', which may hold a decimal comma. "
@@ -75,15 +87,15 @@ def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
     return _samples_in_columns(sheet, above, rows, axis, header, x_unit)
 
 
-def _header(above: Sequence[Row], first: list[str], column: int) -> list[str]:
+def _header(above: Sequence[Row], below: Sequence[Row], column: int) -> list[str]:
     """The names over the columns, with any row of units; blank where the numbers have no heading."""
+    first = max((cells for _, cells in below), key=filled)
     width = max(at for at, cell in enumerate(first) if trimmed(cell)) + 1
     if not above or not (
         filled(above[-1][1]) >= max(filled(first) - 1, 2) or names_axis(cell_at(above[-1], column))
     ):
         return [""] * width
-    has_units = re.fullmatch(r"[\[(].*[\])]|nm", cell_at(above[-1], column))
-    rows = [cells for _, cells in above[-2 if has_units else -1 :]]
+    rows = [cells for _, cells in above[-2 if _is_units(above[-1], column) else -1 :]]
     names = [" ".join(filter(None, map(trimmed, parts))) for parts in zip_longest(*rows, fillvalue="")]
     while len(names) > width and not names[-1]:
         names.pop()
@@ -94,13 +106,36 @@ def _header(above: Sequence[Row], first: list[str], column: int) -> list[str]:
     return names + [""] * (width - len(names))
 
 
+def _column_order(rows: list[Row], header: list[str], column: int) -> list[int]:
+    """The axis and then the values, which may also stand before it, without any column of remarks."""
+    beside = list(range(column + 1, len(header)) or range(column))
+    remarks = [
+        at
+        for at in beside
+        if _REMARKS.fullmatch(header[at]) and all(np.isnan(number(cell_at(row, at))) for row in rows)
+    ]
+    return [column, *(at for at in beside if at not in remarks)]
+
+
+def _is_units(row: Row, column: int) -> bool:
+    """Such as `[nm]; [counts]` or `nm; -`. A row such as `nm; S1; S2` names samples."""
+    units = [cell for cell in map(trimmed, row[1][column:]) if cell]
+    return all(
+        re.fullmatch(r"[\[(].*[\])]|nm|cm-1|[uµ]m|-|%|a\.?u\.?", unit, re.IGNORECASE) for unit in units
+    )
+
+
 def _samples_in_columns(
     sheet: Sheet, above: Sequence[Row], rows: list[Row], axis: Axis, header: list[str], x_unit: str
 ) -> Iterator[Scans]:
     """Rows above or below the wavelengths, such as ids and lab values, become columns."""
     rows = [row for row in rows if filled(row[1]) > 1 or not np.isnan(number(cell_at(row, axis.column)))]
     samples, is_paired = _sample_columns(sheet, rows, axis.column, header)
-    details = [row for row in above if any(cell_at(row, at) for at in samples[len(samples) // 2 :])]
+    details = [
+        row
+        for row in above
+        if any(cell_at(row, at) for at in samples[len(samples) // 2 :]) and not _is_units(row, axis.column)
+    ]
     if len(samples) < 3:  # as narrow as `Exported, today`, so only the rows from the ids on are the table's
         named = (at for at, row in enumerate(details) if id_columns([cell_at(row, axis.column)]))
         details = details[next(named, -1) :]
@@ -111,7 +146,9 @@ def _samples_in_columns(
         raise InputError(f"{sheet.source} mixes {listing(sorted(kinds))} in its columns. Export one kind.")
     if kinds != {"unknown"} and len(kinds) == 1:
         signal = kinds.pop()
-        if len({header[at] for at in samples}) == 1:  # `Abs` over every column names no sample
+        if (
+            details and len({cell_at(details[-1], at) for at in samples}) == 1
+        ):  # `Abs` over every column names no sample
             details.pop()
     names = [cell_at(row, axis.column) for row in details]
     names = ["id" if not name or names_axis(name) else name for name in names]
@@ -131,14 +168,7 @@ def _samples_in_columns(
 
 def _sample_columns(sheet: Sheet, rows: list[Row], column: int, header: list[str]) -> tuple[list[int], bool]:
     """The columns of values, and whether each has its own copy of the axis before it."""
-    for at, cells in rows:
-        if filled(cells[len(header) :]):
-            raise InputError(
-                f"{sheet.source}, row {at} has {len(cells)} cells, but the header has {len(header)}."
-            )
-    used = [
-        at for at in range(column + 1, len(header)) if header[at] or any(cell_at(row, at) for row in rows)
-    ]
+    used = list(range(column + 1, len(header)))
     copies = [at for at in used if all(cell_at(row, at) == cell_at(row, column) for row in rows)]
     if any(header[at] == header[column] != "" and at not in copies for at in used):
         raise InputError(f"{sheet.source} has columns of wavelengths that differ. Export one file a scan.")

@@ -22,6 +22,7 @@ from nutrispec.readers.sheet import (
     HEAD_ROWS,
     Row,
     Sheet,
+    cell_at,
     column_names,
     filled,
     lines_of,
@@ -116,6 +117,7 @@ def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
         bands = replace(
             bands, positions=[at + 1 for at in bands.positions], unused=[at + 1 for at in bands.unused]
         )
+    _check_ends(sheet, cells, bands, sheet.head[start : start + 20])
     if bands.strays:
         note(f"{sheet.source}: took {listing(bands.strays)} for ordinary columns, not wavelengths.")
     unit, signal = stated("\n".join(titles), cells[0] if bands.positions[0] and _is_corner(cells[0]) else "")
@@ -166,6 +168,23 @@ def _values(
     return values, problems
 
 
+def _check_ends(sheet: Sheet, header: list[str], bands: Bands, rows: list[Row]) -> None:
+    """A column that carries the spectra on, under a heading that is no wavelength, is a band with a typo."""
+    for end, inner, way in ((*bands.positions[:2], -1), (*bands.positions[:-3:-1], 1)):
+        if len(rows) > 2 and 0 <= end + way < len(header) and end + way not in bands.unused:
+            values = numbers(
+                [[cell_at(row, at) for at in (end + way, end, inner)] for row in rows], sheet.mark
+            )
+            with np.errstate(all="ignore"):
+                outside, inside = np.abs(np.diff(values)).max(axis=0)
+                is_band = outside <= 3 * inside and 4 * outside < np.ptp(values[:, 1])
+            if is_band:
+                raise InputError(
+                    f"{sheet.source}: the values beside '{trimmed(header[end])}' continue the spectra, but "
+                    f"their heading is '{trimmed(header[end + way])[:40]}'. Give it its wavelength, or remove it."
+                )
+
+
 def _is_corner(name: str) -> bool:
     """Whether the first heading describes the numbers beside it, and not the ids under it."""
     return names_axis(name) or signal_in(name) not in ("unknown", "counts")
@@ -175,7 +194,7 @@ def _repeated_word(cells: list[str], bands: Bands) -> str:
     """The word in a row of types or units, which some exports put under the header."""
     words = {trimmed(cells[at]) for at in bands.positions if at < len(cells)}
     word = words.pop() if len(words) == 1 else ""
-    is_type = re.fullmatch(r"float\d*|double|numeric|\W*a\.?u\W*", word, re.IGNORECASE)
+    is_type = re.fullmatch(r"float\d*|double|numeric|\W*a\.?u\W*|[\[(]-[\])]", word, re.IGNORECASE)
     return word if is_type or unit_in(word) or signal_in(word) != "unknown" else ""
 
 
@@ -207,6 +226,10 @@ def _ragged(cells: list[str], width: int, needed: int, delimiter: str) -> str:
 
 
 def no_bands(source: str, header: Sequence[str]) -> NotSpectra:
+    if any("\0" in name for name in header):
+        return NotSpectra(
+            f"{source} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."
+        )
     found = listing((f"'{name[:30]}'" for name in filter(None, map(trimmed, header))), 6)
     if looks_like_indices(header):
         return NotSpectra(

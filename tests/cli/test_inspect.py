@@ -1,7 +1,10 @@
 import csv
 import json
+import re
 
 import pytest
+
+from nutrispec.datasets.tecator import TECATOR_CSV
 
 TABLE = "id;Fat (%);brand;9000;8000;7000\n007;1,5;A;50;40;30\n007;n.d.;B;51;;31\n"
 SIGNALS = ("absorbance", "reflectance", "transmittance", "kubelka-munk", "counts")
@@ -39,6 +42,19 @@ def test_a_folder_is_shown_for_people(cli, table):
     assert "3 points, 9000 to 7000 cm-1" in result.stdout
     assert "Fat (%) (1 missing)" in result.stdout
     assert "lab.csv holds no spectra" in result.stderr
+
+
+def test_a_model_is_shown_with_its_targets(cli, tmp_path):
+    cli("train", TECATOR_CSV, "--method", "pls", "--target", "fat_pct", "-o", model := tmp_path / "fat.model")
+    assert re.search(r"targets\n +name +fat_pct\n", cli("inspect", model).stdout)
+    assert json.loads(cli("inspect", model, "--format", "json").stdout)[0]["n_points"] == 100
+
+
+def test_the_scio_export_trains_in_its_21_products(cli, shared_data, tmp_path):
+    export = shared_data / "formats/scio/SCIO_scans_from_tech_support.csv"
+    assert (
+        "145 rows in 21 groups" in cli("train", export, "--method", "pls", "-o", tmp_path / "a.model").stderr
+    )
 
 
 def test_a_missing_file_is_one_message(cli, tmp_path):

@@ -107,6 +107,13 @@ def test_ids_that_could_be_wavelengths_do_not_turn_the_table(read, corner):
         assert spectra.ids[0] == "1001"
 
 
+def test_a_spectrum_that_only_rises_is_no_axis(read):
+    ramps = pd.DataFrame(np.linspace(1.5, 2.5, 12) + np.arange(4)[:, None] / 50)
+    for text in (ramps.to_csv(index=False), ramps.to_csv(index=False, header=False)):
+        with pytest.raises(InputError, match=r"numbered columns|holds no spectra"):
+            read(text)
+
+
 def test_a_scio_export(read):
     frame = table("spectrum_{}.0".format).rename(columns={"Sample": "sample_id"})
     frame.insert(0, "id", range(6))
@@ -149,6 +156,7 @@ SINGLE = {
     "Mode: reflectance\nnm,value\n" + lines("{x} nm,{y}"): "unknown",
     "Absorbance,Wavelength\n" + lines("{y},{x}"): "absorbance",
     "Wavelength,Absorbance,Remarks\nnm,-,\n" + lines("{x},{y},fine"): "absorbance",
+    "x_Axis:Wavelength (nm)\ty_Axis:Absorbance\n" + lines("{x}\t{y}"): "absorbance",
     "pixel,wavelength,intensity\n" + lines("{at},{x},{y}"): "counts",
     "nm,Reflectance,Absorbance\n" + lines("{x},0.1,{y}"): "absorbance",
     "Wave;Sample;Dark;Reference;Transmittance\n[nm];[counts];[counts];[counts];[-]\n"
@@ -255,6 +263,7 @@ def test_a_long_table_gives_what_a_short_one_does(read, options):
         ({"": [0, 1], "NAME": ["a", "b"]}, ["a", "b"]),
         ({"": ["a", "b"], "fat": [1, 2]}, ["a", "b"]),
         ({"fruit_id": [5, 5]}, ["5", "5"]),
+        ({"id.layer_uuid": ["a", "a"]}, ["a", "a"]),
         ({"fold": ["A", "B"], "fat": [1, 2]}, ["1", "2"]),
         ({"fat": [7.5, 8.5]}, ["1", "2"]),
         ({"device_id": ["x", "x"]}, ["1", "2"]),

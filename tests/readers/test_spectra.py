@@ -192,8 +192,8 @@ def test_limits(monkeypatch, limit, value):
 def test_an_unreadable_file_is_one_row_of_the_stream(tmp_path, scan):
     (bad := tmp_path / "bad.spc").write_bytes(b"\0K")
     blocks = list(stream_spectra([bad, scan("a.csv"), scan("b.csv"), scan("c.csv", X + 1), bad]))
-    assert [list(block.ids) for block in blocks] == [["bad", "a", "b"], ["c", "bad"]]
-    assert ["bad.spc is damaged" in problem for problem in blocks[0].problems] == [True, False, False]
+    assert [list(block.ids) for block in blocks] == [["bad"], ["a", "b"], ["c"], ["bad"]]
+    assert ["bad.spc is damaged" in block.problems[0] for block in blocks] == [True, False, False, True]
     with pytest.raises(InputError, match="is damaged"):
         list(stream_spectra(bad))
 

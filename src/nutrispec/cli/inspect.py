@@ -1,6 +1,7 @@
 """`nutrispec inspect`: what was understood of each file."""
 
 import json
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -63,11 +64,27 @@ def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, An
 
 
 def _text(summary: dict[str, Any]) -> str:
-    facts = _spectra_facts(summary) if "n_grids" in summary else _facts(summary)
-    width = max(map(len, facts))
-    return "\n".join(
-        [summary["file"], *(f"  {name:<{width}}  {text}" for name, text in facts.items() if text)]
-    )
+    facts = _spectra_facts(summary) if "n_grids" in summary else summary | {"file": None}
+    return "\n".join([summary["file"], *_lines(facts, "  ")])
+
+
+def _lines(facts: dict[str, Any], indent: str) -> Iterator[str]:
+    """A line a fact. A list of records, such as a model's targets, is shown side by side."""
+    facts = {
+        name.replace("_", " "): value for name, value in facts.items() if value not in (None, "", [], {})
+    }
+    width = max(map(len, facts), default=0)
+    for name, value in facts.items():
+        if isinstance(value, list) and isinstance(value[0], dict):
+            keys = dict.fromkeys(key for record in value for key in record)
+            columns = [[_plain(record.get(key)) for key in keys] for record in value]
+            padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+            value = {key: "  ".join(row).rstrip() for key, *row in zip(keys, *padded, strict=True)}
+        if isinstance(value, dict):
+            yield indent + name
+            yield from _lines(value, indent + "  ")
+        else:
+            yield f"{indent}{name:<{width}}  {_plain(value)}"
 
 
 def _spectra_facts(summary: dict[str, Any]) -> dict[str, str]:
@@ -93,19 +110,9 @@ def _spectra_facts(summary: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _facts(summary: dict[str, Any]) -> dict[str, str]:
-    return {name.replace("_", " "): _plain(value) for name, value in summary.items() if name != "file"}
-
-
 def _plain(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(
-            f"{name} {_plain(item)}" for name, item in value.items() if item not in (None, "", [], {})
-        )
     if isinstance(value, list):
-        return (
-            "\n    ".join(["", *map(_plain, value)])
-            if value and isinstance(value[0], dict)
-            else listing(map(_plain, value), 12)
-        )
-    return "none" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+        return listing(map(_plain, value), 12)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)

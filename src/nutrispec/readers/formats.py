@@ -16,7 +16,7 @@ from nutrispec.readers.scans import Scans, check_size, decoding, empty
 _SMALL_BYTES = 256 * 1024
 _SUFFIXES = re.compile(
     r"\.(csv|tsv|tab|txt|dat|dpt|prn|asc|sed|xls[xmb]?|ods|parquet|pq|j?dx|jcm|jcamp|spc|asd|nir|cal|mat|hdr|\d+"
-    r"|absorbance|transmission|reflection|scope|jaz|t[art]t)",
+    r"|absorbance|transmission|reflection|spectrum|scope|jaz|t[art]t)",
     re.IGNORECASE,
 )
 _DOCUMENTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)

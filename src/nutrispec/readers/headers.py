@@ -200,7 +200,7 @@ def id_column(table: Columns) -> str | None:
         return first
     if re.search(_NOT_A_SAMPLE, _plain(first)):
         return None
-    if re.search(r"(?i:[\W_](id|no|nr|code))\W*$|[a-z]I[Dd]$", first):
+    if re.search(r"(?i:(?<![a-z])(id|uuid)(?![a-z])|[\W_](no|nr|code)\W*$)|[a-z]I[Dd]$", first):
         return first
     words = sum(math.isnan(number(cell)) for cell in cells)
     return first if len(set(cells)) == len(cells) > 1 and words > len(cells) / 2 else None

@@ -14,7 +14,7 @@ from nutrispec.readers import lab_sheet, tall, wide, workbook
 from nutrispec.readers.cells import numbers
 from nutrispec.readers.headers import id_columns, names_axis
 from nutrispec.readers.scans import NotSpectra, Scans, empty, stack_columns
-from nutrispec.readers.sheet import Sheet, filled
+from nutrispec.readers.sheet import Sheet, cell_at, filled
 from nutrispec.readers.tables import as_table
 
 
@@ -36,26 +36,31 @@ def _has_ids_across(sheet: Sheet, axis: tall.Axis) -> bool:
 
 
 def _runs_across(sheet: Sheet, header: wide.Header, axis: tall.Axis) -> bool:
-    """Where the header and the first column could both be the axis, spectra are smooth along the true one."""
+    """Whether the header is the axis, where the first column could be too, as ids such as 1001, 1002 can."""
     positions = header.bands.positions[:200]
     if axis.column in positions or header.bands.x_unit:
         return header.position < axis.start or len(positions) > 8 or bool(header.bands.x_unit)
+    if axis.x_unit:
+        return False
     if positions[0] > axis.column + 1:
         return True
-    rows = [
-        [cells[at] for at in positions] for _, cells in sheet.head[axis.start :] if len(cells) > positions[-1]
-    ]
-    if len(rows) > 2 and len(positions) > 2:
+    votes = 1.5 * (bool(id_columns([axis.name])) - names_axis(axis.name))
+    votes += _counts_up(axis.x) - _counts_up(header.bands.x)
+    rows = [[cell_at(row, at) for at in positions] for row in sheet.head[axis.start :]]
+    if len(rows) > 2 and len(positions) > 2:  # spectra are smooth along their axis
         values = np.nan_to_num(numbers(rows, sheet.mark), posinf=0, neginf=0)
-        down, across = (np.median(np.abs(np.diff(values, 2, axis=way))) for way in (0, 1))
-        if max(down, across) > 3 * min(down, across):
-            return bool(across < down)
-    if id_columns([axis.name]) or names_axis(axis.name):
-        return not names_axis(axis.name)
-    raise InputError(
-        f"{sheet.source}: both the header and the first column could be wavelengths. "
-        "Name the first column 'sample_id' or 'wavelength'."
-    )
+        down, across = (float(np.median(np.abs(np.diff(values, 2, axis=way)))) for way in (0, 1))
+        votes += 2 * ((down > 3 * across) - (across > 3 * down))
+    if abs(votes) < 1:
+        raise InputError(
+            f"{sheet.source}: both the header and the first column could be wavelengths. "
+            "Write the unit in each wavelength, as in '850 nm'."
+        )
+    return votes > 0
+
+
+def _counts_up(x: np.ndarray) -> bool:
+    return bool((np.diff(x) == 1).all())
 
 
 def read_workbook(path: Path, x_unit: str, part: str) -> list[Scans]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -119,6 +120,8 @@ def decoding(source: object, form: str) -> Iterator[None]:
     except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in a Rust library is not an Exception
+        if isinstance(error, struct.error):
+            raise damaged(source, f"it ends too early for {form}") from error
         detail = " ".join(str(error).split())[:120] or type(error).__name__
         raise damaged(source, f"it cannot be read as {form} ({detail})") from error
 

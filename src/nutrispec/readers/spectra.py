@@ -189,11 +189,15 @@ def _batches(parts: Iterable[Scans]) -> Iterator[Scans]:
     batch: list[Scans] = []
     kind, rows = None, 0
     for part in parts:
-        if batch and (part.kind != kind or rows + len(part) > block_rows(len(part.x) + 1)):
+        own = (
+            part.kind,
+            all(part.problems),
+        )  # messages name a block's first file, which must not be a stand-in
+        if batch and (own != kind or rows + len(part) > block_rows(len(part.x) + 1)):
             yield stack(batch)
             batch, rows = [], 0
         batch.append(part)
-        kind, rows = part.kind, rows + len(part)
+        kind, rows = own, rows + len(part)
     if batch:
         yield stack(batch)
 

@@ -18,6 +18,7 @@ from nutrispec.readers.scans import NotSpectra, Scans, check_points
 from nutrispec.readers.sheet import Row, Sheet, cell_at, filled, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
 
+_BAND = re.compile(r"\d{3}")
 _REMARKS = re.compile(r"|remarks?|notes?|comments?", re.IGNORECASE)
 
 
@@ -28,34 +29,33 @@ class Axis:
     column: int
     start: int  # position in the sheet's head
     name: str
+    x: np.ndarray  # the first few
+    x_unit: str = ""  # where each label has it
 
 
 def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     """A later column that is named as the axis, or else the first column."""
     first = min(next(at for at, cell in enumerate(cells) if trimmed(cell)) for _, cells in sheet.head)
     for start, row in enumerate(sheet.head[:-3], 1):
-        for column in range(first + 1, len(row[1])):
-            name = cell_at(row, column)
+        for column, name in enumerate(map(str.strip, row[1])):
             if (
                 name[:1].isalpha()
                 and name != cell_at(row, first)
+                and not _BAND.search(name)
                 and names_axis(name)
-                and not re.search(r"\d{3}", name)
             ):
-                below = np.array([number(cell_at(row, column)) for row in sheet.head[start : start + 50]])
-                if is_axis(np.unique(below), unit_in(name) or x_unit or "nm"):
-                    return Axis(column, start, name)
+                x = np.unique([number(cell_at(below, column)) for below in sheet.head[start : start + 50]])
+                if is_axis(x, unit_in(name) or x_unit or "nm"):
+                    return Axis(column, start, name, x)
     labels = [cell_at(row, first) for row in sheet.head]
-    named = next(
-        (at for at, label in enumerate(labels) if names_axis(label) and len(label) < 40), len(labels)
-    )
-    if not (bands := find_bands(labels, sheet.source, x_unit or unit_in("".join(labels[named : named + 1])))):
+    heading = next((label for label in labels if names_axis(label) and len(label) < 40), "")
+    if not (bands := find_bands(labels, sheet.source, x_unit or unit_in(heading))):
         return None
     start = bands.positions[0]
-    name = next((label for label in reversed(labels[:start]) if names_axis(label)), "")
-    return (
-        Axis(first, start, name or "".join(labels[start - 1 : start])) if name or len(bands.x) > 4 else None
-    )
+    name = next(filter(names_axis, reversed(labels[:start])), "")
+    if not name and len(bands.x) < 5:
+        return None
+    return Axis(first, start, name or (labels[start - 1] if start else ""), bands.x, bands.x_unit)
 
 
 def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
@@ -66,25 +66,31 @@ def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
     if axis.column and id_columns(header):
         return _long_form(sheet, axis, header)
     rows = list(islice(sheet.rows(axis.start), 2 * limits.MAX_BANDS))
-    check_points(sheet.source, len(rows) - 100)
-    for at, cells in rows:
-        if filled(cells[len(header) :]):
-            raise InputError(
-                f"{sheet.source}, row {at} has {len(cells)} cells, but the first has {len(header)}."
-            )
+    _check_shape(sheet, rows, header)
     if (order := _column_order(rows, header, axis.column)) != list(range(axis.column, len(header))):
         above, rows = (
             [(row[0], [cell_at(row, at) for at in order]) for row in part] for part in (above, rows)
         )
         header, axis = [header[at] for at in order], replace(axis, column=0)
-    if sheet.delimiter == "," and not header[-1] and len(header) in (3, 4) and "." not in "".join(rows[0][1]):
-        raise InputError(
-            f"{sheet.source}, row {rows[0][0]} is '{','.join(rows[0][1])}', which may hold a decimal comma. "
-            "Save it with semicolons between cells, or name each column."
-        )
     if roles := one_scan.roles_of(tuple(header), axis.column):
         return iter([one_scan.read(sheet, above, rows, roles)])
     return _samples_in_columns(sheet, above, rows, axis, header, x_unit)
+
+
+def _check_shape(sheet: Sheet, rows: list[Row], header: list[str]) -> None:
+    if len(rows) == 2 * limits.MAX_BANDS:  # cut off there; shorter ones are checked without their footer
+        check_points(sheet.source, len(rows))
+    for at, cells in rows:
+        if filled(cells[len(header) :]):
+            raise InputError(
+                f"{sheet.source}, row {at} has {len(cells)} cells, but the first has {len(header)}."
+            )
+    at, cells = rows[0]
+    if sheet.delimiter == "," and not header[-1] and len(header) in (3, 4) and "." not in "".join(cells):
+        raise InputError(
+            f"{sheet.source}, row {at} is '{','.join(cells)}', which may hold a decimal comma. "
+            "Save it with semicolons between cells, or name each column."
+        )
 
 
 def _header(above: Sequence[Row], below: Sequence[Row], column: int) -> list[str]:

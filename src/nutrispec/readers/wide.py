@@ -29,7 +29,7 @@ from nutrispec.readers.sheet import (
     used_positions,
     with_units,
 )
-from nutrispec.readers.units import signal_in, stated, unit_in
+from nutrispec.readers.units import plain_unit, signal_in, stated, unit_in
 
 _BLOCK_CELLS = 400_000
 _BLOCK_ROWS = 4096
@@ -53,12 +53,23 @@ def find_header(sheet: Sheet, x_unit: str) -> Header | None:
     wide = (at for at, (_, cells) in enumerate(sheet.head) if 2 * len(cells) > widest < 2 * filled(cells))
     for tried, at in enumerate(islice(wide, 4)):
         cells = sheet.head[at][1]
-        if bands := find_bands(cells, sheet.source, "" if tried else x_unit):
+        bands = find_bands(cells, sheet.source, "" if tried else x_unit)
+        if bands and not _are_readings(sheet, at, bands, under_header=tried > 0):
             above = sheet.head[at - 1][1] if at and sheet.head[at - 1][0] + 1 == sheet.head[at][0] else []
             if filled(above) > 1 and not filled(cells[: bands.positions[0]]):  # a header of two rows
                 cells = [*(above + [""] * len(cells))[: bands.positions[0]], *cells[bands.positions[0] :]]
             return Header(at, cells, bands)
     return None
+
+
+def _are_readings(sheet: Sheet, at: int, bands: Bands, under_header: bool) -> bool:
+    """A spectrum that only rises can pass for an axis, but the rows below it are like it."""
+    if bands.x_unit:
+        return False
+    if under_header and plain_unit(bands.x) == "um":
+        return True
+    below = [[cell_at(row, column) for column in bands.positions] for row in sheet.head[at + 1 : at + 4]]
+    return bool(below) and bool((np.abs(numbers(below, sheet.mark) / bands.x - 1) < 0.3).all())
 
 
 def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column") -> Iterator[Scans]:

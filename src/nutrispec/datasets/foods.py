@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from safetensors import safe_open
 
-from nutrispec.errors import InputError, suggestion
+from nutrispec.errors import InputError, listing, suggestion
 
 DATA = Path(__file__).with_name("data")
 NUTRIENTS = ("energy_kcal", "carbohydrate_g", "protein_g", "fat_g")
@@ -42,7 +42,7 @@ class Food:
 
 @dataclass(frozen=True, eq=False)
 class Prompts:
-    """The texts that a photo is compared with. Those of one name lie together."""
+    """The texts that a photo is compared with."""
 
     encoder: dict[str, Any]  # the fields of the image encoder that belongs to `vectors`
     kinds: tuple[str, ...]  # plain, recipe, not food, package or mixed
@@ -96,16 +96,17 @@ def find_food(name: str) -> Food:
         if owner in known
     }
     by_text |= known
-    for spelling in (wanted, f"{wanted}s", f"{wanted}es", wanted.removesuffix("s")):
+    plurals = f"{wanted}s", f"{wanted}es", f"{wanted.removesuffix('y')}ies"
+    for spelling in (wanted, *plurals, wanted.removesuffix("s"), wanted.removesuffix("es")):
         if spelling in by_text:
             return by_text[spelling]
     for path in USDA_TABLES.values():
         table = pd.read_csv(path, index_col="description")[list(NUTRIENTS)]
         for description, entry in table[table.index.map(_plain) == wanted].iterrows():
             return _food(description, entry.to_numpy(), entry.to_numpy()[None], MARGINS["recipe"])
-    raise InputError(
-        f"No food is named '{name}'. {suggestion(name, by_text)} `nutrispec photo --list-foods` lists them all."
-    )
+    similar = [food for food in known if wanted in food.split()]
+    hint = f"Choose one, such as: {listing(similar)}." if similar else suggestion(name, by_text)
+    raise InputError(f"No food is named '{name}'. {hint} `nutrispec photo --list-foods` lists them all.")
 
 
 def _plain(name: str) -> str:

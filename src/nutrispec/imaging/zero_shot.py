@@ -29,7 +29,7 @@ class Sight(Enum):
     DOUBT = "not sure which food this is: name it, or take a closer photo of one food"
     MIXED = "several foods, probably among {}: weigh and photograph each on its own"
     PACKAGE = "a closed package: read its nutrition label"
-    NOT_FOOD = "no food was recognised"
+    NOT_FOOD = "no food was recognised: if there is one, fill the frame with it"
 
 
 @dataclass(frozen=True, eq=False)

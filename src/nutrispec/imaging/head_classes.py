@@ -7,20 +7,14 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from nutrispec.imaging.head import ClassHead
+from nutrispec.imaging.head_groups import clearly_lower, votes
 from nutrispec.imaging.views import BANDS, Views
 from nutrispec.method.geometry import principal_axes
-from nutrispec.validation.metrics import group_means
 
 _SHRINKAGES = (0.1, 1.0)  # added to the scatter within classes, in units of its mean variance
 _BAND_SHRINKAGES = (0.003, 0.1)  # few features, whose small differences matter
 _ABSENT = -50.0  # the logit of a class that has no training photo
 _PENALTY = 0.3  # on squared weights: it keeps them finite where every photo is right, and spreads them
-
-
-def clearly_lower(loss: np.ndarray, than: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether the mean of a loss over groups is lower by more than 1.5 standard errors."""
-    gain = group_means(than - loss, groups)
-    return bool(gain.mean() > 1.5 * gain.std() / np.sqrt(len(gain)))
 
 
 def fit_classes(
@@ -105,16 +99,15 @@ def _weights(
     """The non-negative mix of the `used` members with the least log loss. Each group has one vote."""
     if not len(labels):
         return used / used.sum()
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    votes = 1 / sizes[codes]
+    shares = votes(groups)
     flat = scores[:, :, used].reshape(-1, used.sum())
     wanted = np.eye(priors.shape[1])[labels]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax((flat @ weights.astype(np.float32)).reshape(priors.shape) + priors, axis=1)
-        slope = ((np.exp(logs) - wanted) * votes[:, None]).astype(np.float32).ravel() @ flat
+        slope = ((np.exp(logs) - wanted) * shares[:, None]).astype(np.float32).ravel() @ flat
         penalty = _PENALTY * (weights @ weights)
-        return -votes @ np.sum(wanted * logs, axis=1) + penalty, slope + 2 * _PENALTY * weights
+        return -shares @ np.sum(wanted * logs, axis=1) + penalty, slope + 2 * _PENALTY * weights
 
     weights = np.zeros(len(used))
     start = np.full(used.sum(), 2 / used.sum())

@@ -8,13 +8,12 @@ import numpy as np
 
 from nutrispec.imaging.encoder import Encoder
 from nutrispec.imaging.head import EncoderModel, QuantityHead, softmax
-from nutrispec.imaging.head_anchors import anchors_of, nearest_other_group, spaced
+from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, spaced
 from nutrispec.imaging.head_classes import fit_classes
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.views import BANDS, CLASSES, POOLED, Viewer, Views
 from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.samples.captures import Captures
-from nutrispec.validation.folds import group_folds
 
 _MOST_FAMILIAR = 4000
 _MARGIN = 1.1
@@ -24,11 +23,10 @@ _UNFAMILIAR = "is unlike every training photo; photograph the food as they were,
 def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[float, ...]) -> Fit:
     viewer = Viewer(Encoder.open(encoder), outputs, bands, _gain(task.x))
     views = viewer.of_captures(task.x)
-    classes, logits, seen = None, None, views
+    classes, logits = None, None
     if task.labels is not None:
         classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, task.folds())
-        seen = views | {CLASSES: softmax(logits)}
-    quantities, value, spread = _fit_each_pattern(task, seen)
+    quantities, value, spread = _fit_each_pattern(task, views, logits)
 
     helped = ["the class"] if classes and BANDS in classes.weights else []
     for head in quantities:
@@ -65,25 +63,29 @@ def _gain(captures: Captures) -> float:
     return float(2 ** np.floor(-np.log2(max(brightest, 2**-12)))) if brightest < 0.25 else 1.0
 
 
-def _fit_each_pattern(task: Task, views: Views) -> tuple[tuple[QuantityHead, ...], np.ndarray, np.ndarray]:
+def _fit_each_pattern(
+    task: Task, views: Views, logits: np.ndarray | None
+) -> tuple[tuple[QuantityHead, ...], np.ndarray, np.ndarray]:
     """One head for each set of targets that have references on the same rows; held-out values and spreads."""
+    taught = asked = views
+    if logits is not None:
+        taught = views | {CLASSES: np.eye(len(task.classes))[task.labels]}
+        asked = views | {CLASSES: softmax(logits)}
     patterns: dict[bytes, list[int]] = {}
     for column, known in enumerate(np.isfinite(task.y).T):
         patterns.setdefault(known.tobytes(), []).append(column)
     heads, value, spread = [], np.empty_like(task.y), np.empty_like(task.y)
     for columns in patterns.values():
         rows = np.isfinite(task.y[:, columns[0]])
-        unmeasured = np.ones(len(task.classes))
-        if task.labels is not None:
-            unmeasured[task.labels[rows]] = 0
-        groups, cells = task.groups[rows], np.ix_(rows, columns)
-        measured = {name: view[rows] for name, view in views.items()}
-        folds = group_folds(groups, 5, task.seed)
+        cells, chances = np.ix_(rows, columns), _take(asked, rows).get(CLASSES)
         head, value[cells], spread[cells] = fit_quantities(
-            measured, task.y[cells], tuple(columns), groups, folds, unmeasured
+            _take(taught, rows), chances, task.y[cells], columns, task.groups[rows], task.seed
         )
-        if not rows.all():
-            cells = np.ix_(~rows, columns)
-            value[cells], spread[cells] = head.estimate({name: view[~rows] for name, view in views.items()})
+        cells = np.ix_(~rows, columns)
+        value[cells], spread[cells] = head.estimate(_take(asked, ~rows))
         heads.append(head)
     return tuple(heads), value, spread
+
+
+def _take(views: Views, rows: np.ndarray) -> Views:
+    return {name: view[rows] for name, view in views.items()}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -30,13 +29,12 @@ class Viewer(Part, name="image-viewer"):
 
     def of_captures(self, captures: Captures) -> Views:
         """One capture at a time, through this machine's cache of embeddings."""
-        rows = []
-        for capture in track(
-            captures.captures, f"Encoding with {Path(self.encoder.name).name}", len(captures)
-        ):
-            pixels = capture.read(self.encoder.size, self.bands)[None]
+        rows: list[Views] = [{}] * len(captures)
+        # In an order of its own, each of several processes finds the others' work in the cache.
+        for row in track(np.random.default_rng().permutation(len(rows)), "Encoding images", len(rows)):
+            pixels = captures.captures[row].read(self.encoder.size, self.bands)[None]
             encoded = self.encoder.encode(self._rgb(pixels)[0])
-            rows.append(self._views({name: row[None] for name, row in encoded.items()}, pixels))
+            rows[row] = self._views({name: output[None] for name, output in encoded.items()}, pixels)
         return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
 
     def of_pixels(self, pixels: Array) -> Views:

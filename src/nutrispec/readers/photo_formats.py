@@ -76,10 +76,11 @@ def decode_photo(path: Path, least: int | None) -> Decoded:
     Image.init()
     if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below a 200 MP phone photo
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-    with warnings.catch_warnings():
+    # Given a path, Pillow maps some TIFFs into memory, and then gets their rotation wrong.
+    with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # damaged EXIF, and the size, which is checked here
         try:
-            image = Image.open(path, formats=[name for name in formats if name in Image.OPEN])
+            image = Image.open(file, formats=[name for name in formats if name in Image.OPEN])
         except Image.DecompressionBombError as error:
             raise _too_large(path, "too many pixels") from error
         except Image.UnidentifiedImageError as error:

@@ -1,9 +1,22 @@
-"""The training photos that a head keeps, and how far each photo lies from those of other objects."""
+"""Keeping objects apart while fitting heads: votes, comparisons, stored photos and distances."""
 
 import numpy as np
 
 from nutrispec.imaging.head import Anchors
 from nutrispec.imaging.views import BANDS
+from nutrispec.validation.metrics import group_means
+
+
+def votes(groups: np.ndarray) -> np.ndarray:
+    """Each row's weight, when each group has one vote."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / sizes[codes]
+
+
+def clearly_lower(loss: np.ndarray, than: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the mean of a loss over groups is lower by more than 1.5 standard errors."""
+    gain = group_means(than - loss, groups)
+    return bool(gain.mean() > 1.5 * gain.std() / np.sqrt(len(gain)))
 
 
 def spaced(groups: np.ndarray, most: int) -> np.ndarray:

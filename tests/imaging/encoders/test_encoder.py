@@ -1,0 +1,91 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import huggingface_hub
+import numpy as np
+import pytest
+
+from nutrispec.datasets.rig import simulate_rig
+from nutrispec.errors import InputError
+from nutrispec.imaging import encoder_source
+from nutrispec.imaging.encoder import Encoder
+
+RIG = simulate_rig(objects=1, views=1, size=32)
+PIXELS = RIG.pixels(32)[:, :3]
+
+
+def test_the_graphs_agree_with_pytorch(tiny):
+    import torch
+    from transformers import AutoModel
+
+    mean, std = (np.float32(values)[:, None, None] for values in encoder_source.preprocessing(tiny)[1:])
+    with torch.no_grad():
+        output = AutoModel.from_pretrained(tiny)(
+            torch.tensor((PIXELS - mean) / std), output_hidden_states=True
+        )
+    encoder, expected = Encoder.open(tiny), output.pooler_output.numpy()
+    pooled, *depths = encoder.graph(exact=True)(PIXELS)
+    np.testing.assert_allclose(pooled, expected, atol=1e-4)
+    np.testing.assert_allclose(depths[-1], output.hidden_states[-1].mean(1), atol=1e-4)
+    error = np.linalg.norm(encoder.embed(RIG) - expected) / np.linalg.norm(expected - expected.mean(axis=0))
+    assert 1e-4 < error < 0.05  # eight bits are in use, and are close
+    assert b"site-packages" not in encoder.graph().onnx
+
+
+def test_a_row_does_not_depend_on_its_batch(tiny):
+    encoder = Encoder.open(tiny)
+    np.testing.assert_allclose(encoder.graph()(PIXELS)[0], encoder.embed(RIG), atol=1e-5)
+
+
+def test_an_image_is_embedded_once_and_a_damaged_entry_again(tiny, encoder_cache, monkeypatch):
+    encoder = Encoder.open(tiny)
+    first = encoder.embed(RIG)
+    for entry in encoder_cache.glob("*/*/embeddings/*/*"):
+        entry.write_bytes(b"cut")
+    np.testing.assert_array_equal(encoder.embed(RIG), first)
+    monkeypatch.delattr(Encoder, "graph")
+    np.testing.assert_array_equal(encoder.embed(replace(RIG, bands=())), first)
+
+
+def test_a_prepared_encoder_needs_no_pytorch(tiny):
+    Encoder.open(tiny).graph()
+    code = (
+        "import sys, numpy; from nutrispec.imaging.encoder import Encoder; import nutrispec.imaging.head;"
+        "Encoder.open(sys.argv[1]).encode(numpy.ones((3, 32, 32)));"
+        "print({'torch', 'transformers', 'onnx', 'scipy.optimize'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", code, tiny], capture_output=True, text=True, check=True)
+    assert result.stdout.strip() == "set()"
+
+
+def test_changed_weights_are_refused(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUTRISPEC_CACHE", str(tmp_path / "cold"))
+    folder = shutil.copytree(tiny, tmp_path / "copy")
+    encoder = Encoder.open(folder)
+    weights = folder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"1234")
+    with pytest.raises(InputError, match="not those of the encoder"):
+        encoder.embed(RIG)
+
+
+def test_a_failed_download_says_what_else_to_do(monkeypatch):
+    def offline(*arguments, **keywords):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    with pytest.raises(InputError, match=r"--encoder FOLDER, or use --method cnn"):
+        Encoder.open("some/encoder")
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"lacks config\.json"):
+        Encoder.open(tmp_path)
+    with pytest.raises(InputError, match="does not exist"):
+        Encoder.open(tmp_path / "gone")
+
+
+def test_a_hash_cannot_name_another_folder():
+    with pytest.raises(InputError, match="damaged hash"):
+        Encoder("a/b", "", "../elsewhere", 224)

@@ -35,6 +35,11 @@ class Task:
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows], labels=labels)
 
+    def take_targets(self, columns: np.ndarray) -> Task:
+        return replace(
+            self, y=self.y[:, columns], targets=tuple(self.targets[j] for j in columns), energy=None
+        )
+
     def folds(self, count: int = 5) -> np.ndarray:
         """The common folds: each row's fold number."""
         return group_folds(self.groups, count, self.seed, self.labels)

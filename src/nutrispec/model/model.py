@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from nutrispec.progress import track
 from nutrispec.samples.base import Samples
 from nutrispec.trust.reasons import diagnose, reason
 from nutrispec.trust.verdict import Assessment, Trust, Verdict
+from nutrispec.validation.parallel import parallel_map
 
 _BLOCK_ROWS = 256  # keeps kernel matrices in the processor's cache
 
@@ -46,8 +48,20 @@ class Model(Part, name="model"):
         self, data: Any, *, show_rejected: bool = False, signal: str | None = None, x_unit: str | None = None
     ) -> pd.DataFrame:
         """One row per input, in input order. Rejected rows have no values unless `show_rejected`."""
-        tables = [self.predict_samples(block, show_rejected) for block in self.blocks(data, signal, x_unit)]
+        tables = list(self.predict_blocks(data, show_rejected=show_rejected, signal=signal, x_unit=x_unit))
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+
+    def predict_blocks(
+        self, data: Any, *, show_rejected: bool = False, signal: str | None = None, x_unit: str | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """`predict`, a block of rows at a time, so that input of any length fits in memory."""
+        blocks, predict = (
+            self.blocks(data, signal, x_unit),
+            partial(self.predict_samples, show_rejected=show_rejected),
+        )
+        yield from map(predict, islice(blocks, 1))
+        for second in blocks:  # workers are started only for input of several blocks
+            yield from parallel_map(predict, chain([second], blocks), "Predicting", threads=True)
 
     def blocks(self, data: Any, signal: str | None = None, x_unit: str | None = None) -> Iterator[Samples]:
         """The input in blocks. Among several, one that does not suit the model has its rows rejected."""

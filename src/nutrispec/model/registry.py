@@ -38,6 +38,7 @@ PART_MODULES = (
     "spectral.blend",
     "spectral.latent",
     "spectral.network",
+    "spectral.transfer",
     "imaging.translator",
     "imaging.head",
     "imaging.network",

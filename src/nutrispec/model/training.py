@@ -74,7 +74,7 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         fit = method.fit(task, settings)
         features = fit.held_out.features
         features = fit.predictor.estimate(task.x).features if features is None else features
-        novelty, scores = Novelty.calibrate(np.asarray(features, dtype=float), task.folds())
+        novelty, scores = Novelty.calibrate(np.asarray(features, dtype=float), task.folds(), task.groups)
         screened = Screened(task, np.arange(len(samples)), task.y, novelty, scores, [])
     trusted = replace(references[screened.rows], values=screened.lab_values)
     _check_enough(samples, trusted, plan.coverage)
@@ -83,7 +83,7 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
             f"Method '{plan.method}' diverged on {samples.source}. Try other options, or --method auto."
         )
 
-    trust = calibrate(fit, trusted, screened.novelty, plan.coverage)
+    trust = calibrate(fit, trusted, screened.novelty, screened.scores, plan.coverage)
     outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, screened.scores, panel))
     findings += screened.findings
     table = pd.DataFrame(

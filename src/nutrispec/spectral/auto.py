@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.spectral.blend import Blend, KernelBlend, Projection, spread
+from nutrispec.method.contract import Fit, Task
+from nutrispec.spectral.blend import Blend, KernelBlend, Projection, blend_estimate
 from nutrispec.spectral.members import COORDINATES, Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.weights import blend_weights
+from nutrispec.validation.metrics import far_out
 
 _SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
 _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
 _SHORTLISTED_LINEAR = 30
 _LEVERAGE_MEMBERS = 3
-_MIX = [0.0, 1.0, 1.0]
+_DOUBT_MARGIN = 1.25
+_DOUBT_REASON = (
+    "the blend's members disagree on it; check the instrument, or add such samples to the training set"
+)
 
 
 @dataclass(frozen=True)
@@ -31,26 +36,23 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
     assert task.axis is not None
     patterns, pattern_of = np.unique(np.isfinite(task.y), axis=1, return_inverse=True)
     scalings, blends, details = make_scalings(task.axis), [], []
-    value, spreads = np.empty_like(task.y), np.empty_like(task.y)
+    results = np.empty((3, *task.y.shape))
     for k, known in enumerate(patterns.T):
         columns = np.flatnonzero(pattern_of == k)
-        part = replace(task, y=task.y[:, columns], targets=tuple(task.targets[j] for j in columns)).take(
-            known
-        )
-        blend, held_out, chosen = _fit_blend(part, settings, members or library())
-        value[np.ix_(known, columns)], spreads[np.ix_(known, columns)] = held_out.value, held_out.spread
-        for row in (
-            np.array_split(np.flatnonzero(~known), 1 + (~known).sum() // 256) if not known.all() else ()
-        ):
-            unknown = np.ix_(row, columns)
-            value[unknown], spreads[unknown] = blend.estimate(task.x[row], scalings.gains(task.x[row]))
+        part = task.take_targets(columns).take(known)
+        blend, results[:, *np.ix_(known, columns)], chosen = _fit_blend(part, settings, members or library())
+        unknown = np.flatnonzero(~known)
+        for rows in (unknown[start : start + 256] for start in range(0, len(unknown), 256)):
+            results[:, *np.ix_(rows, columns)] = blend.estimate(task.x[rows], scalings.gains(task.x[rows]))
         blends.append(blend)
         details += chosen
-    order = np.argsort(np.argsort(pattern_of, kind="stable"))
-    return Fit(KernelBlend(scalings, tuple(blends), order), Estimate(value, spreads), details=tuple(details))
+    predictor = KernelBlend(scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")))
+    held_out = blend_estimate(*results)
+    limit = float(far_out(np.asarray(held_out.doubt), _DOUBT_MARGIN, len(np.unique(task.groups))))
+    return Fit(predictor, held_out, limit, _DOUBT_REASON, details=tuple(details))
 
 
-def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, Estimate, list[str]]:
+def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, np.ndarray, list[str]]:
     # A row given twice would look like a measurement without noise.
     keys = [hash(x.tobytes() + y.tobytes()) for x, y in zip(task.x, task.y, strict=True)]
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
@@ -69,18 +71,16 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[B
         error[test] = (others * errors[:, test]).sum(axis=0)
         disagreement[test] = (others * (errors[:, test] - error[test]) ** 2).sum(axis=0)
 
-    ranked = np.argsort(-weights.sum(axis=1), kind="stable")
-    whitened, leverage = _leverage(task, next(fitted[i] for i in ranked if fitted[i].member.length is None))
-    typical = np.median(disagreement, axis=0) + 1e-12 * task.y.var(axis=0) + 1e-300
-    ones = np.ones(len(mean)) / (1 + np.median(leverage))
-    variance = np.array([_MIX[0] + _MIX[1] * ones, _MIX[1] * ones, _MIX[2] / typical])
-    held_out = Estimate((task.y - error)[copies], spread(variance, leverage, disagreement)[copies])
+    components, precisions, inflation = _leverage(fitted, errors)
+    signals = np.stack([inflation, disagreement])
+    typical = np.median(signals, axis=1) + 1e-12 * np.stack([0 * mean, task.y.var(axis=0)]) + 1e-300
+    held_out = np.stack([task.y - error, *(signals / typical[:, None])])[:, copies]
     details = [
         f"{target.name}: {np.count_nonzero(column)} members; the heaviest, at {column.max():.0%}, is "
         f"{fitted[int(column.argmax())].member}."
         for target, column in zip(task.targets, weights.T, strict=True)
     ]
-    return _assemble(fitted, weights, whitened, mean, variance), held_out, details
+    return Blend(*_members(fitted, weights), components, precisions, mean, typical), held_out, details
 
 
 def _weigh(
@@ -111,22 +111,26 @@ def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Me
     return [member for member in members if member in kept]
 
 
-def _leverage(task: Task, one: Fitted) -> tuple[Projection, np.ndarray]:
-    """A linear member's leverage: the map that gives it for new scans, and (rows, 1) held-out values."""
-    j = np.argsort(one.solution.noise)[len(task.targets) // 2]
-    noise, basis = one.solution.noise[j], one.axes
-    whitening = np.diag(1 / np.sqrt(one.sizes**2 + noise))
-    if (
-        not one.member.autoscaled and basis.shape[1] < basis.shape[0]
-    ):  # add the directions that no scan showed
-        full = basis @ whitening @ basis.T + (np.eye(len(basis)) - basis @ basis.T) / np.sqrt(noise)
-        return replace(one, axes=full).projection(np.eye(len(full))), one.solution.inflation[:, [j]] - 1
-    return one.projection(whitening), one.solution.inflation[:, [j]] - 1
+def _leverage(fitted: list[Fitted], errors: np.ndarray) -> tuple[Projection, np.ndarray, np.ndarray]:
+    """The best linear members' mean leverage: components and precisions for new scans, and 1 + it, held out."""
+    ranked = (
+        fitted[i] for i in np.argsort(np.log((errors**2).mean(axis=1) + 1e-300).sum(axis=1), kind="stable")
+    )
+    best = [one for one in ranked if one.member.length is None and not one.member.autoscaled][
+        :_LEVERAGE_MEMBERS
+    ]
+    components, precisions = [], []
+    for one in best:
+        axes = np.linalg.qr(one.axes, mode="complete")[0]  # with the directions that no training scan showed
+        components.append(replace(one, axes=axes).projection(np.eye(len(axes))))
+        sizes = np.pad(one.sizes, (0, len(axes) - len(one.sizes)))
+        precisions.append(1 / (sizes[:, None] ** 2 + one.solution.noise) / len(best))
+    inflation = np.mean([one.solution.inflation for one in best], axis=0)
+    return _side_by_side(components), np.vstack(precisions), inflation
 
 
-def _assemble(
-    fitted: list[Fitted], weights: np.ndarray, whitened: Projection, mean: np.ndarray, variance: np.ndarray
-) -> Blend:
+def _members(fitted: list[Fitted], weights: np.ndarray) -> tuple[Any, ...]:
+    """The first fields of a Blend: the members that have weight, packed into arrays."""
     is_kernel = np.array([one.member.length is not None for one in fitted])
     used = weights.any(axis=1)
     used[np.argmax(is_kernel)] |= not (used & is_kernel).any()  # an empty array could not be traced
@@ -136,19 +140,16 @@ def _assemble(
         np.diag(w) for w in weights[used & is_kernel]
     ]
     if not votes:
-        votes, rows = [fitted[0].projection(np.zeros((fitted[0].axes.shape[1], 1)))], [0 * mean[None], *rows]
+        votes, rows = [fitted[0].projection(np.zeros((fitted[0].axes.shape[1], 1)))], [0 * weights[:1], *rows]
     size = min(COORDINATES, max(one.axes.shape[1] for one in kernels))
     padding = [np.eye(one.axes.shape[1], size) for one in kernels]
-    return Blend(
+    return (
         _side_by_side(votes),
         _side_by_side([one.projection(pad) for one, pad in zip(kernels, padding, strict=True)]),
         np.stack([one.landmarks @ pad for one, pad in zip(kernels, padding, strict=True)]),
         np.stack([one.duals for one in kernels]),
         np.concatenate([one.intercept for one in kernels]),
         np.vstack(rows),
-        whitened,
-        mean,
-        variance,
     )
 
 

@@ -10,6 +10,8 @@ from nutrispec.method.geometry import Landmarks
 from nutrispec.parts import Part
 from nutrispec.spectral.views import deviation
 
+_DISAGREEMENT_SHARE = 0.1
+
 
 def matern(squared_distances: Array) -> Array:
     """The Matern 5/2 kernel. Coordinates already hold its factor of root 5 over the length scale."""
@@ -55,33 +57,36 @@ class Blend(Part, name="blend"):
     duals: np.ndarray  # (kernel members, landmarks, targets)
     intercepts: np.ndarray  # (kernel members * targets,)
     weights: np.ndarray  # (votes, targets)
-    whitened: Projection  # its squared length is the leverage
+    components: Projection  # the principal components of the best linear members
+    precisions: np.ndarray  # (components, targets): leverage per squared component
     mean: np.ndarray  # (targets,)
-    variance: np.ndarray  # (3, targets): a constant, and the factors of leverage and of disagreement
+    typical: np.ndarray  # (2, targets): the medians of 1 + leverage and of disagreement, held out
 
     @cached_property
     def _landmarks(self) -> Landmarks:
         return Landmarks(self.landmarks)
 
-    def estimate(self, x: Array, gains: Array) -> tuple[Array, Array]:
+    def estimate(self, x: Array, gains: Array) -> tuple[Array, Array, Array]:
+        """For each target: the value, and 1 + leverage and the members' disagreement over their medians."""
         xp = x.__array_namespace__()
         members, _, size = self.landmarks.shape
         points = xp.permute_dims(xp.reshape(self.scores(x, gains), (-1, members, size)), (1, 0, 2))
-        kernel = xp.permute_dims(
-            matern(self._landmarks.squared_distances(points)) @ xp.asarray(self.duals), (1, 0, 2)
-        )
-        kernel = xp.reshape(kernel, (-1, len(self.intercepts))) + xp.asarray(self.intercepts)
-        votes, weights = xp.concat([self.linear(x, gains), kernel], axis=1), xp.asarray(self.weights)
-        value, whitened = votes @ weights, self.whitened(x, gains)
+        kernel = matern(self._landmarks.squared_distances(points)) @ xp.asarray(self.duals)
+        kernel = xp.reshape(xp.permute_dims(kernel, (1, 0, 2)), (-1, len(self.intercepts)))
+        votes = xp.concat([self.linear(x, gains), kernel + xp.asarray(self.intercepts)], axis=1)
+        weights, components = xp.asarray(self.weights), self.components(x, gains)
+        value = votes @ weights
+        inflation = 1 + (components * components) @ xp.asarray(self.precisions)
         disagreement = xp.abs((votes * votes) @ weights - value * value)
-        leverage = xp.sum(whitened * whitened, axis=1, keepdims=True)
-        return value + xp.asarray(self.mean), spread(self.variance, leverage, disagreement)
+        usual_inflation, usual_disagreement = (xp.asarray(row) for row in self.typical)
+        return value + xp.asarray(self.mean), inflation / usual_inflation, disagreement / usual_disagreement
 
 
-def spread(variance: np.ndarray, leverage: Array, disagreement: Array) -> Array:
-    xp = leverage.__array_namespace__()
-    constant, per_leverage, per_disagreement = (xp.asarray(row) for row in variance)
-    return xp.sqrt(constant + per_leverage * leverage + per_disagreement * disagreement)
+def blend_estimate(value: Array, inflation: Array, disagreement: Array) -> Estimate:
+    """Leverage ranks the errors of sound scans best. Disagreement rises most when a scan is faulty."""
+    xp = value.__array_namespace__()
+    doubt = xp.mean(xp.sqrt(inflation + disagreement), axis=1)
+    return Estimate(value, xp.sqrt(inflation + _DISAGREEMENT_SHARE * disagreement), doubt=doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +98,5 @@ class KernelBlend(Part, name="kernel-blend"):
     def estimate(self, x: Array) -> Estimate:
         xp = x.__array_namespace__()
         gains, order = self.scalings.gains(x), xp.asarray(self.order)
-        value, spreads = zip(*(blend.estimate(x, gains) for blend in self.blends), strict=True)
-        return Estimate(
-            *(xp.take(xp.concat(list(parts), axis=1), order, axis=1) for parts in (value, spreads))
-        )
+        results = zip(*(blend.estimate(x, gains) for blend in self.blends), strict=True)
+        return blend_estimate(*(xp.take(xp.concat(list(parts), axis=1), order, axis=1) for parts in results))

@@ -7,19 +7,32 @@ import numpy as np
 from nutrispec.method.contract import Fit
 from nutrispec.samples.references import References
 from nutrispec.trust.confidence import Confidence
+from nutrispec.trust.difficulty import Difficulty
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.verdict import Trust, reported
-from nutrispec.validation.metrics import group_means
+from nutrispec.validation.metrics import far_out, group_means
 
+_MARGIN = 1.25
 _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight
 
 
-def calibrate(fit: Fit, references: References, novelty: Novelty, coverage: float) -> Trust:
+def calibrate(
+    fit: Fit, references: References, novelty: Novelty, scores: np.ndarray, coverage: float
+) -> Trust:
+    """`scores` are the training rows' out-of-fold novelty."""
     held_out, panel, groups = fit.held_out, references.panel, references.groups
     errors = panel.clip(reported(held_out.value, panel, fit.own_energy)) - references.values
+
+    difficulty, spread = None, held_out.spread
+    if novelty.filters:  # spectra
+        difficulty, spread = Difficulty.learn(held_out, errors, scores[:, 0], groups)
+
+    def limit(scores: np.ndarray) -> float:
+        return float(far_out(scores, _MARGIN, len(np.unique(groups))))
+
     trust = Trust(
-        Intervals.calibrate(errors, held_out.spread, groups, coverage),
+        replace(Intervals.calibrate(errors, spread, groups, coverage), difficulty=difficulty),
         novelty,
         np.array(
             [beats_mean(e, y, groups) for e, y in zip(errors.T, references.values.T, strict=True)], bool
@@ -29,20 +42,16 @@ def calibrate(fit: Fit, references: References, novelty: Novelty, coverage: floa
         doubt_reason=fit.doubt_reason,
     )
     if panel.targets:
-        trust = replace(trust, width_limit=max(_far_out(trust.relative_width(held_out.spread)), 2.0))
+        trust = replace(trust, width_limit=max(limit(trust.relative_width(spread)), 2.0))
     if panel.energy is not None:
         trust = replace(
-            trust, mismatch_limit=max(_far_out(panel.energy.mismatch(held_out.value)), _LEAST_MISMATCH)
+            trust, mismatch_limit=max(limit(panel.energy.mismatch(held_out.value)), _LEAST_MISMATCH)
         )
     if references.labels is not None:
         trust = replace(
             trust, confidence=Confidence.calibrate(np.asarray(held_out.logits), references.labels)
         )
     return trust
-
-
-def _far_out(scores: np.ndarray) -> float:
-    return 1.25 * float(np.quantile(scores, 0.98))
 
 
 def beats_mean(errors: np.ndarray, reference: np.ndarray, groups: np.ndarray) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Array
+from nutrispec.method.contract import Array, Estimate
 from nutrispec.parts import Part
+from nutrispec.trust.difficulty import Difficulty
 
 
 def groups_needed(coverage: float) -> int:
@@ -33,6 +34,7 @@ class Intervals(Part, name="intervals"):
     coverage: float
     factors: np.ndarray  # half-width per unit of spread, for each target
     typical: np.ndarray  # the median held-out spread
+    difficulty: Difficulty | None = None
 
     @classmethod
     def calibrate(
@@ -44,6 +46,12 @@ class Intervals(Part, name="intervals"):
             for score in (np.abs(errors) / spread).T
         ]
         return cls(coverage, np.array(factors), np.median(spread, axis=0))
+
+    def spread(self, estimate: Estimate, residual: Array) -> Array:
+        """The method's spread, refined where a model of difficulty was learned. `residual` is from novelty."""
+        if self.difficulty is None:
+            return estimate.spread
+        return self.difficulty.spread(estimate.value, estimate.spread, residual)
 
     def half_width(self, spread: Array) -> Array:
         return spread * spread.__array_namespace__().asarray(self.factors)

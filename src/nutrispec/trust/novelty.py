@@ -1,53 +1,106 @@
-"""How unlike the training set a measurement is: residual, leverage and nearest neighbour."""
+"""How unlike the training set a measurement is: residual, leverage, nearest neighbour and fault signatures."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from nutrispec.method.contract import Array
 from nutrispec.method.geometry import Landmarks, principal_axes
 from nutrispec.parts import Part
+from nutrispec.trust.signatures import signatures
+from nutrispec.validation.metrics import far_out
 
-_MOST_NEIGHBOURS = 2000
+DISTANCES = 3  # the first scores: residual, leverage, nearest neighbour
+_LEADING, _COMPONENTS = 20, 50
+_MOST_NEIGHBOURS = 1000
+_BLOCK_ROWS = 2048
+_DISTANCE_MARGIN, _SIGNATURE_MARGIN = 1.5, 1.17
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty(Part, name="novelty"):
+    """A Gaussian picture of the training features: principal axes, and a floor of variance beyond them."""
+
     centre: np.ndarray
     axes: np.ndarray  # (features, components)
-    whitening: np.ndarray
-    neighbours: np.ndarray
+    deviations: np.ndarray  # along each axis
+    floor: float  # the deviation in every other direction
+    neighbours: np.ndarray  # training rows, whitened, on the leading axes
+    filters: tuple[np.ndarray, ...]  # for each kind of fault, (features, shapes): its matched filters
     limits: np.ndarray
 
     @classmethod
-    def _of(cls, features: np.ndarray) -> Novelty:
-        centre = features.mean(axis=0)
-        sizes, axes = principal_axes(features - centre)
-        count = max(1, min(20, len(sizes) // 2, len(features) // 4))
-        whitening = np.sqrt(len(features)) / sizes[:count]
-        some = features[:: -(-len(features) // _MOST_NEIGHBOURS)]
-        return cls(
-            centre, axes[:, :count], whitening, (some - centre) @ axes[:, :count] * whitening, np.ones(3)
-        )
+    def calibrate(
+        cls, features: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None, spectral: bool = False
+    ) -> tuple[Novelty, np.ndarray]:
+        """The guard, with limits from out-of-fold scores, and those scores over the limits."""
+        scores = held_out_scores(features, folds, spectral=spectral)
+        margins = np.where(np.arange(scores.shape[1]) < DISTANCES, _DISTANCE_MARGIN, _SIGNATURE_MARGIN)
+        limits = far_out(scores, margins, len(features if groups is None else np.unique(groups)))
+        return replace(cls.of(features, spectral), limits=limits), scores / limits
 
     @classmethod
-    def calibrate(cls, features: np.ndarray, folds: np.ndarray) -> tuple[Novelty, np.ndarray]:
-        scores = np.empty((len(features), 3))
-        for fold in np.unique(folds):
-            scores[folds == fold] = cls._of(features[folds != fold]).scores(features[folds == fold])
-        limits = np.quantile(scores, 0.98, axis=0) * 1.3 + 1e-12
-        whole = cls._of(features)
-        return cls(whole.centre, whole.axes, whole.whitening, whole.neighbours, limits), scores / limits
+    def of(cls, features: np.ndarray, spectral: bool = False) -> Novelty:
+        """The picture alone, with limits of 1."""
+        centre = features.mean(axis=0)
+        sizes, axes = principal_axes(features - centre)
+        if not len(sizes):  # identical rows
+            sizes, axes = np.array([1e-12]), np.eye(len(centre), 1)
+        count = max(1, min(_COMPONENTS, len(sizes) // 2, len(features) // 3))
+        sizes = sizes / np.sqrt(len(features))
+        floor, axes = float(sizes[min(count, len(sizes) - 1)]), axes[:, :count]
+        deviations = np.hypot(sizes[:count], floor)
+        leading = max(1, min(_LEADING, count // 2))
+        some = features[:: -(-len(features) // _MOST_NEIGHBOURS)]
+        filters = []
+        for shapes in signatures(some) if spectral else ():
+            along = shapes @ axes
+            weighted = (along / deviations**2) @ axes.T + (shapes - along @ axes.T) / floor**2
+            filters.append(weighted.T / np.sqrt(np.abs((weighted * shapes).sum(axis=1)) + 1e-300))
+        neighbours = (some - centre) @ axes[:, :leading] / deviations[:leading]
+        return cls(
+            centre, axes, deviations, floor, neighbours, tuple(filters), np.ones(DISTANCES + len(filters))
+        )
+
+    @cached_property
+    def _neighbours(self) -> Landmarks:
+        return Landmarks(self.neighbours)
 
     def scores(self, features: Array) -> Array:
-        """(rows, 3): residual, leverage and nearest neighbour, each over its limit."""
+        """(rows, 3 or more), each over its limit: residual, leverage, nearest neighbour, then each signature."""
         xp = features.__array_namespace__()
         centred = features - xp.asarray(self.centre)
-        scores = centred @ xp.asarray(self.axes)
-        rest = centred - scores @ xp.asarray(self.axes.T)
-        white = scores * xp.asarray(self.whitening)
-        nearest = xp.min(Landmarks(self.neighbours).squared_distances(white), axis=1)
-        squares = xp.stack([xp.sum(rest * rest, axis=1), xp.sum(white * white, axis=1), nearest], axis=1)
-        return xp.sqrt(squares) / xp.asarray(self.limits)
+        along = centred @ xp.asarray(self.axes)
+        rest = (centred - along @ xp.asarray(self.axes.T)) / self.floor
+        white, count = along / xp.asarray(self.deviations), self.neighbours.shape[1]
+        leading = white[:, :count]
+        leverage = xp.sum(leading * leading, axis=1)
+        total = xp.sum(white * white, axis=1) + xp.sum(rest * rest, axis=1)
+        squares = [
+            xp.abs(total - leverage),
+            leverage,
+            xp.min(self._neighbours.squared_distances(leading), axis=1),
+        ]
+        for filters in self.filters:  # the share of the scan's oddness that has this fault's shape
+            matches = centred @ xp.asarray(filters)
+            squares.append(xp.max(matches * matches, axis=1) / (total + 1))
+        return xp.sqrt(xp.stack(squares, axis=1)) / xp.asarray(self.limits)
+
+
+def held_out_scores(
+    features: np.ndarray, folds: np.ndarray, trusted: np.ndarray | bool = True, spectral: bool = False
+) -> np.ndarray:
+    """Each row's raw scores against the trusted rows of the other folds."""
+    rows, parts = [], []
+    for fold in np.unique(folds):
+        picture, test = (
+            Novelty.of(features[(folds != fold) & trusted], spectral),
+            np.flatnonzero(folds == fold),
+        )
+        for block in np.array_split(test, -(-len(test) // _BLOCK_ROWS)):
+            rows.append(block)
+            parts.append(picture.scores(features[block]))
+    return np.vstack(parts)[np.argsort(np.concatenate(rows))]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nutrispec.trust.novelty import Novelty
+from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.signatures import CAUSES
 from nutrispec.trust.verdict import Trust, Verdict
 
 _REASONS = {
@@ -16,6 +17,7 @@ _REASONS = {
     Verdict.DOUBT: "fails the method's own check; repeat it, or measure the food another way",
     Verdict.CONFIDENCE: "no class is more likely than not; take another photo, closer and in good light",
     Verdict.USELESS: "this model predicts no target better than its mean; train it on more or other samples",
+    Verdict.SIGNATURE: "has the shape of an instrument fault; check the {device}, and repeat it",
 }
 
 
@@ -29,8 +31,8 @@ def reason(verdict: int, trust: Trust, spectral: bool) -> str:
 def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
     """For rejected spectra, a likely cause, or "". A cause is named only if undoing it explains the scan."""
     causes = np.full(len(x), "", dtype=object)
-    best = novelty.scores(x).max(axis=1)
-    novel = best > 1
+    scores = novelty.scores(x)
+    best, shapes = scores[:, :DISTANCES].max(axis=1), scores[:, DISTANCES:]
     best = np.minimum(best / 3, 2)
     ratio = signal if signal in ("reflectance", "transmittance") else "reflectance"
     swap = "looks like {0}; this model was trained on {1}. Export it as {1}"
@@ -47,10 +49,13 @@ def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
             (x[:, ::-1], "looks reversed; check that the wavelengths are in the same order as the values"),
         ]
         for repaired, cause in repairs:
-            score = novelty.scores(repaired).max(axis=1)
+            score = novelty.scores(repaired)[:, :DISTANCES].max(axis=1)
             causes[score < best] = cause
             best = np.fmin(best, score)
-    unexplained = novel & (causes == "")
+    unexplained = causes == ""
+    if novelty.filters:
+        matched = unexplained & (shapes.max(axis=1) > 1)
+        causes[matched] = np.array(CAUSES, dtype=object)[shapes[matched].argmax(axis=1)]
     stuck = np.maximum(*((x == edge(x, axis=1, keepdims=True)).sum(axis=1) for edge in (np.max, np.min)))
     typical = max((novelty.centre == edge(novelty.centre)).sum() for edge in (np.max, np.min))
     causes[unexplained & (stuck > typical + max(2, 0.02 * len(bands)))] = (

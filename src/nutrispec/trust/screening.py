@@ -1,14 +1,29 @@
-"""Finding the training scans and lab values that would wreck a fit."""
+"""Finding the training scans and lab values that would wreck a fit, whatever the method."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nutrispec.method.contract import Task
 from nutrispec.nutrition.panel import Panel
-from nutrispec.trust.novelty import Novelty
+from nutrispec.spectral import auto
+from nutrispec.spectral.members import Member
+from nutrispec.spectral.views import View
+from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
+from nutrispec.trust.reasons import diagnose
+
+_CORRUPT = 15.0  # times the distance that nine in ten scans stay under
+_GROSS = 14.0  # robust standard deviations
+_ROUNDS = 3
+_QUICK_BLEND = [
+    Member(View(False)),
+    Member(View(False, 1, 0.05)),
+    Member(View(False, 2, 0.1), normalised=True, length=25),
+    Member(View(True, 1, 0.05)),
+    Member(View(True, 1, 0.05), length=4, whitening=1.5),
+]
 
 
 @dataclass(frozen=True)
@@ -29,5 +44,58 @@ class Screened:
 
 
 def screen(task: Task, panel: Panel, signal: str) -> Screened:
-    novelty, scores = Novelty.calibrate(task.x, task.folds())
-    return Screened(task, np.arange(len(task.x)), task.y, novelty, scores, [])
+    """Leave out corrupt scans, and put an estimate in the place of each grossly wrong lab value."""
+    corrupt, x = _corrupt_scans(task), task.x
+    rows = np.flatnonzero(~corrupt)
+    task = task.take(rows) if corrupt.any() else task
+    novelty, scores = Novelty.calibrate(task.x, task.folds(), task.groups, spectral=True)
+    findings = [
+        Finding(row, f"the scan {cause or 'is far from all the others'}", "left out")
+        for row, cause in zip(np.flatnonzero(corrupt), diagnose(x[corrupt], novelty, signal), strict=True)
+    ]
+    unusual = scores[:, :DISTANCES].max(axis=1) > 1
+    findings += [Finding(row, "the scan is unlike the others", "kept") for row in rows[unusual]]
+
+    # An unusual scan may truly have an unusual value, so only ordinary scans can contradict the lab.
+    mended = _mend_lab_values(task, ~unusual)
+    doubtful = np.isfinite(task.y) & (mended != task.y)
+    for row, j in np.argwhere(doubtful):
+        text = f"{panel.names[j]} is {task.y[row, j]:g}, but the scan suggests about {mended[row, j]:.3g}"
+        findings.append(Finding(rows[row], text, "lab value set aside"))
+    lab_values = panel.with_computed_energy(np.where(doubtful, np.nan, task.y))
+    task = replace(task, y=panel.with_computed_energy(mended))
+    return Screened(task, rows, lab_values, novelty, scores, findings)
+
+
+def _corrupt_scans(task: Task) -> np.ndarray:
+    """Scans are judged against the most ordinary ones, so that several corrupt scans cannot hide each other."""
+    folds = task.folds()
+    plain = np.linalg.norm(task.x - np.median(task.x, axis=0), axis=1)
+    near = plain <= 3 * np.quantile(plain, 0.8)
+    if len(np.unique(folds[near])) < 2:
+        return np.zeros(len(plain), dtype=bool)
+    scores = held_out_scores(task.x, folds, near)[:, :2]
+    return (scores > _CORRUPT * np.quantile(scores, 0.9, axis=0) + 1e-9).any(axis=1)
+
+
+def _mend_lab_values(task: Task, judged: np.ndarray) -> np.ndarray:
+    """One wrong value also distorts its neighbours' estimates, so each round mends only the worst."""
+    measured = [j for j, target in enumerate(task.targets) if not target.computed]
+    y, open_columns = task.y.copy(), np.array(measured)
+    for _ in range(_ROUNDS):
+        part = replace(task, y=y).take_targets(open_columns)
+        held_out = auto.fit(part, auto.Settings(landmarks=300), _QUICK_BLEND).held_out
+        errors = np.abs(part.y - held_out.value)
+        # Wrong both for a scan this hard and for any scan.
+        sizes = np.minimum(_robust_size(errors / held_out.spread), _robust_size(errors))
+        sizes = np.nan_to_num(sizes) * judged[:, None]
+        gross = (sizes > _GROSS) & (sizes > sizes.max(axis=0) / 2)
+        y[:, open_columns] = np.where(gross, held_out.value, part.y)
+        if not (open_columns := open_columns[gross.any(axis=0)]).size:
+            break
+    return y
+
+
+def _robust_size(errors: np.ndarray) -> np.ndarray:
+    """In standard deviations, as estimated from the 85th percentile, which allows for long tails."""
+    return errors / (np.nanquantile(errors, 0.85, axis=0) / 1.44 + 1e-300)

@@ -13,7 +13,7 @@ from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.intervals import Intervals
-from nutrispec.trust.novelty import Novelty
+from nutrispec.trust.novelty import DISTANCES, Novelty
 
 
 class Verdict(IntEnum):
@@ -30,6 +30,7 @@ class Verdict(IntEnum):
     DOUBT = 8
     CONFIDENCE = 9
     USELESS = 10
+    SIGNATURE = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Assessment:
     high: Array
     uncertainty: Array  # (rows,): interval width over a typical one, and the chance of a wrong label
     verdict: Array  # (rows,) Verdict codes
-    novelty: Array  # (rows, 3), each over its limit
+    novelty: Array  # from `Novelty.scores`
     energy_mismatch: Array | None = None
     probabilities: Array | None = None
     doubt: Array | None = None
@@ -70,15 +71,18 @@ class Trust(Part, name="trust"):
         """A pure function of arrays, so that it can be traced. `novelty` is from `Novelty.scores`."""
         xp = novelty.__array_namespace__()
         total = xp.sum(novelty, axis=1)
-        failed = {Verdict.RESIDUAL + i: novelty[:, i] > 1 for i in range(3)}
+        failed = {Verdict.RESIDUAL + i: novelty[:, i] > 1 for i in range(DISTANCES)}
+        if self.novelty.filters:
+            failed[Verdict.SIGNATURE] = xp.any(novelty[:, DISTANCES:] > 1, axis=1)
         value = low = high = estimate.value
         uncertainty, mismatch, probabilities = xp.zeros_like(total), None, None
         if panel.targets:
             raw = reported(estimate.value, panel, self.own_energy)
-            half = self.intervals.half_width(estimate.spread)
+            spread = self.intervals.spread(estimate, novelty[:, 0])
+            half = self.intervals.half_width(spread)
             value = panel.clip(raw)
             low, high = panel.clip(value - half), panel.clip(value + half)
-            uncertainty = self.relative_width(estimate.spread)
+            uncertainty = self.relative_width(spread)
             total = total + xp.sum(raw + half, axis=1)
             outside = (xp.abs(raw - value) > 2 * half) & xp.asarray(self.useful)
             failed[Verdict.IMPOSSIBLE] = xp.any(outside, axis=1)

@@ -52,6 +52,11 @@ def error_against_acceptance(errors: np.ndarray, uncertainty: np.ndarray) -> tup
     return counts / len(ranked), np.sqrt(np.cumsum(ranked**2) / counts)
 
 
+def far_out(scores: np.ndarray, margin: float | np.ndarray, group_count: int) -> np.ndarray:
+    """A threshold somewhat past nearly all held-out scores, and further where few groups show their tail."""
+    return np.quantile(scores, 0.98, axis=0) * (margin + 4 / group_count) + 1e-12
+
+
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     codes = np.unique(groups, return_inverse=True)[1]
     return np.bincount(codes, values) / np.bincount(codes)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from nutrispec.errors import InputError, require
@@ -13,16 +14,26 @@ R = TypeVar("R")
 
 
 def parallel_map(
-    function: Callable[[A], R], items: Iterable[A], description: str, total: int | None = None
+    function: Callable[[A], R],
+    items: Iterable[A],
+    description: str,
+    total: int | None = None,
+    threads: bool = False,
 ) -> Iterator[R]:
-    """`map`, in order, over joblib's workers. Each worker's thread pools get their share of the cores."""
-    import joblib
+    """`map`, in order, over joblib's workers. Each worker's thread pools get their share of the cores.
 
-    jobs = int(os.environ.get("NUTRISPEC_JOBS", "-1"))
-    if isinstance(items, list):
-        total = len(items)
-    run = joblib.Parallel(n_jobs=1 if total == 1 else jobs, return_as="generator")
-    return track(run(joblib.delayed(function)(item) for item in items), description, total)
+    With `threads`, local workers are threads, which suits work that stays inside NumPy.
+    """
+    import joblib
+    from threadpoolctl import threadpool_limits
+
+    total = len(items) if isinstance(items, list) else total
+    jobs = 1 if total == 1 else int(os.environ.get("NUTRISPEC_JOBS", "-1"))
+    run = joblib.Parallel(jobs, return_as="generator", prefer="threads" if threads else None, batch_size=1)
+    # As one partial, a job travels whole. Dask would scatter its arguments, and lose them with a worker.
+    calls = (joblib.delayed(partial(function, item))() for item in items)
+    with threadpool_limits(1 if threads and jobs != 1 else None):
+        yield from track(run(calls), description, total)
 
 
 @contextmanager

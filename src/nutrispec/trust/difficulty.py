@@ -1,0 +1,68 @@
+"""What a method's own spread misses: which products were hard before, and how odd this scan is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nutrispec.method.contract import Array, Estimate
+from nutrispec.method.geometry import Landmarks
+from nutrispec.parts import Part
+
+_MOST_ANCHORS = 400
+_REACH = 0.15  # the share of the anchors that count as near
+_PRIOR_GROUPS = 3.0  # of average error, added to each neighbourhood
+_LOCAL_SHARE, _RESIDUAL_SHARE = 0.5, 0.2  # beside the method's own variance, which counts 1
+
+
+@dataclass(frozen=True, eq=False)
+class Difficulty(Part, name="difficulty"):
+    anchors: np.ndarray  # held-out predictions of training rows, times `scale`
+    scale: np.ndarray
+    votes: np.ndarray  # (anchors, targets): each group has one; none where the lab value is missing
+    errors: np.ndarray  # (anchors, targets): held-out errors over their mean, times the votes
+    usual_spread: np.ndarray
+    usual_residual: float
+
+    @classmethod
+    def learn(
+        cls, held_out: Estimate, errors: np.ndarray, residual: np.ndarray, groups: np.ndarray
+    ) -> tuple[Difficulty, np.ndarray]:
+        """The model of difficulty, and the training rows' spreads without their own group's errors."""
+        rows = np.unique(np.linspace(0, len(errors) - 1, _MOST_ANCHORS).astype(int))
+        scale = 1 / (held_out.value.std(axis=0) + 1e-300)
+        points = held_out.value[rows] * scale
+        scale = scale / np.sqrt(np.quantile(Landmarks(points).squared_distances(points), _REACH) + 1e-6)
+        _, codes, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
+        votes = np.isfinite(errors[rows]) / sizes[codes, None]
+        relative = np.minimum(
+            np.nan_to_num(np.abs(errors[rows]) / np.nanmean(np.abs(errors) + 1e-300, axis=0)), 4
+        )
+        usual = np.median(held_out.spread, axis=0), float(np.median(residual)) + 1e-12
+        model = cls(held_out.value[rows] * scale, scale, votes, relative * votes, *usual)
+        spreads = [
+            model.spread(
+                held_out.value[block],
+                held_out.spread[block],
+                residual[block],
+                groups[block, None] != groups[rows],
+            )
+            for block in np.array_split(np.arange(len(errors)), 1 + len(errors) // 4096)
+        ]
+        return model, np.vstack(spreads)
+
+    @cached_property
+    def _anchors(self) -> Landmarks:
+        return Landmarks(self.anchors)
+
+    def spread(self, value: Array, spread: Array, residual: Array, usable: np.ndarray | None = None) -> Array:
+        xp = value.__array_namespace__()
+        near = xp.exp(-self._anchors.squared_distances(value * xp.asarray(self.scale)))
+        near = near if usable is None else near * usable
+        local = (near @ xp.asarray(self.errors) + _PRIOR_GROUPS) / (
+            near @ xp.asarray(self.votes) + _PRIOR_GROUPS
+        )
+        own, odd = spread / xp.asarray(self.usual_spread), residual[:, None] / self.usual_residual
+        return xp.sqrt(own * own + _LOCAL_SHARE * local * local + _RESIDUAL_SHARE * odd * odd)

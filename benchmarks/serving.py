@@ -1,0 +1,210 @@
+"""The figures of docs/serving.md: how well exports agree, and how the service behaves under load.
+
+python benchmarks/serving.py [export] [images] [latency] [soak] [screenshot]
+
+The load goes only to a server that this script starts on 127.0.0.1.
+"""
+
+import argparse
+import http.client
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import psutil
+from data import DATA
+from PIL import Image
+
+import nutrispec
+from nutrispec.datasets.tecator import load_tecator
+from nutrispec.model.export import export
+from nutrispec.workflows.demo import demo_model, demo_scans
+
+CLIENTS, PHOTO_CLIENTS, FILE_CLIENTS = 32, 4, 4
+WARM_UP, SOAK = 10, 60  # seconds
+
+
+def agreement(name, model, samples, feed, folder):
+    export(model, path := folder / "model.onnx", show_rejected=True)
+    session = onnxruntime.InferenceSession(path)
+    (source,) = session.get_inputs()
+    *values, verdicts = session.run(
+        ["value", "low", "high", "verdict"], {source.name: feed(source.shape[-1])}
+    )
+    own = model.judge(samples)[0]
+    spread = np.nanstd(model.record.outcome.references.values, axis=0)
+    worst = np.max(np.abs(np.array(values) - [own.value, own.low, own.high]) / spread)
+    print(
+        f"{name}: {path.stat().st_size / 1e6:.1f} MB; largest difference {worst:.0e} of a target's deviation; "
+        f"{(verdicts == own.verdict).sum()} of {len(verdicts)} verdicts equal, {(verdicts != 0).sum()} rejections"
+    )
+
+
+def spectral_exports(folder):
+    """Tecator's test scans, as they are and with three levels of noise, so that many are near a limit."""
+    training, test = load_tecator()
+    random = np.random.default_rng(0)
+    x = np.vstack(
+        [test.values + random.normal(0, noise, test.values.shape) for noise in (0, 1e-5, 1e-4, 1e-2)]
+    )
+    for method in ("auto", "pls", "uncertainty-mlp", "cnn1d"):
+        model = nutrispec.train(training, method=method, nutrients={"carbohydrate": 0})
+        agreement(method, model, nutrispec.Spectra.from_arrays(x, test.axis), lambda _: x, folder)
+
+
+def image_export(folder):
+    plates = nutrispec.read(DATA / "photos" / "nutrition5k" / "manifest.csv")
+    agreement("auto on images", nutrispec.train(plates[:-16]), plates[-16:], plates[-16:].pixels, folder)
+
+
+@contextmanager
+def server(*arguments):
+    command = [sys.executable, "-m", "nutrispec", "serve", "--port", "0", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = next(line for line in process.stderr if line.startswith("Serving"))
+            yield int(line.split("127.0.0.1:")[1].split()[0]), psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def scan_request(scan):
+    return (
+        "/predict",
+        json.dumps({"axis": scan.axis.tolist(), "values": scan.values.tolist()}).encode(),
+        "application/json",
+    )
+
+
+def upload_request(path, name, content):
+    head = f'--part\r\nContent-Disposition: form-data; name="files"; filename="{name}"\r\n\r\n'
+    return path, head.encode() + content + b"\r\n--part--\r\n", "multipart/form-data; boundary=part"
+
+
+def ask(connection, request):
+    """The seconds that it took, or NaN for an error."""
+    path, body, kind = request
+    start = time.perf_counter()
+    try:
+        connection.request("POST", path, body, {"Content-Type": kind})
+        response = connection.getresponse()
+        answered = "predictions" in json.load(response) and response.status == 200
+    except (OSError, ValueError, http.client.HTTPException):
+        connection.close()
+        answered = False
+    return time.perf_counter() - start if answered else np.nan
+
+
+def client(port, request, seconds):
+    """`request(n)` makes the nth request."""
+    connection, end, times = (
+        http.client.HTTPConnection("127.0.0.1", port, timeout=60),
+        time.monotonic() + seconds,
+        [],
+    )
+    while time.monotonic() < end:
+        times.append(ask(connection, request(len(times))))
+    return times
+
+
+def new_photo(_):
+    """Noise that no earlier request had, so that a cache of uploads would grow."""
+    pixels = np.random.default_rng().integers(0, 256, (60, 80, 3), np.uint8)
+    Image.fromarray(pixels).resize((1600, 1200), Image.Resampling.NEAREST).save(file := io.BytesIO(), "JPEG")
+    return upload_request("/photo", "lunch.jpg", file.getvalue())
+
+
+def latency(folder):
+    model, scan = demo_model(), demo_scans()[:1]
+    model.save(folder / "demo.nsm")
+    request, pairs = scan_request(scan), []
+    with server(folder / "demo.nsm") as (port, _):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        for _ in range(600):
+            start = time.perf_counter()
+            model.predict(scan)
+            pairs.append((time.perf_counter() - start, ask(connection, request)))
+        inside, outside = 1000 * np.median(pairs[100:], axis=0)
+        print(
+            f"One scan: {inside:.2f} ms in process, {outside:.2f} ms over HTTP; the limit is {3 * inside + 3:.2f}"
+        )
+        ask(connection, new_photo(0))
+        with ThreadPoolExecutor(PHOTO_CLIENTS) as pool:
+            photos = [pool.submit(client, port, new_photo, 6) for _ in range(PHOTO_CLIENTS)]
+            scans = client(port, lambda _: request, 5)
+    median, slow = 1000 * np.quantile(scans, [0.5, 0.99])
+    waits = np.median(np.concatenate([photo.result() for photo in photos]))
+    print(
+        f"While {PHOTO_CLIENTS} clients send photos ({waits:.1f} s each): median {median:.2f} ms, 99% in {slow:.1f}"
+    )
+
+
+def soak(_):
+    scan = demo_scans()[:1]
+    plain, table = (
+        scan_request(scan),
+        pd.DataFrame(scan.values, columns=scan.axis).to_csv(index=False).encode(),
+    )
+    kinds = {
+        "photos": [new_photo] * PHOTO_CLIENTS,
+        "scan files": [lambda n: upload_request("/predict/files", f"{n}.csv", table)] * FILE_CLIENTS,
+        "JSON scans": [lambda _: plain] * (CLIENTS - PHOTO_CLIENTS - FILE_CLIENTS),
+    }
+    with server() as (port, process), ThreadPoolExecutor(CLIENTS) as pool:
+        ask(http.client.HTTPConnection("127.0.0.1", port), new_photo(0))
+        running = {
+            kind: [pool.submit(client, port, request, WARM_UP + SOAK) for request in requests]
+            for kind, requests in kinds.items()
+        }
+        time.sleep(WARM_UP)
+        memory = []
+        for _ in range(SOAK):
+            memory.append(process.memory_info().rss / 1e6)
+            time.sleep(1)
+        for kind, futures in running.items():
+            times = np.concatenate([future.result() for future in futures])
+            print(
+                f"{kind}: {len(times):,} requests, {np.isnan(times).sum()} errors, median {1000 * np.nanmedian(times):.0f} ms"
+            )
+    print("Resident MB, by ten seconds:", np.median(np.reshape(memory, (-1, 10)), axis=1).round(1))
+
+
+def screenshot(_):
+    from playwright.sync_api import sync_playwright
+
+    with server() as (port, _), sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 960, "height": 600})
+        page.goto(f"http://127.0.0.1:{port}")
+        page.locator("#examples button").first.click()
+        page.wait_for_selector(".plot")
+        picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(
+        Path(__file__).parents[1] / "docs" / "page.png", optimize=True
+    )
+
+
+PARTS = {
+    "export": spectral_exports,
+    "images": image_export,
+    "latency": latency,
+    "soak": soak,
+    "screenshot": screenshot,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all but the last by default")
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in parser.parse_args().parts or list(PARTS)[:-1]:
+            PARTS[part](Path(scratch))

@@ -1,0 +1,22 @@
+"""`nutrispec photo` for uploads."""
+
+from pathlib import Path
+
+from fastapi import HTTPException
+
+from nutrispec.errors import InputError
+from nutrispec.imaging.zero_shot import recogniser
+from nutrispec.outputs import records
+from nutrispec.server.lanes import Answer, take_notes
+from nutrispec.server.uploads import captures_in
+from nutrispec.workflows.photo import photo_captures
+
+
+def name_foods(paths: list[Path], grams: float | None, food: str | None) -> Answer:
+    captures = captures_in(paths, ())
+    if food is None:
+        try:
+            recogniser().encoder.graph()  # the first time, this fetches and converts it
+        except (InputError, OSError) as error:
+            raise HTTPException(503, f"This server cannot recognise photos. {error}") from error
+    return {"predictions": records(photo_captures(captures, grams, food)), "notes": take_notes()}

@@ -1,0 +1,117 @@
+"""The shapes of requests and answers, from which the OpenAPI description is made."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from nutrispec.limits import MAX_BANDS
+
+MAX_ROWS = 10_000  # in one request
+MAX_PLOTTED = 50
+
+SIGNAL = "absorbance, reflectance or transmittance (add % for percent), where the data does not say."
+X_UNIT = "nm, um or cm-1, where the axis could be more than one of them."
+
+# Stopping at the first fault keeps the answer to a million wrong cells short and quick.
+_Spectrum = Annotated[list[float | None], Field(fail_fast=True)]
+_Text = Annotated[str, Field(max_length=1000)]  # a limit also makes pydantic refuse broken Unicode
+
+
+class ScanRequest(BaseModel):
+    """One spectrum or several, on one axis."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    axis: list[float] = Field(
+        min_length=2, max_length=MAX_BANDS, fail_fast=True, description="Resampled onto the model's axis."
+    )
+    values: list[_Spectrum] = Field(
+        min_length=1,
+        max_length=MAX_ROWS,
+        fail_fast=True,
+        description="One list for each spectrum; a flat list is one spectrum. One with a null is rejected.",
+    )
+    ids: list[_Text] | None = Field(None, max_length=MAX_ROWS, description="1, 2, 3 and so on by default.")
+    signal: _Text | None = Field(None, description=SIGNAL)
+    x_unit: _Text | None = Field(None, description=X_UNIT)
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _as_rows(cls, values: Any) -> Any:
+        return [values] if isinstance(values, list) and values and not isinstance(values[0], list) else values
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    basis: str | None
+    accepted: bool = Field(description="If false, the values are null.")
+    reason: str
+
+
+class Prediction(Row):
+    """A row of `nutrispec predict`. Each target adds `<target>`, `<target>_low` and `<target>_high`."""
+
+    uncertainty: float | None = Field(description="Higher is worse.")
+    energy_mismatch: float | None = None
+    label: str | None = Field(None, description="From a classifier.")
+    confidence: float | None = None
+
+
+class Predictions(BaseModel):
+    model: str
+    predictions: list[Prediction] = Field(description="One for each input, in input order.")
+    notes: list[str] = Field(description="Choices made for you, such as a conversion or resampling.")
+    spectra: list[list[float] | None] | None = Field(
+        None, description=f"With `spectra=true`: the first {MAX_PLOTTED} scans, as the model saw them."
+    )
+
+
+class Food(Row):
+    """A row of `nutrispec photo`. Each nutrient adds `<name>`, `<name>_low` and `<name>_high`."""
+
+    food: str | None
+    confidence: float | None
+    alternatives: list[str] = Field(description="Other likely foods, or the parts of a mixed plate.")
+    grams: float | None
+
+
+class Foods(BaseModel):
+    predictions: list[Food] = Field(description="One for each photo. Ranges are not calibrated intervals.")
+    notes: list[str]
+
+
+class Summary(BaseModel):
+    """What `nutrispec inspect` shows of a model."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    method: str
+    takes: str = Field(description="spectra or images.")
+    targets: list[dict[str, Any]]
+    basis: str
+    coverage: float = Field(description="The share of true values that intervals should hold.")
+
+
+class Details(Summary):
+    axis: list[float] | None = Field(None, description="For spectra: the wavelengths, in nm.")
+    envelope: list[list[float]] | None = Field(
+        None, description="For spectra: the 1st percentile, median and 99th percentile of the training scans."
+    )
+    examples: list[ScanRequest] = Field(description="Requests to try, for the demo model.")
+
+
+class Catalogue(BaseModel):
+    models: list[Summary]
+    photo: bool = Field(description="Whether /photo is switched on.")
+
+
+class Health(BaseModel):
+    status: str
+    version: str
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause, and what to do.")

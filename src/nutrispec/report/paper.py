@@ -29,12 +29,20 @@ _HEADINGS = {
     "mean_error_worst": "mean error, worst 30%",
     "z_score": "Z-score",
     "z_score_worst": "Z-score, worst 30%",
-    "percentage_error": "mean percentage error",
+    "percentage_error": "mean % error",
+    "zero_references": "zeros",
     "spearman": "Spearman",
     "spearman_minus_u": "Spearman minus U's",
     "rmse_ratio": "RMSE ratio",
 }
-_ERRORS = ["mean_error", "mean_error_worst", "z_score", "z_score_worst"]
+_TABLE_2 = [
+    "mean_error",
+    "mean_error_worst",
+    "z_score",
+    "z_score_worst",
+    "percentage_error",
+    "zero_references",
+]
 
 
 def paper_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> list[Section]:
@@ -54,7 +62,7 @@ def _table_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> 
     first = _shown(line_up, ["method", "acceptance", "r2", "adjusted_r2", "rmse_z"]).join(
         physical, on="method"
     )
-    second = _shown(line_up, ["method", "acceptance", *_ERRORS, "percentage_error", "zero_references"])
+    second = _shown(line_up, ["method", "acceptance", *_TABLE_2])
     accuracy = (
         "A star marks a method scored only on the scans that its own rule accepts, so read its acceptance too. "
         "RMSE (z) pools the targets in standard deviations of the tested references; the others are in each "
@@ -65,19 +73,25 @@ def _table_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> 
         "Mean error is the mean absolute error in standard deviations. The paper's Z-score is how far the "
         "predictions lie from the mean reference: it measures their spread, not their error. The worst 30% are "
         "the scans with the largest error. Percentage error is reference minus predicted, over the reference; "
-        "references of zero are left out, and counted."
+        "references of zero are left out, and counted as zeros."
     )
     differences = tables["paper_differences"].query("metric == 'rmse_z'")
     paired = []
     for selection, text in (
         (ALL, "On all scans:"),
         (EQUAL, f"On the {EQUAL_ACCEPTANCE:.0%} of scans that each method trusts most, by U for {PROPOSED}, by "
-         f"reconstruction error for {RECONSTRUCTING} and by `uncertainty` for the others:"),
-        (GUARDS, "On the scans that `predict` would accept, with every guard on:"),
+         f"reconstruction error for {RECONSTRUCTING} and by the uncertainty column for the others:"),
+        (GUARDS, "On the scans that a prediction would accept, with every guard on:"),
     ):  # fmt: skip
         rows = differences[differences.selection == selection].merge(pooled, on=["method", "selection"])
         rows = _with_intervals(rows).rename(columns={"value": "RMSE (z)", "difference": f"minus {name}"})
-        paired += [text, _shown(rows, ["method", "acceptance", "RMSE (z)", f"minus {name}", "r2", *_ERRORS])]
+        paired += [
+            text,
+            _shown(
+                rows,
+                ["method", "acceptance", "RMSE (z)", f"minus {name}", "mean_error_worst", "z_score_worst"],
+            ),
+        ]
     intervals = "Intervals are 95%, from a paired bootstrap over groups. paper_differences.csv has the rest."
     return [
         Section("The paper's Table 1: accuracy", [accuracy, first]),

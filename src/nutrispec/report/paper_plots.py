@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from nutrispec.model.record import Outcome
@@ -43,6 +44,7 @@ def worst_errors(outcome: Outcome) -> Figure:
     histogram.hist(energy[measured & worst], bins, color=ORANGE, label="worst 30%")
     histogram.set(xlabel="reference energy, kcal", ylabel="scans")
     histogram.legend(frameon=False, fontsize=8)
+    _plain_numbers(boxes.yaxis, scatter.xaxis, scatter.yaxis)
     return figure
 
 
@@ -58,6 +60,7 @@ def sweep(table: pd.DataFrame, thresholds: pd.DataFrame | None) -> Figure:
         panel.set(xlabel="threshold of U", xscale="log")
         for threshold in () if thresholds is None else thresholds.threshold.dropna():
             panel.axvline(threshold, color=GREY, linewidth=0.6, zorder=0)
+    _plain_numbers(acceptance.xaxis, p_value.xaxis, p_value.yaxis)
     return figure
 
 
@@ -105,4 +108,11 @@ def percentage_errors(outcomes: Mapping[str, Outcome]) -> Figure:
     panel.set_xticks(range(1, len(boxes) + 1), list(boxes), rotation=25, ha="right")
     panel.set_yscale("symlog", linthresh=10)
     panel.set(ylabel="percentage error")
+    _plain_numbers(panel.yaxis)
     return figure
+
+
+def _plain_numbers(*logarithmic: Axis) -> None:
+    for axis in logarithmic:
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")

@@ -25,11 +25,12 @@ class ErrorScale(Part, name="error-scale"):
         sizes = np.maximum(np.nanmean(np.abs(errors), axis=0), 1e-12)
         known = ~np.isnan(errors).all(axis=1)
         observed = np.nanmean(np.abs(errors[known]) / sizes, axis=1) + 1e-6
-        terms = np.column_stack([np.ones(len(errors)), *signs])[known] + 1e-12
-        weights = 1 / (terms.shape[1] * terms.mean(axis=0))
+        terms = np.column_stack([np.ones(len(errors)), *signs])[known]
+        means = terms.mean(axis=0)
+        weights = 1 / np.where(means > 0, len(means) * means, np.inf)
         for _ in range(_ROUNDS):
             expected = terms @ weights
-            weights *= np.sqrt((observed / expected**2) @ terms / ((1 / expected) @ terms))
+            weights *= np.sqrt((observed / expected**2) @ terms / ((1 / expected) @ terms + 1e-300))
         return cls(float(weights[0]), weights[1:], sizes)
 
     def spread(self, signs: Sequence[Array]) -> Array:

@@ -44,8 +44,8 @@ def fit_whitening(x: np.ndarray, z: np.ndarray, axis: np.ndarray | None) -> tupl
     centre = both.mean(axis=0)
     both = both - centre
     axis = np.arange(bands, dtype=float) if axis is None else axis
-    filters = [view.lift(view.matrix(axis)) for view in VIEWS]
-    filters = np.hstack([matrix / (np.linalg.norm(both @ matrix) or 1) for matrix in filters])
+    matrices = [view.lift(view.matrix(axis)) for view in VIEWS]
+    filters = np.hstack([matrix / (np.linalg.norm(both @ matrix) or 1) for matrix in matrices])
     features = both @ filters
 
     count = min(COMPONENTS, bands)

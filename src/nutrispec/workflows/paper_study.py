@@ -68,11 +68,11 @@ def uncertainty_u(outcome: Outcome) -> np.ndarray | None:
 
 
 def selections(name: str, outcome: Outcome) -> dict[str, np.ndarray]:
-    """The rows that each way of rejecting keeps. A doubt is a multiple of its fold's threshold."""
+    """The rows that each way of rejecting keeps. The networks' doubt is a multiple of their threshold."""
     assessment = outcome.assessment
     kept, score = {ALL: np.ones(len(outcome.ids), dtype=bool)}, assessment.uncertainty
-    if assessment.doubt is not None:
-        kept[OWN_RULE] = assessment.doubt <= 1
+    if name in (PROPOSED, RECONSTRUCTING):
+        kept[OWN_RULE] = np.asarray(assessment.doubt) <= 1
         score = assessment.energy_mismatch if name == PROPOSED else assessment.doubt
     ranks = np.argsort(np.argsort(np.asarray(score), kind="stable"))
     return kept | {GUARDS: outcome.accepted, EQUAL: ranks < round(EQUAL_ACCEPTANCE * len(ranks))}

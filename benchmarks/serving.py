@@ -31,6 +31,7 @@ from nutrispec.model.export import export
 from nutrispec.workflows.demo import demo_model, demo_scans
 
 CLIENTS, PHOTO_CLIENTS, FILE_CLIENTS = 32, 4, 4
+ROUNDS = 500
 WARM_UP, SOAK = 10, 60  # seconds
 
 
@@ -127,17 +128,29 @@ def new_photo(_):
 def latency(folder):
     model, scan = demo_model(), demo_scans()[:1]
     model.save(folder / "demo.nsm")
-    request, pairs = scan_request(scan), []
-    with server(folder / "demo.nsm") as (port, _):
+    request = scan_request(scan)
+    with server(folder / "demo.nsm") as (port, process):
         connection = http.client.HTTPConnection("127.0.0.1", port)
-        for _ in range(600):
-            start = time.perf_counter()
+        ask(connection, request)
+
+        def clocks():
+            return np.array([time.perf_counter(), time.process_time()])
+
+        before, rounds = sum(process.cpu_times()[:2]), []
+        for _ in range(ROUNDS):
+            start = clocks()
             model.predict(scan)
-            pairs.append((time.perf_counter() - start, ask(connection, request)))
-        inside, outside = 1000 * np.median(pairs[100:], axis=0)
-        print(
-            f"One scan: {inside:.2f} ms in process, {outside:.2f} ms over HTTP; the limit is {3 * inside + 3:.2f}"
-        )
+            middle = clocks()
+            assert ask(connection, request) > 0
+            rounds.append([middle - start, clocks() - middle])
+        spent = np.array([0, sum(process.cpu_times()[:2]) - before]) / ROUNDS
+        inside, outside = 1000 * np.median(rounds, axis=0)
+        for clock, alone, served in zip(
+            ("wall time", "CPU of both sides"), inside, outside + 1000 * spent, strict=True
+        ):
+            print(
+                f"One scan, {clock}: {alone:.2f} ms in process, {served:.2f} over HTTP; limit {3 * alone + 3:.2f}"
+            )
         ask(connection, new_photo(0))
         with ThreadPoolExecutor(PHOTO_CLIENTS) as pool:
             photos = [pool.submit(client, port, new_photo, 6) for _ in range(PHOTO_CLIENTS)]
@@ -173,9 +186,8 @@ def soak(_):
             time.sleep(1)
         for kind, futures in running.items():
             times = np.concatenate([future.result() for future in futures])
-            print(
-                f"{kind}: {len(times):,} requests, {np.isnan(times).sum()} errors, median {1000 * np.nanmedian(times):.0f} ms"
-            )
+            errors, median = np.isnan(times).sum(), 1000 * np.nanmedian(times)
+            print(f"{kind}: {len(times):,} requests, {errors} errors, median {median:.0f} ms")
     print("Resident MB, by ten seconds:", np.median(np.reshape(memory, (-1, 10)), axis=1).round(1))
 
 

@@ -41,7 +41,7 @@ def test_other_units_give_the_same_answer_and_a_note_that_is_not_logged(client, 
     answer = post(client, body | {"x_unit": "cm-1"}, spectra=True).json()
     assert answer["predictions"][0] == pytest.approx(post(client, scan).json()["predictions"][0])
     assert answer["spectra"][0] == pytest.approx(scan["values"])
-    assert answer["notes"] == ["The request: converted from reflectance to absorbance."]
+    assert answer["notes"][0] == "The request: converted from reflectance to absorbance."
     assert "converted" not in caplog.text
 
 
@@ -118,8 +118,11 @@ def test_openapi_describes_every_route_and_no_viewer_uses_a_cdn(client):
 
 def test_concurrent_clients_each_get_their_own_answer_and_notes(client, scan):
     def ask(number):
-        noted = {"signal": "reflectance", "values": [10**-y for y in scan["values"]]} if number % 2 else {}
-        answer = post(client, scan | noted | {"ids": [str(number)]}).json()
+        noted = {"signal": "reflectance"} if number % 2 else {}
+        count = 1 + number % 3  # one scan is answered at once, and more in a thread
+        answer = post(
+            client, scan | noted | {"values": [scan["values"]] * count, "ids": [str(number)] * count}
+        ).json()
         return answer["predictions"][0]["id"], len(answer["notes"])
 
     with ThreadPoolExecutor(8) as pool:

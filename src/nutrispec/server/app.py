@@ -17,7 +17,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.limits import MAX_UPLOAD_BYTES
 from nutrispec.server import responses, schemas
 from nutrispec.server.guard import Access, Guard
-from nutrispec.server.lanes import Lane
+from nutrispec.server.lanes import Lane, respond
 from nutrispec.server.photos import name_foods
 from nutrispec.server.served import Served
 from nutrispec.server.uploads import with_uploads
@@ -69,7 +69,7 @@ def create_app(served: Sequence[Served], access: Access, *, photo: bool = True) 
 
 def _service(served: Sequence[Served], photo: bool) -> APIRouter:
     router, by_name = APIRouter(), {one.name: one for one in served}
-    scans, scan_files, images = Lane("scans", 2), Lane("scan-files", 2), Lane("images", 1)
+    batches, scan_files, images = Lane("batches", 2), Lane("scan-files", 2), Lane("images", 1)
 
     def chosen(name: str | None) -> Served:
         if name is None and len(served) > 1:
@@ -86,7 +86,9 @@ def _service(served: Sequence[Served], photo: bool) -> APIRouter:
         spectra: Plotted = False,
     ) -> Response:
         """Values, intervals and a verdict for spectra given as JSON. A rejection is not an error."""
-        return await scans.answer(partial(chosen(model).predict_json, request, show_rejected, spectra))
+        work = partial(chosen(model).predict_json, request, show_rejected, spectra)
+        # One scan takes less time than a hand-over to another thread and back.
+        return respond(work) if len(request.values) == 1 else await batches.answer(work)
 
     @router.post("/predict/files", response_model=schemas.Predictions, max_body_size=MAX_UPLOAD_BYTES)
     async def predict_files(

@@ -40,10 +40,11 @@ class Lane:
         log.addFilter(_divert)
 
     async def answer(self, work: Callable[[], Answer]) -> JSONResponse:
-        return await asyncio.wrap_future(self._pool.submit(_respond, work))
+        return await asyncio.wrap_future(self._pool.submit(respond, work))
 
 
-def _respond(work: Callable[[], Answer]) -> JSONResponse:
+def respond(work: Callable[[], Answer]) -> JSONResponse:
+    """Do the work in this thread, and keep its notes for `take_notes`."""
     before = _notes.set([])
     try:
         return JSONResponse(work())

@@ -23,13 +23,18 @@ NIRSCAN_HEADER = (
     + "Digital Resolution:,228,,\n"
     + "Wavelength (nm),Absorbance (AU),Reference Signal (unitless),Sample Signal (unitless)\n"
 )
-LAYOUTS = {  # header, the format of a line, and what the bare loop is told about the file
+X = np.linspace(900, 1700, 228)
+SCIO_HEADER = ",".join(f'"band{nm}"' for nm in range(740, 1071))
+LAYOUTS = {  # the text of a file, and what the bare loop is told about it
     "NIRscan CSV": (
-        NIRSCAN_HEADER,
-        "{:.6f},{:.6f},99120.000000,9079.000000\n",
+        lambda: NIRSCAN_HEADER + "".join(map("{:.6f},{:.6f},99120.0,9079.0\n".format, X, RNG.random(228))),
         {"delimiter": ",", "skiprows": 22},
     ),
-    "two-column text": ("", "{:.2f}\t{:.6f}\n", {}),
+    "two-column text": (lambda: "".join(map("{:.2f}\t{:.6f}\n".format, X, RNG.random(228))), {}),
+    "SCiO scan": (
+        lambda: f"{SCIO_HEADER}\n{','.join(map(str, RNG.random(331).round(9)))}\n",
+        {"delimiter": ",", "skiprows": 1},
+    ),
 }
 
 
@@ -40,14 +45,13 @@ def cpu_seconds(work):
 
 
 def small_files(folder, layout, count):
-    header, line, options = LAYOUTS[layout]
-    x = np.linspace(900, 1700, 228)
-    texts = [header + "".join(map(line.format, x, RNG.random(228))) for _ in range(100)]
+    text, options = LAYOUTS[layout]
+    texts = [text() for _ in range(100)]
     for number in range(count):
         (folder / f"scan{number}.csv").write_text(texts[number % 100])
 
     def bare_loop():
-        return np.array([np.loadtxt(path, **options)[:, 1] for path in sorted(folder.iterdir())])
+        return [np.loadtxt(path, **options) for path in sorted(folder.iterdir())]
 
     runs = [(cpu_seconds(bare_loop), cpu_seconds(lambda: read_spectra(folder))) for _ in range(2)]
     bare, ours = np.min(runs, axis=0)
@@ -90,7 +94,7 @@ def main():
     parser.add_argument("--files", type=int, default=10_000)
     parser.add_argument("--rows", type=int, default=1_000_000)
     options = parser.parse_args()
-    for name in ("scans.csv", "scans.parquet"):
+    for name in ("scans.csv", "scans.parquet") if options.rows else ():
         with tempfile.TemporaryDirectory() as folder:
             in_new_process(write_table, Path(folder, name), options.rows)
             print(in_new_process(stream, Path(folder, name)))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutrispec.errors import InputError
-from nutrispec.readers import one_scan
+from nutrispec.readers import one_row, one_scan
 from nutrispec.readers.spectra import read_spectra
 
 X = np.arange(740, 764, 2)
@@ -157,6 +157,8 @@ SINGLE = {
     "Absorbance,Wavelength\n" + lines("{y},{x}"): "absorbance",
     "Wavelength,Absorbance,Remarks\nnm,-,\n" + lines("{x},{y},fine"): "absorbance",
     "x_Axis:Wavelength (nm)\ty_Axis:Absorbance\n" + lines("{x}\t{y}"): "absorbance",
+    "My scan\n" + lines("{x},{y}"): "unknown",
+    "Wavelength,Absorbance\nnm,a.u.\n" + lines("{x},{y}"): "absorbance",
     "pixel,wavelength,intensity\n" + lines("{at},{x},{y}"): "counts",
     "nm,Reflectance,Absorbance\n" + lines("{x},0.1,{y}"): "absorbance",
     "Wave;Sample;Dark;Reference;Transmittance\n[nm];[counts];[counts];[counts];[-]\n"
@@ -173,6 +175,21 @@ def test_one_scan_a_file(read, text, quickly, monkeypatch):
     spectra = read(text)
     assert_same(spectra, rows=1)
     assert (spectra.signal, list(spectra.ids), list(spectra.table)) == (SINGLE[text], ["scan"], [])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "lineterminator": "\r\n"}]
+)
+@pytest.mark.parametrize("first", [0, 1, 2])
+def test_one_row_a_file(read, options, first, monkeypatch):
+    text = table("band{}".format).iloc[:1, first:].to_csv(index=False, **options)
+    assert one_row.read_quickly(text, "scan.csv")
+    quick = read(text)
+    monkeypatch.setattr(one_row, "read_quickly", lambda *_: None)
+    full = read(text)
+    assert_same(quick, rows=1)
+    assert quick.table.to_dict() == full.table.to_dict()
+    assert (quick.ids, quick.places) == (full.ids, full.places)
 
 
 def test_thousands_marks_in_the_header(read):
@@ -209,13 +226,14 @@ def test_a_year_beside_the_bands_is_a_column(read):
         (table(lambda x: "#REF!" if x == 740 else str(x)), "their heading is '#REF!'"),
         (table()[:0], "no spectra under it"),
         ("sample_id,fat\n" + lines("{x},{y}"), "holds no spectra"),
+        ("Nummer,Fett\n" + lines("{x},{y}"), "holds no spectra"),
         ("Time (s),signal\n" + lines("{x},{y}"), "not a spectrum"),
         ("Raman shift (cm-1),counts\n" + lines("{x},{y}"), "not a spectrum"),
         (lines("{x},{y}").replace(".", ","), "decimal comma"),
         ("Digital Resolution:,228\n\n" + lines("{x},{y}"), "states 228 points, but 12"),
         (lines("{x},{y}").replace("750,", "oops,"), "'oops' between 748 and 752"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_what_is_no_axis_is_not_taken_for_one(read, content, message):
     with pytest.raises(InputError, match=message):

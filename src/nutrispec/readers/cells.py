@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -90,10 +91,15 @@ def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:
     return values
 
 
+@lru_cache(maxsize=1024)
+def _is_energy(name: str) -> bool:
+    return describe_column(name).nutrient == "energy"
+
+
 def text_column(cells: Iterable[str], mark: str, source: str, name: str) -> list[str]:
     """Trimmed cells, with a decimal point in those that are numbers."""
     column = list(map(trimmed, cells))
-    has_thousands = describe_column(name).nutrient == "energy"
+    has_thousands = _is_energy(name)
     if not has_thousands and "," not in "".join(column):
         return column
     mark = "," if decimal_mark(column, "") == "," else mark

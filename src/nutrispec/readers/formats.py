@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
-from nutrispec.readers import delimited, envi, frames, layouts, one_scan, workbook
+from nutrispec.readers import delimited, envi, frames, layouts, one_row, one_scan, workbook
 from nutrispec.readers.scans import Scans, check_size, decoding, empty
 
 _SMALL_BYTES = 256 * 1024
@@ -133,7 +133,7 @@ def _text(path: Path, whole: bytes | None, x_unit: str) -> Iterable[Scans]:
     if whole is None:
         return (scans for sheet in delimited.file_sheet(path) for scans in layouts.read_sheet(sheet, x_unit))
     text, source = delimited.decode(whole), str(path)
-    if scan := one_scan.read_quickly(text, source, x_unit):
+    if scan := one_row.read_quickly(text, source) or one_scan.read_quickly(text, source, x_unit):
         return [scan]
     return layouts.read_sheet(delimited.text_sheet(text, source), x_unit)
 

@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,6 +36,7 @@ _ID_NAMES = [  # best first; matched against the lower-case letters and digits o
     r"names?|code",
     r"(scan|spectrum|spectra)?file(name)?s?|path",
 ]
+_ID_PATTERNS = list(map(re.compile, _ID_NAMES))
 _SCAN_NAMES = r"(scan|spectrum|measurement)(id|name|no|nr|number)?|unnamed0|index|no|nr"
 _NOT_A_SAMPLE = (
     r"device|instrument|serial|user|operator|fold|split|set|batch|lot|class|group|acid|lipid|solid"
@@ -179,13 +181,14 @@ def names_other_axis(name: str) -> bool:
     return bool(_OTHER_AXIS.search(name))
 
 
+@lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def id_columns(names: Sequence[str]) -> list[str]:
     """The columns that are named as sample ids or file names, best first."""
-    return [name for pattern in _ID_NAMES for name in names if re.fullmatch(pattern, _plain(name))]
+    return [name for pattern in _ID_PATTERNS for name in names if pattern.fullmatch(_plain(name))]
 
 
 def id_column(table: Columns) -> str | None:

@@ -25,14 +25,15 @@ def read_sheet(sheet: Sheet, x_unit: str) -> Iterator[Scans]:
     axis = tall.find_axis(sheet, "" if header else x_unit)
     if header and (not axis or _runs_across(sheet, header, axis)):
         return wide.read(sheet, header)
-    if axis and (names_axis(axis.name) or not id_columns([axis.name]) or _has_ids_across(sheet, axis)):
+    if axis and not _is_lab_sheet(sheet, axis):
         return tall.read(sheet, axis, x_unit)
     raise wide.no_bands(sheet.source, max((cells for _, cells in sheet.head[:30]), key=filled))
 
 
-def _has_ids_across(sheet: Sheet, axis: tall.Axis) -> bool:
-    """Under `sample`, ids such as 1001, 1002 can pass for an axis. Then names of nutrients stand beside it."""
-    return not any(map(recognise, sheet.head[axis.start - 1][1][axis.column + 1 :]))
+def _is_lab_sheet(sheet: Sheet, axis: tall.Axis) -> bool:
+    """Ids such as 1001, 1002 can pass for an axis. Then names of nutrients stand beside their heading."""
+    beside = sheet.head[axis.start - 1][1][axis.column + 1 :]
+    return bool(axis.name) and not names_axis(axis.name) and any(map(recognise, beside))
 
 
 def _runs_across(sheet: Sheet, header: wide.Header, axis: tall.Axis) -> bool:

@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from nutrispec.errors import InputError, listing
+from nutrispec.nutrition.columns import recognise
 from nutrispec.readers.cells import gap, number, numbers, trimmed
 from nutrispec.readers.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
@@ -48,8 +49,9 @@ def roles_of(header: tuple[str, ...], x: int) -> Roles | None:
     if header[:1] + header[-1:] == ("W", "P"):  # Jaz: wavelength, dark, reference, sample and processed
         return Roles(0, len(header) - 1, "nm", "unknown")
     kinds = {at: signal_in(header[at]) for at in range(x + 1, len(header))}
-    if len(kinds) > 1:
-        kinds = {at: kind for at, kind in kinds.items() if not _INGREDIENT.fullmatch(header[at])}
+    results = {at: kind for at, kind in kinds.items() if not _INGREDIENT.fullmatch(header[at])}
+    if 1 < len(kinds) > len(results):  # an instrument's own export, whatever else was added to it
+        kinds = {at: kind for at, kind in results.items() if kind != "unknown"} or results
     if id_columns([header[x]]) or not kinds:
         return None
     y = next(iter(kinds))
@@ -87,11 +89,18 @@ def read_quickly(text: str, source: str, x_unit: str) -> Scans | None:
 
 @lru_cache(maxsize=64)
 def _roles_under(heading: str, delimiter: str | None, width: int) -> Roles | None:
-    if not heading or heading.startswith(">>>>>"):
-        return roles_of(("",) * width, 0)
-    names = tuple(trimmed(name).strip('"') for name in heading.rstrip(",;\t ").split(delimiter))
-    is_plain = len(names) == width and names_axis(names[0]) and not names[0].startswith(("[", "("))
-    return roles_of(names, 0) if is_plain and not names_other_axis(names[0]) else None
+    names = tuple(trimmed(name).strip('"') for name in heading.rstrip(",;\t ").split(delimiter)) or ("",)
+    if re.search(r"^\W*\d|^[\[(-]|\W(-|%|a\.?u\.?)$", heading) or names_other_axis(
+        names[0]
+    ):  # a broken row, or units
+        return None
+    if heading.startswith(">>>>>") or (len(names) == 1 and not names_axis(heading)):
+        return roles_of(("",) * width, 0) if width == 2 else None
+    return (
+        roles_of(names, 0)
+        if len(names) == width and (names_axis(names[0]) or not any(map(recognise, names)))
+        else None
+    )
 
 
 @lru_cache(maxsize=64)

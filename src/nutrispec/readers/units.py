@@ -25,10 +25,10 @@ _SIGNALS = {
     "counts": r"counts?|intensity",
 }
 _UNIT_STATEMENT = re.compile(
-    r"^[# ]*(?:x[ _-]?(?:units?|axis)|axis)\s*[:=](.*)", re.IGNORECASE | re.MULTILINE
+    r"^[# ]*(?:x[ _-]?(?:units?|axis)|axis) *[:=,;\t](.*)", re.IGNORECASE | re.MULTILINE
 )
 _SIGNAL_STATEMENT = re.compile(
-    r"^[# ]*(?:(?:y[ _-]?(?:units?|axis)|units?|ordinate|signal|data)\s*[:=](.*)"
+    r"^[# ]*(?:(?:y[ _-]?(?:units?|axis)|units?|ordinate|signal|data) *[:=,;\t](.*)"
     r"|(%? ?[a-z]+ ?(?:\(.*\)|\[.*\]|%)?) *$)",
     re.IGNORECASE | re.MULTILINE,
 )

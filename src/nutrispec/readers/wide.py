@@ -102,7 +102,7 @@ def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column")
             values, problems = _values(sheet, cut, bands, len(cells), headings)
         table = sheet.columns(names, block)
         if not count:
-            id_name = id_column(table) or (names[0] if _is_corner(names.get(0, "")) else None)
+            id_name = id_column(table) or (names[0] if is_corner(names.get(0, "")) else None)
         ids = table[id_name] if id_name else None
         places = [f"{sheet.source}, {line} {at}" for at, _ in block]
         yield Scans(sheet.source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
@@ -131,7 +131,7 @@ def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
     _check_ends(sheet, cells, bands, sheet.head[start : start + 20])
     if bands.strays:
         note(f"{sheet.source}: took {listing(bands.strays)} for ordinary columns, not wavelengths.")
-    unit, signal = stated("\n".join(titles), cells[0] if bands.positions[0] and _is_corner(cells[0]) else "")
+    unit, signal = stated("\n".join(titles), cells[0] if bands.positions[0] and is_corner(cells[0]) else "")
     return (
         cells,
         replace(
@@ -196,7 +196,7 @@ def _check_ends(sheet: Sheet, header: list[str], bands: Bands, rows: list[Row]) 
                 )
 
 
-def _is_corner(name: str) -> bool:
+def is_corner(name: str) -> bool:
     """Whether the first heading describes the numbers beside it, and not the ids under it."""
     return names_axis(name) or signal_in(name) not in ("unknown", "counts")
 

@@ -23,6 +23,12 @@ def softmax(logits: Array) -> Array:
     return odds / xp.sum(odds, axis=1, keepdims=True)
 
 
+def evidence(scores: Array) -> Array:
+    """Class scores with heavy tails, since photos stray far more often than a Gaussian allows."""
+    xp = scores.__array_namespace__()
+    return -xp.log(1 + xp.max(scores, axis=1, keepdims=True) - scores)
+
+
 def kernel(squared_distances: Array) -> Array:
     """Wide enough to act almost linearly among the training photos, and to level off away from them."""
     return squared_distances.__array_namespace__().exp(-squared_distances / 4)
@@ -50,12 +56,20 @@ class Anchors(Part, name="image-anchors"):
 
 @dataclass(frozen=True, eq=False)
 class ClassHead(Part, name="image-classes"):
-    weights: dict[str, np.ndarray]  # (features, classes) for each view
-    bias: np.ndarray
+    """A linear discriminant for each view, scaled so that the best class typically leads by 1."""
+
+    weights: dict[str, np.ndarray]  # (features, classes)
+    biases: dict[str, np.ndarray]
+    shares: dict[str, float]
+    offset: np.ndarray  # rules out a class that had no training photo
 
     def logits(self, views: Views) -> Array:
         xp = views[POOLED].__array_namespace__()
-        return sum((views[name] @ xp.asarray(w) for name, w in self.weights.items()), xp.asarray(self.bias))
+        logits = xp.asarray(self.offset)
+        for name, share in self.shares.items():
+            scores = views[name] @ xp.asarray(self.weights[name]) + xp.asarray(self.biases[name])
+            logits = logits + share * evidence(scores)
+        return logits
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,7 @@
-"""Classes by shrinkage linear discriminants: a few for each view, weighted by their held-out log loss."""
+"""Classes by a shrinkage linear discriminant for each view, weighted by their held-out log loss.
+
+Classes are taken as equally likely: how many photos were taken of a food says little about the next one.
+"""
 
 from __future__ import annotations
 
@@ -6,76 +9,70 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nutrispec.imaging.head import ClassHead
+from nutrispec.imaging.head import ClassHead, evidence
 from nutrispec.imaging.head_groups import clearly_lower, votes
-from nutrispec.imaging.views import BANDS, Views
+from nutrispec.imaging.views import BANDS, POOLED, Views
 from nutrispec.method.geometry import principal_axes
 
-_SHRINKAGES = (0.1, 1.0)  # added to the scatter within classes, in units of its mean variance
-_BAND_SHRINKAGES = (0.003, 0.1)  # few features, whose small differences matter
+_SHRINKAGE = 1.0  # added to the scatter within classes, in units of its mean variance
+_BAND_SHRINKAGE = 0.03  # few features, whose small differences matter
 _ABSENT = -50.0  # the logit of a class that has no training photo
-_PENALTY = 0.3  # on squared weights: it keeps them finite where every photo is right, and spreads them
+_PENALTY = 0.3  # on squared shares: it keeps them finite where every photo is right, and spreads them
 
 
 def fit_classes(
     views: Views, labels: np.ndarray, count: int, groups: np.ndarray, folds: np.ndarray
 ) -> tuple[ClassHead, np.ndarray]:
-    """The head, and each row's logits from discriminants and weights that saw none of its fold."""
-    members = [
-        (name, *member) for name, view in views.items() for member in _members(name, view, labels, count)
-    ]
-    scores = np.empty((len(labels), count, len(members)), np.float32)
-    priors = np.empty((len(labels), count))
-    for fold in np.unique(folds):
-        test = folds == fold
-        priors[test] = _prior(labels[~test], count)
-        fitted = (
-            view[test] @ weights + bias
-            for name, view in views.items()
-            for weights, bias in _members(name, view[~test], labels[~test], count)
-        )
-        scores[test] = np.stack(list(fitted), axis=2)
-    scores -= scores.mean(axis=1, keepdims=True)
-    units = scores.std(axis=(0, 1)) + 1e-12
+    """The head, and each row's logits from discriminants and shares that saw none of its fold."""
+    tests = [folds == fold for fold in np.unique(folds)]
+    scores, offsets = np.empty((len(labels), count, len(views))), np.empty((len(labels), count))
+    for test in tests:
+        offsets[test] = _offset(labels[~test], count)
+        for at, (name, view) in enumerate(views.items()):
+            weights, bias = _discriminant(name, view[~test], labels[~test], count)
+            scores[test, :, at] = view[test] @ weights + bias
+    ranked = np.sort(scores, axis=1)
+    margins = np.median(ranked[:, -1] - ranked[:, -2], axis=0) + 1e-9
+    scores = evidence(scores / margins)
+    units = (scores - scores.mean(axis=1, keepdims=True)).std(axis=(0, 1)) + 1e-12
     scores /= units
-    learnable = priors[np.arange(len(labels)), labels] > _ABSENT
+    learnable = offsets[np.arange(len(labels)), labels] == 0
 
-    def blend(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        def weights(rows: np.ndarray) -> np.ndarray:
-            return _weights(scores[rows], priors[rows], labels[rows], groups[rows], used)
+    def blend(used: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        def shares_from(rows: np.ndarray) -> np.ndarray:
+            return _shares(scores[rows] * used, offsets[rows], labels[rows], groups[rows]) * used
 
-        logits = priors.copy()
-        for fold in np.unique(folds):
-            logits[folds == fold] += scores[folds == fold] @ weights(learnable & (folds != fold))
-        return weights(learnable) / units, logits
+        logits = offsets.copy()
+        for test in tests:
+            logits[test] += scores[test] @ shares_from(learnable & ~test)
+        losses = np.minimum(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels], 5)
+        return shares_from(learnable) / units, logits, losses
 
-    def loss(logits: np.ndarray) -> np.ndarray:
-        return np.minimum(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels], 5)
-
-    shares, logits = blend(np.array([name != BANDS for name, _, _ in members]))
+    shares, logits, losses = blend(np.array([name != BANDS for name in views]))
     if BANDS in views:
-        band_shares, band_logits = blend(np.ones(len(members), bool))
-        before, after = loss(logits), loss(band_logits)
-        if before.mean() - after.mean() > 0.005 and clearly_lower(after, before, groups):
-            shares, logits = band_shares, band_logits
-    summed: dict[str, np.ndarray] = {}
-    offset = np.zeros(count)
-    for share, (name, weights, bias) in zip(shares, members, strict=True):
-        if share > 0:
-            summed[name] = summed.get(name, 0) + share * weights
-            offset += share * bias
-    return ClassHead(summed or {members[0][0]: 0 * members[0][1]}, offset + _prior(labels, count)), logits
+        *with_bands, band_losses = blend(np.ones(len(views), bool))
+        if losses.mean() - band_losses.mean() > 0.005 and clearly_lower(band_losses, losses, groups):
+            shares, logits = with_bands
+    head = ClassHead({}, {}, {}, _offset(labels, count))
+    for (name, view), share, margin in zip(views.items(), shares, margins, strict=True):
+        if share > 0 or name == POOLED:
+            weights, bias = _discriminant(name, view, labels, count)
+            head.weights[name], head.biases[name], head.shares[name] = (
+                weights / margin,
+                bias / margin,
+                float(share),
+            )
+    return head, logits
 
 
-def _prior(labels: np.ndarray, count: int) -> np.ndarray:
-    sizes = np.bincount(labels, minlength=count)
-    return np.where(sizes > 0, np.log(np.maximum(sizes, 1) / len(labels)), _ABSENT)
+def _offset(labels: np.ndarray, count: int) -> np.ndarray:
+    return np.where(np.bincount(labels, minlength=count) > 0, 0, _ABSENT)
 
 
-def _members(
+def _discriminant(
     name: str, view: np.ndarray, labels: np.ndarray, count: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Weights and biases for each shrinkage. An absent class lies at the centre."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and biases. An absent class lies at the centre."""
     centre = view.mean(axis=0)
     scale = view.std(axis=0) + 1e-6 if name == BANDS else np.ones(view.shape[1])
     x = (view - centre) / scale
@@ -84,33 +81,24 @@ def _members(
     sizes, axes = principal_axes(x - means[labels])
     variances = sizes**2 / len(x)
     typical = max(variances.sum(), 0.01 * x.var(axis=0).sum(), 1e-12) / x.shape[1]
-    fitted = []
-    for shrinkage in _BAND_SHRINKAGES if name == BANDS else _SHRINKAGES:
-        floor = shrinkage * typical
-        weights = (means.T - axes @ ((means @ axes) * variances / (variances + floor)).T) / floor
-        bias = -np.sum(means.T * weights, axis=0) / 2
-        fitted.append((weights / scale[:, None], bias - (centre / scale) @ weights))
-    return fitted
+    plenty = max(len(x) / (4 * x.shape[1]), 1)  # many photos for each feature need less shrinkage
+    floor = typical * (_BAND_SHRINKAGE if name == BANDS else _SHRINKAGE) / plenty
+    weights = (means.T - axes @ ((means @ axes) * variances / (variances + floor)).T) / floor
+    bias = -np.sum(means.T * weights, axis=0) / 2
+    return weights / scale[:, None], bias - (centre / scale) @ weights
 
 
-def _weights(
-    scores: np.ndarray, priors: np.ndarray, labels: np.ndarray, groups: np.ndarray, used: np.ndarray
-) -> np.ndarray:
-    """The non-negative mix of the `used` members with the least log loss. Each group has one vote."""
-    if not len(labels):
-        return used / used.sum()
-    shares = votes(groups)
-    flat = scores[:, :, used].reshape(-1, used.sum())
-    wanted = np.eye(priors.shape[1])[labels]
+def _shares(scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The non-negative mix of (rows, classes, views) with the least log loss. Each group has one vote."""
+    weights, wanted = votes(groups), np.eye(offsets.shape[1])[labels]
+    flat = scores.reshape(-1, scores.shape[2])
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax((flat @ weights.astype(np.float32)).reshape(priors.shape) + priors, axis=1)
-        slope = ((np.exp(logs) - wanted) * shares[:, None]).astype(np.float32).ravel() @ flat
-        penalty = _PENALTY * (weights @ weights)
-        return -shares @ np.sum(wanted * logs, axis=1) + penalty, slope + 2 * _PENALTY * weights
+    def loss(shares: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = log_softmax((flat @ shares).reshape(offsets.shape) + offsets, axis=1)
+        slope = ((np.exp(logs) - wanted) * weights[:, None]).ravel() @ flat
+        return _PENALTY * shares @ shares - weights @ np.sum(
+            wanted * logs, axis=1
+        ), slope + 2 * _PENALTY * shares
 
-    weights = np.zeros(len(used))
-    start = np.full(used.sum(), 2 / used.sum())
-    bounds = [(0, None)] * len(start)
-    weights[used] = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-5}).x
-    return weights
+    start = np.full(flat.shape[1], 2 / flat.shape[1])
+    return minimize(loss, start, jac=True, bounds=[(0, None)] * len(start), options={"ftol": 1e-7}).x

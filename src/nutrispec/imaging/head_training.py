@@ -8,8 +8,8 @@ import numpy as np
 
 from nutrispec.imaging.encoder import Encoder
 from nutrispec.imaging.head import EncoderModel, QuantityHead, softmax
-from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, spaced
 from nutrispec.imaging.head_classes import fit_classes
+from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, spaced
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.views import BANDS, CLASSES, POOLED, Viewer, Views
 from nutrispec.method.contract import Estimate, Fit, Task
@@ -30,12 +30,9 @@ def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[f
 
     helped = ["the class"] if classes and BANDS in classes.weights else []
     for head in quantities:
-        weights = head.coefficients.get(BANDS, np.zeros((1, len(head.columns))))
-        helped += [
-            task.targets[column].name
-            for column, used in zip(head.columns, weights.any(axis=0), strict=True)
-            if used
-        ]
+        if BANDS in head.coefficients:
+            used = np.flatnonzero(head.coefficients[BANDS].any(axis=0))
+            helped += [task.targets[head.columns[at]].name for at in used]
     kept = spaced(task.groups, _MOST_FAMILIAR)
     familiar = {POOLED: anchors_of(POOLED, views[POOLED], kept)}
     if helped:

@@ -128,14 +128,15 @@ def _paths(sources: Sources) -> list[Path]:
 def _rows(paths: list[Path]) -> tuple[list[_Row], pd.DataFrame]:
     if not paths:
         raise InputError("No images were given. Give a manifest, a folder or image files.")
-    rows, tables = [], []
+    rows: list[_Row] = []
+    records: list[dict[str, str]] = []
     names = Counter(path.name for path in set(paths))
     for path in paths:
         if (is_image(path) and not path.is_dir()) or is_cube(path):
             rows.append(
                 _Row(path.name if names[path.name] == 1 else str(path), str(path), path.parent, path.name)
             )
-            tables.append([{}])
+            records.append({})
             continue
         if path.is_dir() and not manifest_in(path):
             files, table = folder_table(path, is_class=len(paths) > 1)
@@ -145,11 +146,8 @@ def _rows(paths: list[Path]) -> tuple[list[_Row], pd.DataFrame]:
         else:
             listed, table = _manifest(manifest_in(path) or path)
             rows += listed
-        tables.append(table.to_dict("records") or [{}] * len(table))
-    cells = pd.DataFrame(
-        [record for table in tables for record in table], index=range(len(rows)), dtype=object
-    )
-    return rows, cells.fillna("")
+        records += table.to_dict("records") or [{}] * len(table)
+    return rows, pd.DataFrame(records, index=range(len(rows)), dtype=object).fillna("")
 
 
 def _plain(name: str) -> str:

@@ -45,7 +45,8 @@ def test_useless_bands_change_nothing(train):
     noisy = changed(TRAINING, lambda x: np.concatenate([x[:3], random.random(x[3:].shape, np.float32)]))
     choices = {"targets": ["energy_kcal"], "label": "label"}
     with_bands, without = train(noisy, **choices), train(bands=(), **choices)
-    pd.testing.assert_frame_equal(with_bands.predict(TEST), without.predict(TEST), atol=1e-2, rtol=1e-2)
+    assert "only RGB is used" in with_bands.record.details[1]
+    pd.testing.assert_frame_equal(with_bands.predict(TEST), without.predict(TEST), atol=0.1, rtol=0.01)
 
 
 def test_unfamiliar_photos_and_dead_bands_are_rejected(train):

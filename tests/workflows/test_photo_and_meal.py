@@ -185,7 +185,7 @@ def test_a_table_of_items_finds_its_files_beside_it(cli, model, meats, picture, 
     (items := tmp_path / "lunch.csv").write_text(
         "Item;Grams;Scan;Photo;Food\n=mince;120,5;scan.csv;;\n;200;;white rice.png;\n;330;;;diet cola\n"
     )
-    arguments = ("meal", items, "--model", tmp_path / "meat.model")
+    arguments = ("meal", tmp_path / "meat.model", "--items", items)
     found = pd.read_csv(io.StringIO(cli(*arguments, "--format", "csv").stdout))
     assert found.item.tolist() == ["'=mince", "white rice", "diet cola", "total"]
     assert found.grams.tolist() == [120.5, 200, 330, 650.5]
@@ -244,7 +244,7 @@ def test_totals_add_both_ends(items):
 )
 def test_bad_items_are_named(cli, tmp_path, text, message):
     (items := tmp_path / "items.csv").write_text(text)
-    result = cli("meal", items)
+    result = cli("meal", "--items", items)
     assert result.exit_code == 2
     assert message in result.stderr
 

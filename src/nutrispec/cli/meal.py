@@ -8,13 +8,11 @@ from nutrispec.cli.printing import emit
 
 
 def command(
+    model: Annotated[Path | None, Argument(help="The model for scans.")] = None,
     items: Annotated[
         Path | None,
-        Argument(
-            help="A table of items, with columns among: item, grams, model, scan, scan_id, photo, food."
-        ),
+        Option(metavar="TABLE", help="Columns among: item, grams, model, scan, scan_id, photo, food."),
     ] = None,
-    model: Annotated[Path | None, Option(metavar="FILE", help="The model for scans.")] = None,
     grams: Annotated[float | None, Option(metavar="N", help="The edible weight of one item.")] = None,
     scan: Annotated[
         Path | None, Option(metavar="FILE", help="Its scan, which gives its composition.")

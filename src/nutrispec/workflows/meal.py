@@ -73,7 +73,7 @@ def meal(
             )
         listed = read_items(items, model)
     elif grams is None:
-        raise InputError("Give the portion's weight with --grams, or a table of items with a column 'grams'.")
+        raise InputError("Give the portion's weight with --grams, or a table of items with --items.")
     else:
         listed = [Item(float(grams), model=model, **single)]
     portions, opened = [], cache(_open)

@@ -34,7 +34,7 @@ class Item:
         if self.scan is None and self.photo is None and self.food is None:
             raise InputError("An item needs a scan, a photo or a food's name.")
         if self.scan is not None and self.model is None:
-            raise InputError("A scan needs a model. Give --model, or a column 'model'.")
+            raise InputError("A scan needs a model. Give its file after `meal`, or in a column 'model'.")
 
 
 def read_items(items: pd.DataFrame | str | os.PathLike[str], model: Any) -> list[Item]:

@@ -1,0 +1,65 @@
+"""The report and result files of a validation."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from nutrispec.outputs import csv_text, write_text
+from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure, write_page
+from nutrispec.workflows.validate import ADVICE, LEVEL, Validation
+
+_DEFINITIONS = (
+    "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "
+    "reference, and SEP the standard deviation of that error. Expected SEP is the model's own held-out RMSE. Slope "
+    "is that of reference on predicted. RPD is the references' standard deviation over SEP. Coverage is the share "
+    "of lab values inside their interval, which should be {coverage:.0%}.",
+    "Each p is the chance of so poor a figure from a sound model: Student's t for the bias against 0 and the slope "
+    "against 1, Fisher's F for SEP against that expected, and the binomial tail for coverage. The scans of one "
+    "sample count once. A fault needs p under {level:g} and must be large enough to matter. These are common "
+    "statistics; no compliance with ISO 12099 or any other standard is claimed.",
+)
+_CHART = (
+    "Each sample's mean error in input order, with lines at 2 and 3 times the expected SEP. Orange marks an alarm: "
+    "one sample past 3 SEP, two of three past 2 SEP on one side, or nine in a row on one side of zero."
+)
+
+
+def write_validation(validation: Validation, folder: str | Path) -> None:
+    """report.html, validation.csv and predictions.csv."""
+    folder, scores, predictions = Path(folder), validation.scores, validation.predictions
+    write_text(folder / "validation.csv", csv_text(scores))
+    write_text(folder / "predictions.csv", csv_text(predictions))
+    definitions = [text.format(coverage=validation.coverage, level=LEVEL) for text in _DEFINITIONS]
+    sections = [
+        Section(
+            f"Verdict: {validation.verdict}",
+            [ADVICE[validation.verdict], scores[["target", "verdict", "why"]]],
+        ),
+        Section("Figures", [scores.drop(columns=["verdict", "why"]), *definitions]),
+    ]
+    if charts := {name: chart for name, chart in validation.charts.items() if len(chart)}:
+        alarms = pd.concat(charts, names=["target"]).reset_index(level=0).query("alarm != ''")
+        figure = _charts(charts, scores.set_index("target").expected_sep)
+        sections.append(
+            Section("Control chart", [_CHART, figure, alarms if len(alarms) else "There is no alarm."])
+        )
+    if len(rejected := predictions.loc[~predictions.accepted, ["id", "reason"]]):
+        sections.append(Section("Rejected rows", [rejected]))
+    write_page(folder / "report.html", "Validation report", sections)
+
+
+def _charts(charts: dict[str, pd.DataFrame], seps: Any) -> Figure:
+    figure, axes = new_figure(len(charts), 2, width=5.2, height=2.7)
+    for (name, chart), (scatter, control) in zip(charts.items(), axes, strict=True):
+        scatter.axline((chart.reference.mean(),) * 2, slope=1, color=GREY, linewidth=1)
+        scatter.set(xlabel="reference", ylabel="predicted", title=name)
+        control.plot(chart.index + 1, chart.error, color=BLUE, linewidth=0.6)
+        for times, style in ((0, "-"), (2, ":"), (-2, ":"), (3, "--"), (-3, "--")):
+            control.axhline(times * seps[name], color=GREY, linestyle=style, linewidth=1)
+        control.set(xlabel="sample, in input order", ylabel="predicted minus reference")
+        for rows, colour in ((chart[chart.alarm == ""], BLUE), (chart[chart.alarm != ""], ORANGE)):
+            scatter.plot(rows.reference, rows.value, ".", color=colour)
+            control.plot(rows.index + 1, rows.error, ".", color=colour)
+    return figure

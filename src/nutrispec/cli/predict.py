@@ -1,7 +1,14 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
 from nutrispec.cli.options import (
     Data,
+    Group,
     ModelFile,
-    OutputFile,
     OutputFormat,
     Scheduler,
     ShowRejected,
@@ -9,29 +16,115 @@ from nutrispec.cli.options import (
     XUnit,
     refuse_overwriting,
 )
-from nutrispec.cli.printing import emit
+from nutrispec.cli.printing import Format, emit
+from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
+
+if TYPE_CHECKING:
+    from nutrispec.workflows.cube import NutrientMap
+
+_MAP_SUFFIXES = (".hdr", ".tif", ".tiff", ".png")
 
 
 def command(
     model: ModelFile,
     data: Data,
-    output: OutputFile = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="Write CSV here, or JSON by its suffix. For a cube's map: .hdr, .tif or .png.",
+        ),
+    ] = None,
     form: OutputFormat = None,
     show_rejected: ShowRejected = False,
+    average: Annotated[
+        bool, Option("--average", help="One row for each sample: merge scans that share an id, or --group.")
+    ] = False,
+    group: Group = None,
+    white: Annotated[
+        Path | None, Option(metavar="FILE", help="For an ENVI cube: its white reference.")
+    ] = None,
+    dark: Annotated[Path | None, Option(metavar="FILE", help="For an ENVI cube: its dark reference.")] = None,
     signal: Signal = None,
     x_unit: XUnit = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Predict values with intervals and a verdict, one row for each scan or photo."""
+    """Predict values with intervals and a verdict: one row for each scan or photo, or a map of a cube."""
     from nutrispec.model.model import load
     from nutrispec.validation.parallel import cluster
 
-    refuse_overwriting(output, [model, *data])
+    refuse_overwriting(output, [model, *data, white, dark])
+    mapping = bool(white or dark or (output and output.suffix.lower() in _MAP_SUFFIXES))
+    if group is not None and not average:
+        raise InputError("--group says which scans to merge. Add --average.")
+    if mapping:
+        _check_map(data, [white, dark], output, average)
     loaded = load(model)
     for target in loaded.panel.targets:
         if target.computed:
             note(f"{target.name} is computed from the macronutrients, not measured.")
     with cluster(scheduler):
-        blocks = loaded.blocks(data, signal, x_unit)
-        emit((loaded.predict_samples(block, show_rejected) for block in blocks), form, output)
+        if mapping:
+            from nutrispec.workflows.cube import predict_cube
+
+            found = predict_cube(
+                loaded,
+                data[0],
+                white=white,
+                dark=dark,
+                show_rejected=show_rejected,
+                signal=signal,
+                x_unit=x_unit,
+            )
+            _emit_map(found, form, output)
+        elif average:
+            from nutrispec.workflows.average import predict_average
+
+            merged = predict_average(
+                loaded, data, group=group, show_rejected=show_rejected, signal=signal, x_unit=x_unit
+            )
+            emit([merged], form, output)
+        else:
+            emit(
+                loaded.predict_blocks(data, show_rejected=show_rejected, signal=signal, x_unit=x_unit),
+                form,
+                output,
+            )
+
+
+def _is_table(output: Path) -> bool:
+    return output.suffix.lower() not in ("", *_MAP_SUFFIXES) and not output.is_dir()
+
+
+def _check_map(data: list[Path], references: list[Path | None], output: Path | None, average: bool) -> None:
+    from nutrispec.readers.envi import DATA_SUFFIXES, header_of
+    from nutrispec.report.cube import map_files
+
+    if average or len(data) > 1 or header_of(data[0]) is None:
+        raise InputError(
+            "--white, --dark and an output named .hdr, .tif or .png make a map. "
+            "Give one ENVI cube, by its .hdr file, and no --average."
+        )
+    headers = [header for path in (*data, *references) if path and (header := header_of(path))]
+    inputs = [
+        header.with_name(header.stem + suffix) for header in headers for suffix in (*DATA_SUFFIXES, ".png")
+    ]
+    for file in [] if output is None else [output] if _is_table(output) else map_files(output):
+        refuse_overwriting(file, [*headers, *inputs, *references])
+
+
+def _emit_map(found: NutrientMap, form: Format | None, output: Path | None) -> None:
+    """A row for each pixel where CSV or JSON is asked for; otherwise the map's files and a summary."""
+    from nutrispec.report.cube import map_files, write_map
+
+    if form in (Format.csv, Format.json) if output is None else _is_table(output):
+        emit(found.rows(), form, output)
+        return
+    if output is None:
+        note("Give -o map.hdr, map.tif or map.png for the map, or -o pixels.csv for a row a pixel.")
+    else:
+        write_map(found, output)
+        note(f"Wrote {listing(map_files(output))}.")
+    emit([found.summary()], form)

@@ -1,0 +1,86 @@
+"""One answer for each sample from its replicate scans."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from nutrispec.model.model import Model, load
+from nutrispec.progress import note
+
+_LEVEL = 0.01  # the most false alarms, reached only if a scan's whole error were noise
+
+
+def predict_average(
+    model: Model | str | Path,
+    data: Any,
+    *,
+    group: str | None = None,
+    show_rejected: bool = False,
+    signal: str | None = None,
+    x_unit: str | None = None,
+) -> pd.DataFrame:
+    """`predict`'s columns for each id, or each value of the column `group`, in order of first appearance.
+
+    Rejected scans are left out. The interval is the mean of the scans' intervals, and no narrower, because
+    replicates share the model's error. A sample whose accepted scans disagree is rejected.
+    """
+    model = model if isinstance(model, Model) else load(model)
+    tables = []
+    for block in model.blocks(data, signal, x_unit):
+        table = model.predict_samples(block, show_rejected)
+        if group is not None and (block.problems == "").any():
+            table["id"] = np.where(block.column(group) == "", block.ids, block.column(group))
+        tables.append(table)
+    scans = pd.concat(tables, ignore_index=True)
+    keys = pd.factorize(scans.id.str.casefold())[0]
+    if keys.max() + 1 == len(scans):
+        note("No two scans share an id, so nothing is averaged. Name the column of samples with --group.")
+    return _merge(model, scans.set_axis(keys), show_rejected)
+
+
+def _merge(model: Model, scans: pd.DataFrame, show_rejected: bool) -> pd.DataFrame:
+    """`scans` is indexed by sample. Where none of a sample's scans is accepted, all of them speak."""
+    samples = scans.groupby(level=0)
+    used = scans[scans.accepted | ~samples.accepted.transform("any")]
+    merged = used[~used.index.duplicated()].sort_index()
+    numbers = list(scans.select_dtypes("float").columns)
+    merged[numbers] = used[numbers].groupby(level=0).mean()
+    doubts = _disagreements(model, used).where(merged.accepted, "")
+    agree = doubts == ""
+    if not show_rejected:
+        answers = merged.columns[1 : merged.columns.get_loc("uncertainty")]
+        merged[answers] = merged[answers].where(agree, axis=0)
+    merged["reason"] = merged.reason.where(
+        agree, "its replicates disagree on " + doubts + "; mix it and scan again"
+    )
+    merged["accepted"] &= agree
+    counts = {
+        "replicates": samples.size(),
+        "replicates_used": samples.accepted.sum(),
+        "replicates_disagree": ~agree,
+    }
+    return merged.assign(**counts).reset_index(drop=True)
+
+
+def _disagreements(model: Model, used: pd.DataFrame) -> pd.Series:
+    """For each sample, the targets on which its scans differ by more than their intervals allow (chi-squared)."""
+    samples, names = used.groupby(level=0), [name for name in model.panel.names if name not in model.withheld]
+    limits = chdtri(np.maximum(samples.size() - 1, 1), _LEVEL / max(len(names), 1))
+    z = NormalDist().inv_cdf((1 + model.trust.intervals.coverage) / 2)
+    differ = {}
+    for name in names:
+        deviation = np.maximum(used[f"{name}_high"] - used[name], used[name] - used[f"{name}_low"]) / z
+        squares = ((used[name] - samples[name].transform("mean")) / deviation) ** 2
+        differ[name] = squares.groupby(level=0).sum() > limits
+    if model.classes:
+        differ["label"] = samples.label.nunique() > 1
+    found = pd.Series("", index=samples.size().index)
+    for name, flags in differ.items():
+        found = found.where(~flags, found + ", " + name)
+    return found.str.removeprefix(", ")

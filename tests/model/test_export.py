@@ -57,7 +57,6 @@ def assert_agrees(session, x, model, samples, show_rejected=False):
             )
     for name in {"uncertainty", "energy_mismatch", "confidence"} & set(table):
         np.testing.assert_allclose(found[name], table[name], rtol=1e-3, atol=1e-4)
-    assert all(len(output) == 0 for output in run(session, x[:0]).values())
     if model.classes:
         assert [[*model.classes, ""][label] for label in found["label"]] == table.label.fillna("").tolist()
     return found

@@ -59,7 +59,7 @@ def _product(left: Array, guarded: Callable[[Array, Array], Array], right: Array
     """A plain MatMul where that is safe.
 
     ndonnx wraps each product in an If, for ONNX Runtime's faults with empty vectors and empty sums. That takes
-    most of the tracing time, and many device runtimes have no If.
+    most of the tracing time.
     """
     from spox.opset.ai.onnx import v21
 

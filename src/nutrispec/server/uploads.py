@@ -10,23 +10,24 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
 from fastapi import UploadFile
 
 from nutrispec.errors import InputError, listing
 from nutrispec.readers import envi, one_scan, units
 from nutrispec.readers.images import is_image
 from nutrispec.readers.manifest import read_captures
+from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Captures
 from nutrispec.server.lanes import Answer
 
 _LONGEST_NAME = 200  # bytes; file systems take 255
-_BAND_FILE = re.compile(r"(?:.*[ _-])?band[ _-]?(\d{3,4}(?:\.\d+)?)(?:nm)?", re.IGNORECASE)
+_BAND_FILE = re.compile(r"(?:.*[ _-])?band[ _-]?(\d{3,4}(?:\.\d+)?)(?:nm)?", re.IGNORECASE | re.ASCII)
 
 
 def with_uploads(files: Sequence[UploadFile], work: Callable[[list[Path]], Answer]) -> Answer:
@@ -49,8 +50,10 @@ def spectra_files(paths: list[Path]) -> list[Path]:
 def captures_in(paths: list[Path], bands: tuple[float, ...]) -> Captures:
     """One capture for each file or, if some are named like `band_850.png`, one capture from all of them."""
     paths = [_as_image(path) for path in _without_envi_data(paths)]
-    named = [(match[1], path) for path in paths if bands and (match := _BAND_FILE.fullmatch(path.stem))]
-    captures = read_captures(_manifest(paths, named) if named else paths, bands=bands, strict=False)
+    named = {
+        path: f"band_{match[1]}" for path in paths if bands and (match := _BAND_FILE.fullmatch(path.stem))
+    }
+    captures = _one_capture(paths, named, bands) if named else read_captures(paths, bands=bands, strict=False)
     if (captures.problems != "").all():
         raise InputError(captures.problems[0])
     return captures
@@ -68,14 +71,19 @@ def _as_image(path: Path) -> Path:
     return path.rename(_free(path.parent, f"{path.name}.jpg"))
 
 
-def _manifest(paths: list[Path], named: list[tuple[str, Path]]) -> Path:
-    columns = {f"band_{nm}": path.name for nm, path in named}
-    if not len(paths) - 1 == len(columns) == len(named):
-        raise InputError("Send one RGB photo and one file for each of its bands, such as band_850.png.")
-    (rgb,) = set(paths) - {path for _, path in named}
-    manifest = _free(rgb.parent, "upload.csv")
-    pd.DataFrame([{"rgb": rgb.name, **columns}]).to_csv(manifest, index=False)
-    return manifest
+def _one_capture(paths: list[Path], named: dict[Path, str], bands: tuple[float, ...]) -> Captures:
+    """Through a manifest of the server's own, in which no cell is the client's text."""
+    columns = [named.get(path, "rgb") for path in paths]
+    if "rgb" not in columns or len(set(columns)) < len(columns) or not all(map(is_image, paths)):
+        raise InputError("Send one RGB photo and one image for each of its bands, such as band_850.png.")
+    names = [
+        path.rename(_free(path.parent, column + path.suffix)).name if path.stem != column else path.name
+        for path, column in zip(paths, columns, strict=True)
+    ]
+    manifest = _free(paths[0].parent, "upload.csv")
+    manifest.write_text(f"{','.join(columns)}\n{','.join(names)}\n", encoding="utf-8")
+    captures = read_captures(manifest, bands=bands, strict=False)
+    return replace(captures, ids=per_row([paths[columns.index("rgb")].name]))
 
 
 def _saved(files: Sequence[UploadFile], folder: Path) -> list[Path]:

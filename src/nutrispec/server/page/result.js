@@ -68,8 +68,8 @@ export function resultCard(row, { model, spectrum, picture, width, correct }) {
       html(
         "div",
         {},
-        html("h2", { class: named ? "" : "given" }, named ?? row.id),
-        quiet(`${named ? row.id : (model ? `Model: ${model.name}` : "Photo")}${sureness || ""}`),
+        html("h2", named ? { class: "name" } : {}, named ?? (picture ? "Photo" : row.id)),
+        quiet(named || picture ? row.id + (sureness || "") : model && `Model: ${model.name}`),
       ),
       html("span", { class: "verdict" }, row.accepted ? "Accepted" : "Rejected"),
     ),

@@ -196,7 +196,7 @@ def screenshot(_):
 
     with server() as (port, _), sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 960, "height": 600})
+        page = browser.new_page(viewport={"width": 1060, "height": 700})
         page.goto(f"http://127.0.0.1:{port}")
         page.locator("#examples button").first.click()
         page.wait_for_selector(".plot")

@@ -40,10 +40,9 @@ def score(model, test, truth):
     return rmse, {"coverage": covered.mean(), "accepted": (result.verdict == 0).mean()}
 
 
-def study(name, first, others, tested, corrupt=""):
+def study(name, first, others, tested):
     old = scans(name, first)
-    sound = old.ids != corrupt
-    old, news, rows = old[sound], {other: scans(name, other)[sound] for other in others}, []
+    news, rows = {other: scans(name, other) for other in others}, []
     for draw in range(DRAWS):
         order = np.random.default_rng(FIRST_SEED + draw).permutation(len(old))
         test, fresh, train = np.split(order, [tested, tested + TRANSFERRED])
@@ -104,7 +103,7 @@ if __name__ == "__main__":
     if "corn" in parts:
         study("corn", "m5", ["mp5", "mp6"], tested=20)
     if "wheat" in parts:
-        study("wheat_idrc2016_a", "A2", ["A_test"], tested=100, corrupt="20140190")
+        study("wheat_idrc2016_a", "A2", ["A_test"], tested=100)
         study("wheat_idrc2016_b", "B2", ["B_test"], tested=100)
     if "suggest" in parts:
         tecator = nutrispec.read(DATA / "nir" / "tecator.csv")

@@ -21,6 +21,7 @@ from nutrispec.validation.metrics import group_means
 
 _NODES = 4  # cubic interpolation
 _MOST_RANK = 30
+_SHRINKAGE = 4.0  # the prior of no change is worth about this many samples
 _VIEWS = {  # and the number of stretches of the axis in which each is also tried alone
     View(False): 0,
     View(False, 1, 0.04): 0,
@@ -58,7 +59,11 @@ def paired(plain: Standardisation, new: np.ndarray, old: np.ndarray) -> Standard
     """Direct standardisation from the same samples on both instruments, shrunk toward no change."""
     deviations, differences = new - new.mean(axis=0), old - plain(new)
     sizes, axes = (part[..., :_MOST_RANK] for part in principal_axes(deviations))
-    changes = (deviations @ axes).T @ differences / (sizes**2 + (deviations**2).sum() / len(new))[:, None]
+    changes = (
+        (deviations @ axes).T
+        @ differences
+        / (sizes**2 + _SHRINKAGE * (deviations**2).sum() / len(new))[:, None]
+    )
     return centred(replace(plain, axes=axes, changes=changes) if len(sizes) else plain, new, old.mean(axis=0))
 
 

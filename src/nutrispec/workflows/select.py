@@ -102,9 +102,8 @@ def select(
     chosen, *by_fold = ([tuple(search.candidates[i] for i in s) for s in f.subsets] for f in (final, *tested))
     rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
     table, measures = _table(tested, references[rows], spectral, plan.seed)
-    table.insert(
-        0, "count", [samples.values.shape[1] if isinstance(samples, Spectra) else 0, *range(1, count + 1)]
-    )
+    whole = len(SpectralInput.of(samples, plan.ranges).axis) if isinstance(samples, Spectra) else 0
+    table.insert(0, "count", [whole, *range(1, count + 1)])
     table.insert(
         1, "bands", [FULL if spectral else RGB, *(" ".join(f"{nm:g}" for nm in one) for one in chosen)]
     )

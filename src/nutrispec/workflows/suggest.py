@@ -23,7 +23,8 @@ from nutrispec.trust.verdict import Verdict
 _COMPONENTS = 20
 _FLOOR = 0.03  # of the first component's size; smaller ones are lifted no further, since noise lives there
 _MOST_ROWS = 2000  # that the components and the test for faults are learned from
-_FAULTY = 10.0  # times the median residual
+_FAULTY = 25.0  # times the residual that three scans in four stay under
+_FAR = 5.0  # times a limit of the model's guard; a nearer scan is more likely a rare sample than a fault
 _FEWEST_FOR_FAULTS = 10
 
 
@@ -116,12 +117,12 @@ def _need(model: Model, scans: Spectra) -> tuple[np.ndarray, np.ndarray, np.ndar
     assessment, _ = model.judge(scans)
     assert isinstance(x, np.ndarray)
     usable = assessment.verdict != Verdict.UNREADABLE
-    rejected = usable & (assessment.verdict != Verdict.ACCEPTED)
-    causes = diagnose(x[rejected], model.trust.novelty, scans.signal)
+    far = usable & (assessment.novelty.max(axis=1) > _FAR)
+    causes = diagnose(x[far], model.trust.novelty, scans.signal)
     if (causes != "").sum() > len(scans) / 2:  # the instrument, then, and not single scans
         note(f"To the model, the usual scan here {pd.Series(causes[causes != '']).mode()[0]}.")
     else:
-        usable[rejected] = causes == ""
+        usable[far] = causes == ""
     return x, assessment.uncertainty * np.maximum(assessment.novelty.max(axis=1), 1), usable
 
 

@@ -23,6 +23,7 @@ FEWEST_SAMPLES = 5
 MOST_SAMPLES = 1000
 _LEAST_OVERLAP = 0.5
 _FAULTY = 8.0  # times the median residual
+_GROSS = 8.0  # robust standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,9 @@ def read_transfer_samples(
         raise no_lab_values(scans, old.panel.names, advice)
     groups, grouping = find_groups(scans, group, columns)
     kept = np.isfinite(y).any(axis=1)
+    if (mixed_up := _mixed_up(old, scans, y)).any():
+        note(f"Left out, as its scan is far from its lab value or its pair: {listing(scans.ids[mixed_up])}.")
+        kept &= ~mixed_up
     count = len(np.unique(groups[kept]))
     if not FEWEST_SAMPLES <= count <= MOST_SAMPLES:
         raise InputError(
@@ -65,13 +69,13 @@ def read_transfer_samples(
         )
     if (
         old_scans is not None
-        and (pairs := len(np.unique(groups[np.isfinite(old_scans[:, 0])]))) < FEWEST_SAMPLES
+        and (pairs := len(np.unique(groups[kept & np.isfinite(old_scans[:, 0])]))) < FEWEST_SAMPLES
     ):
         raise InputError(
             f"{scans.source}: {pairs} samples are on both instruments, and {FEWEST_SAMPLES} are needed."
         )
     note(f"Transferring with {kept.sum()} scans of {count} samples, by {grouping}.")
-    y[:, [len(np.unique(groups[known])) < FEWEST_SAMPLES for known in np.isfinite(y).T]] = np.nan
+    y[:, [len(np.unique(groups[kept & known])) < FEWEST_SAMPLES for known in np.isfinite(y).T]] = np.nan
     old_scans = None if old_scans is None else old_scans[kept]
     return TransferSamples(
         SpectralInput.of(scans),
@@ -107,12 +111,25 @@ def _comparable(old: Model, samples: Any) -> Spectra:
         raise InputError(
             f"{scans.source} has no usable scan. Check it with `nutrispec inspect`, and check --signal."
         )
-    mapped, novelty = resampling(scans.axis, wanted)(scans.values[sound]), old.trust.novelty
-    residuals = novelty.scores(mapped - np.median(mapped, axis=0) + novelty.centre)[:, 0]
+    residuals = old.trust.novelty.scores(_roughly_moved(old, scans[sound]))[:, 0]
     sound[sound] = residuals <= max(_FAULTY * np.median(residuals), 3)
     if not sound.all():
         note(f"Left out scans that are unreadable or unlike all others: {listing(scans.ids[~sound])}.")
     return scans[sound]
+
+
+def _roughly_moved(old: Model, scans: Spectra) -> np.ndarray:
+    """Onto the old instrument, in a way that a few bad scans cannot steer."""
+    assert isinstance(old.inputs, SpectralInput)
+    mapped = resampling(scans.axis, old.inputs.axis)(scans.values)
+    return mapped - np.median(mapped, axis=0) + old.trust.novelty.centre
+
+
+def _mixed_up(old: Model, scans: Spectra, y: np.ndarray) -> np.ndarray:
+    """Rows whose error is gross beside both the others' and the model's own: a swapped label or a typing slip."""
+    errors = pd.DataFrame(old.predictor.estimate(_roughly_moved(old, scans)).value - y)
+    sizes, own = (errors - errors.median()).abs(), [row["rmse"] for row in old.validation["held_out"]]
+    return (sizes > _GROSS * np.maximum(1.48 * sizes.median(), own)).any(axis=1).to_numpy()
 
 
 def _on_old_instrument(

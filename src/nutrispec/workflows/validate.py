@@ -80,7 +80,9 @@ def validate(
             group=groups
         )
         scores, charts[name] = _target(known.dropna(subset="reference"), expected[name], model)
-        rows.append({"target": name} | scores)
+        rows.append({"target": name} | scores | {"alarms": int((charts[name].alarm != "").sum())})
+        if scores["sep_p"] > 1 - LEVEL / 10 and "transferred" not in model.validation:
+            note("The errors are far below those expected. Samples that trained the model are no test of it.")
     if labelled:
         predictions["label_reference"] = samples.column("label")
         known = predictions.assign(group=groups)[predictions.label_reference != ""]

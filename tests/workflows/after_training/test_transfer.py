@@ -87,6 +87,15 @@ def test_a_corrupt_scan_is_left_out(model, moved, scans):
     assert transfer(model, table).validation["held_out"] == moved.validation["held_out"]
 
 
+def test_a_mixed_up_sample_is_left_out(model, scans):
+    new, old = scans(15, 1, other=True), scans(15, 1)
+    old.iloc[0, 3:] = old.iloc[(old.fat_pct - old.fat_pct[0]).abs().idxmax(), 3:]
+    slip = new.assign(fat_pct=np.r_[new.fat_pct[0] + 10, new.fat_pct[1:]])
+    for result in (transfer(model, slip), transfer(model, new.drop(columns=LAB), source=old)):
+        assert result.validation["groups"] == 14
+        assert fat(result, scans(50, 2, other=True))[0] < 0.45
+
+
 def test_targets_that_did_not_transfer_are_withheld(model, scans):
     table = scans(15, 1, other=True)
     assert transfer(model, table.drop(columns="protein_pct")).withheld == ["protein_pct", "energy_kcal"]

@@ -33,7 +33,10 @@ def faults(x: np.ndarray, other: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
         yield f"tilt {share:.0%}", x + share * size * np.linspace(-1, 1, len(bands))
         yield f"gain {share:.0%}", x * (1 + share)
         yield f"ripple {share:.0%}", x + share * size * np.sin(bands * 2 * np.pi * 8 / len(bands))
-        yield f"spike {share:.0%}", x + 10 * share * size * (bands == random.integers(len(bands), size=(len(x), 1)))
+        yield (
+            f"spike {share:.0%}",
+            x + 10 * share * size * (bands == random.integers(len(bands), size=(len(x), 1))),
+        )
     yield "flat", np.broadcast_to(x.mean(axis=1, keepdims=True), x.shape).copy()
     picks = np.linspace(0, other.shape[1] - 1, len(bands)).astype(int)
     yield "another material", other[np.arange(len(x)) % len(other)][:, picks]
@@ -51,7 +54,10 @@ def confidently_wrong(name: str) -> pd.Series:
             errors.setdefault(kind, []).append(result.value - truth(test, choices["targets"]))
             accepted.setdefault(kind, []).append(result.verdict == 0)
     limit = 3 * np.sqrt(np.mean(np.vstack(errors["clean"]) ** 2, axis=0))
-    wrong = {k: np.mean((np.abs(np.vstack(e)) > limit).any(axis=1) & np.hstack(accepted[k])) for k, e in errors.items()}
+    wrong = {
+        k: np.mean((np.abs(np.vstack(e)) > limit).any(axis=1) & np.hstack(accepted[k]))
+        for k, e in errors.items()
+    }
     shares = pd.Series(wrong)
     return 100 * (shares.drop("clean") - shares["clean"]).clip(lower=0)
 
@@ -69,7 +75,9 @@ def corrupt_scan() -> None:
             model, test = nutrispec.train(spectra[usable & (folds != fold)]), spectra[folds == fold]
             errors.append(model.judge(test)[0].value - truth(test, ["protein_pct"]))
         rmse[label] = np.sqrt(np.mean(np.vstack(errors) ** 2))
-        print(f"trained {label}: RMSE {rmse[label]:.4f}; the scan: {model.predict(spectra[corrupt]).reason[0]}")
+        print(
+            f"trained {label}: RMSE {rmse[label]:.4f}; the scan: {model.predict(spectra[corrupt]).reason[0]}"
+        )
     print(f"cost of the corrupt scan: {rmse['with it'] / rmse['without'] - 1:+.1%}")
 
 

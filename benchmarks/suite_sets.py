@@ -16,7 +16,10 @@ SETS = list(SUITE.set.unique())
 def load(name: str) -> tuple[Spectra, dict]:
     """A set's spectra, and the keywords that name its targets and groups."""
     rows = SUITE[SUITE.set == name]
-    return nutrispec.read(DATA / "nir" / f"{name}.csv"), {"targets": list(rows.target), "group": rows.group.iloc[0]}
+    return nutrispec.read(DATA / "nir" / f"{name}.csv"), {
+        "targets": list(rows.target),
+        "group": rows.group.iloc[0],
+    }
 
 
 def splits(spectra: Spectra) -> Iterator[tuple[Spectra, Spectra]]:

@@ -26,3 +26,34 @@ def cli():
     from nutrispec.cli import app
 
     return lambda *args: CliRunner().invoke(app, [str(arg) for arg in args], catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def mixtures():
+    """Simulated scans of fat, protein and carbohydrate mixtures, as a table: `mixtures(rows, seed)`."""
+    import numpy as np
+    import pandas as pd
+
+    axis = np.arange(900, 1060, 4)
+    peaks = np.exp(-(((axis - np.array([[930], [975], [1020]])) / 25) ** 2))
+
+    def make(rows=60, seed=0):
+        random = np.random.default_rng(seed)
+        grams = random.uniform(2, 30, (rows, 3))
+        values = (
+            0.5 + grams @ peaks / 40 + random.normal(0, 0.05, (rows, 1)) + random.normal(0, 0.002, (rows, 40))
+        )
+        lab = pd.DataFrame(
+            (grams + random.normal(0, 0.1, grams.shape)).round(2), columns=["fat", "protein", "carbs"]
+        )
+        lab.insert(0, "sample_id", [f"{seed}{row:03}" for row in range(rows)])
+        return pd.concat([lab, pd.DataFrame(values.round(6), columns=axis.astype(str))], axis=1)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def mixture_model(mixtures):
+    import nutrispec
+
+    return nutrispec.train(mixtures(), signal="absorbance")

@@ -7,12 +7,23 @@ from typing import Any
 _PUBLIC = {
     "InputError": "errors",
     "Model": "model.model",
+    "SpectralRegressor": "model.estimator",
     "Spectra": "samples.spectra",
     "cluster": "validation.parallel",
     "evaluate": "workflows.evaluate",
     "load": "model.model",
+    "meal": "workflows.meal",
+    "photo": "workflows.photo",
+    "predict_average": "workflows.average",
+    "predict_cube": "workflows.cube",
     "read": "model.data",
+    "select": "workflows.select",
+    "suggest": "workflows.suggest",
     "train": "model.training",
+    "transfer": "workflows.transfer",
+    "validate": "workflows.validate",
+    "write_evaluation": "report.evaluation",
+    "write_training_report": "report.training",
 }
 __all__ = list(_PUBLIC)
 

@@ -112,10 +112,13 @@ def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    from nutrispec.readers.formats import with_part
+
+    files = [with_part(path)[0] for path in inputs if path is not None]
     if (
         output is not None
         and output.exists()
-        and any(p and p.exists() and p.samefile(output) for p in inputs)
+        and any(file.exists() and file.samefile(output) for file in files)
     ):
         raise InputError(f"{output} is also an input, and would be lost. Write to another file.")
 

@@ -32,7 +32,7 @@ def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ..
             "variation. Each curve is scaled to its own peak. It shows what the model leans on, not the chemistry."
         )
         sections.append(Section("Important wavelengths", [text, _wavelengths(model, model.inputs, record.x)]))
-    left_out = "What was left out takes no part in the figures above. `evaluate` scores every row."
+    left_out = "What was left out takes no part in the figures above. The evaluate command scores every row."
     outliers = [left_out, record.findings] if len(record.findings) else ["No row looked doubtful."]
     write_page(path, "Training report", [*sections, Section("Outliers", outliers)])
 
@@ -42,7 +42,7 @@ def _summary(model: Model) -> str:
     sentences = [
         f"Method {model.method}, trained on {validation['rows']} rows in {validation['groups']} groups "
         f"(by {validation['grouping']}). Each row was predicted without its own group.",
-        "These same rows set the intervals, so their overall coverage is no test: `evaluate` gives one.",
+        "These same rows set the intervals, so their overall coverage is no test: the evaluate command gives one.",
     ]
     if panel.targets:
         sentences.append(f"Values are {panel.basis}.")
@@ -69,8 +69,10 @@ def _wavelengths(model: Model, inputs: SpectralInput, x: np.ndarray) -> Figure:
     signal = "signal" if inputs.signal == "unknown" else inputs.signal
     spectra.set(xlabel="wavelength, nm", ylabel=signal, title="Training scans: median, 1% and 99%")
     centres, effects = wavelength_importance(model.predictor, x, inputs.axis)
-    for name, effect in zip(model.panel.names, effects.T, strict=True):
-        importance.plot(centres, effect / (effect.max() or 1), label=name)
-    importance.set(xlabel="wavelength, nm", ylabel="importance", ylim=(0, 1.05))
-    importance.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+    for row, effect in enumerate(effects.T):
+        importance.fill_between(
+            centres, -row, 0.9 * effect / (effect.max() or 1) - row, color=BLUE, linewidth=0
+        )
+    importance.set_yticks(0.4 - np.arange(len(effects.T)), model.panel.names)
+    importance.set(xlabel="wavelength, nm", title="Importance")
     return figure

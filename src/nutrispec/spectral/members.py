@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -12,10 +12,12 @@ from scipy.linalg import block_diag
 from nutrispec.method.geometry import Landmarks, eigen, principal_axes
 from nutrispec.progress import track
 from nutrispec.spectral.blend import Projection, Scalings, matern
+from nutrispec.spectral.relevance import relevances
 from nutrispec.spectral.ridge import Solution, group_blocks, solve
 from nutrispec.spectral.views import View
 
 COORDINATES = 40  # principal components under a kernel
+_LEARNED_COORDINATES = 14
 _CHUNK_ROWS = 1024
 _NORMALISED = (View(False, 1, 0.05), View(False, 2, 0.05), View(False, 2, 0.1))  # divided by their own size
 _FILTERS = ((0, 0.0), (1, 0.02), (1, 0.05), (1, 0.1), (2, 0.05), (2, 0.1))
@@ -30,6 +32,7 @@ class Member:
     autoscaled: bool = False
     length: float | None = None  # the kernel's length scale, over the coordinates' RMS norm; None is linear
     whitening: float = 0.0  # components down to 10^-whitening of the first are lifted to its size
+    relevance: bool = False  # each component's length scale is learned
 
     @property
     def scaling(self) -> int:
@@ -38,6 +41,7 @@ class Member:
 
     def __str__(self) -> str:
         extras = ["normalised"] * self.normalised + ["autoscaled"] * self.autoscaled
+        extras += ["learned relevance"] * self.relevance
         if self.span != (0, 1):
             extras.append(f"{self.span[0]:.0%} to {self.span[1]:.0%} of the axis")
         return f"{'ridge' if self.length is None else 'kernel'} on {', '.join([str(self.view), *extras])}"
@@ -51,6 +55,8 @@ def library() -> list[Member]:
         members += [Member(view, normalised, span) for span in spans]
         members.append(Member(view, normalised, autoscaled=True))
         members += [Member(view, normalised, length=25), Member(view, normalised, length=4, whitening=1.5)]
+        if normalised or view in (View(False, 2, 0.1), View(True, 1, 0.05)):
+            members.append(Member(view, normalised, length=8, whitening=1.5, relevance=True))
         if (view.derivative, view.width) in _RICH and not normalised:
             members += [Member(view, length=1.5, whitening=0.75), Member(view, autoscaled=True, length=10)]
             members += [Member(view, span=(s, s + 0.5), length=10, whitening=1) for s in (0.0, 0.25, 0.5)]
@@ -95,6 +101,8 @@ def fit_members(
 ) -> Iterator[Fitted]:
     """Fit centred targets. Kernels are exact up to `landmarks` rows, and low-rank (Nystrom) beyond."""
     gains, blocks = make_scalings(axis).gains(x), group_blocks(groups)
+    if (group_count := len(np.unique(groups))) < 7 * _LEARNED_COORDINATES:
+        members = [member for member in members if not member.relevance]
     by_view = [list(same) for _, same in groupby(members, key=lambda member: (member.view, member.scaling))]
     for same_view in track(by_view, "Fitting"):
         view = same_view[0].view
@@ -118,14 +126,19 @@ def fit_members(
                     *common, axes, solve(values[:, part] @ (axes / sizes), sizes**2, y, blocks), sizes
                 )
                 continue
-            sizes, axes = sizes[:COORDINATES], axes[:, :COORDINATES]
+            count = _LEARNED_COORDINATES if member.relevance else COORDINATES
+            sizes, axes = sizes[:count], axes[:, :count]
             lift = (
                 1 / np.hypot(sizes, sizes[0] * 10**-member.whitening)
                 if member.whitening
                 else np.ones(len(sizes))
             )
             axes = axes * lift * np.sqrt(5 * len(x)) / (np.linalg.norm(sizes * lift) * member.length)
+            if member.relevance:
+                axes = axes * relevances(values[:, part] @ axes, y)
             solution, *kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
+            if member.relevance:  # the scales were learned from every row, which flatters held-out errors
+                solution = replace(solution, errors=solution.errors * (1 + count / group_count))
             yield Fitted(*common, axes, solution, sizes, *kernel)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from nutrispec.method.contract import Array
 from nutrispec.method.geometry import Landmarks, principal_axes
 from nutrispec.parts import Part
+from nutrispec.spectral.views import deviation
 from nutrispec.trust.signatures import signatures
 from nutrispec.validation.metrics import far_out
 
@@ -31,6 +32,7 @@ class Novelty(Part, name="novelty"):
     neighbours: np.ndarray  # training rows, whitened, on the leading axes
     filters: tuple[np.ndarray, ...]  # for each kind of fault, (features, shapes): its matched filters
     limits: np.ndarray
+    contrast: tuple[float, float] | None = None  # for spectra: the mean and deviation of `_log_contrast`
 
     @classmethod
     def calibrate(
@@ -60,9 +62,18 @@ class Novelty(Part, name="novelty"):
             along = shapes @ axes
             weighted = (along / deviations**2) @ axes.T + (shapes - along @ axes.T) / floor**2
             filters.append(weighted.T / np.sqrt(np.abs((weighted * shapes).sum(axis=1)) + 1e-300))
+        contrast = (float(_log_contrast(some).mean()), float(_log_contrast(some).std()) + 0.01)
         neighbours = (some - centre) @ axes[:, :leading] / deviations[:leading]
+        limits = np.ones(DISTANCES + len(filters))
         return cls(
-            centre, axes, deviations, floor, neighbours, tuple(filters), np.ones(DISTANCES + len(filters))
+            centre,
+            axes,
+            deviations,
+            floor,
+            neighbours,
+            tuple(filters),
+            limits,
+            contrast if spectral else None,
         )
 
     @cached_property
@@ -79,8 +90,11 @@ class Novelty(Part, name="novelty"):
         leading = white[:, :count]
         leverage = xp.sum(leading * leading, axis=1)
         total = xp.sum(white * white, axis=1) + xp.sum(rest * rest, axis=1)
+        residual = xp.abs(total - leverage)
+        if self.contrast is not None:  # to a Gaussian, a dark scan is merely a sound one with little gain
+            leverage = leverage + 4 * ((_log_contrast(features) - self.contrast[0]) / self.contrast[1]) ** 2
         squares = [
-            xp.abs(total - leverage),
+            residual,
             leverage,
             xp.min(self._neighbours.squared_distances(leading), axis=1),
         ]
@@ -88,6 +102,10 @@ class Novelty(Part, name="novelty"):
             matches = centred @ xp.asarray(filters)
             squares.append(xp.max(matches * matches, axis=1) / (total + 1))
         return xp.sqrt(xp.stack(squares, axis=1)) / xp.asarray(self.limits)
+
+
+def _log_contrast(scans: Array) -> Array:
+    return scans.__array_namespace__().log(deviation(scans)[:, 0])
 
 
 def held_out_scores(

@@ -29,37 +29,45 @@ def reason(verdict: int, trust: Trust, spectral: bool) -> str:
 
 
 def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
-    """For rejected spectra, a likely cause, or "". A cause is named only if undoing it explains the scan."""
-    causes = np.full(len(x), "", dtype=object)
-    scores = novelty.scores(x)
-    best, shapes = scores[:, :DISTANCES].max(axis=1), scores[:, DISTANCES:]
-    best = np.minimum(best / 3, 2)
-    ratio = signal if signal in ("reflectance", "transmittance") else "reflectance"
-    swap = "looks like {0}; this model was trained on {1}. Export it as {1}"
-    to_absorbance = swap.format("reflectance", "absorbance")
-    stated = ", or give --signal {}" if signal != "unknown" else ""
-    bands = np.arange(x.shape[1])
+    """For rejected spectra, the likeliest cause, or ""."""
     with np.errstate(all="ignore"):
-        repairs = [
-            (-np.log10(x), to_absorbance + stated.format("reflectance")),
-            (2 - np.log10(x), to_absorbance.replace("reflectance", "reflectance in percent")),
-            (10.0**-x, swap.format("absorbance", ratio) + stated.format("absorbance")),
-            (x / 100, "looks like percent; this model was trained on fractions. Divide it by 100"),
-            (x * 100, "looks like fractions; this model was trained on percent. Multiply it by 100"),
-            (x[:, ::-1], "looks reversed; check that the wavelengths are in the same order as the values"),
-        ]
-        for repaired, cause in repairs:
-            score = novelty.scores(repaired)[:, :DISTANCES].max(axis=1)
-            causes[score < best] = cause
-            best = np.fmin(best, score)
+        causes, shapes = mix_ups(x, novelty, signal), novelty.scores(x)[:, DISTANCES:]
+        flat = np.ptp(x, axis=1) == 0
     unexplained = causes == ""
     if novelty.filters:
         matched = unexplained & (shapes.max(axis=1) > 1)
         causes[matched] = np.array(CAUSES, dtype=object)[shapes[matched].argmax(axis=1)]
     stuck = np.maximum(*((x == edge(x, axis=1, keepdims=True)).sum(axis=1) for edge in (np.max, np.min)))
-    typical = max((novelty.centre == edge(novelty.centre)).sum() for edge in (np.max, np.min))
-    causes[unexplained & (stuck > typical + max(2, 0.02 * len(bands)))] = (
+    usual = max((novelty.centre == edge(novelty.centre)).sum() for edge in (np.max, np.min))
+    causes[unexplained & (stuck > usual + max(3, 0.02 * x.shape[1]))] = (
         "looks saturated: many bands have one extreme value; shorten the exposure and scan again"
     )
-    causes[np.ptp(x, axis=1) == 0] = "is flat; check the lamp, the shutter and that a sample is in place"
+    causes[flat] = "is flat; check the lamp, the shutter and that a sample is in place"
+    return causes
+
+
+def mix_ups(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
+    """For each spectrum, the wrong signal kind, scale or order whose undoing makes it ordinary, or ""."""
+    ratio = signal if signal in ("reflectance", "transmittance") else "reflectance"
+
+    def swapped(found: str, wanted: str, option: str) -> str:
+        stated = "" if signal == "unknown" else f", or give --signal {option}"
+        return f"looks like {found}; this model was trained on {wanted}. Export it as {wanted}{stated}"
+
+    causes = np.full(len(x), "", dtype=object)
+    with np.errstate(all="ignore"):
+        best = np.minimum(novelty.scores(x)[:, :DISTANCES].max(axis=1) / 2, 1.5)
+        distance = np.linalg.norm(x - novelty.centre, axis=1)
+        for repaired, cause in (
+            (-np.log10(x), swapped("reflectance", "absorbance", "reflectance")),
+            (2 - np.log10(x), swapped("reflectance in percent", "absorbance", "reflectance%")),
+            (10.0**-x, swapped("absorbance", ratio, "absorbance")),
+            (x / 100, "looks like percent; this model was trained on fractions. Divide it by 100"),
+            (x * 100, "looks like fractions; this model was trained on percent. Multiply it by 100"),
+            (x[:, ::-1], "looks reversed; check that the wavelengths are in the same order as the values"),
+        ):
+            score = novelty.scores(repaired)[:, :DISTANCES].max(axis=1)
+            score[np.linalg.norm(repaired - novelty.centre, axis=1) > distance] = np.inf
+            causes[score < best] = cause
+            best = np.fmin(best, score)
     return causes

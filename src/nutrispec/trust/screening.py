@@ -12,9 +12,9 @@ from nutrispec.spectral import auto
 from nutrispec.spectral.members import Member
 from nutrispec.spectral.views import View
 from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
-from nutrispec.trust.reasons import diagnose
+from nutrispec.trust.reasons import diagnose, mix_ups
 
-_CORRUPT = 15.0  # times the distance that nine in ten scans stay under
+_SUSPECT, _CORRUPT = 2.0, 20.0  # times the distance that nine in ten scans stay under
 _GROSS = 14.0  # robust standard deviations
 _ROUNDS = 3
 _QUICK_BLEND = [
@@ -74,8 +74,14 @@ def _corrupt_scans(task: Task) -> np.ndarray:
     near = plain <= 3 * np.quantile(plain, 0.8)
     if len(np.unique(folds[near])) < 2:
         return np.zeros(len(plain), dtype=bool)
-    scores = held_out_scores(task.x, folds, near)[:, :2]
-    return (scores > _CORRUPT * np.quantile(scores, 0.9, axis=0) + 1e-9).any(axis=1)
+    scores = held_out_scores(task.x, folds, near, spectral=True)
+    usual = np.quantile(scores[near], 0.9, axis=0) + 1e-9
+    oddness = (scores / usual)[:, :2].max(axis=1)
+    corrupt, suspect = oddness > _CORRUPT, oddness > _SUSPECT
+    if suspect.any():
+        picture = replace(Novelty.of(task.x[near], spectral=True), limits=_SUSPECT * usual)
+        corrupt[suspect] |= mix_ups(task.x[suspect], picture, "unknown") != ""
+    return corrupt
 
 
 def _mend_lab_values(task: Task, judged: np.ndarray) -> np.ndarray:

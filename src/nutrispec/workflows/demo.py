@@ -9,8 +9,6 @@ from nutrispec.model.model import Model
 from nutrispec.model.training import train
 from nutrispec.samples.spectra import Spectra
 
-_SHOWN = 5
-
 
 def demo_model() -> Model:
     """Water, fat, protein and computed energy of meat, which has no carbohydrate."""
@@ -18,10 +16,10 @@ def demo_model() -> Model:
 
 
 def demo_scans() -> Spectra:
-    """A few test scans that repeat no training scan, then the first again as if saved as reflectance."""
+    """Every eighth of the test scans that repeat no training scan, then the first again as if saved as reflectance."""
     training, test = load_tecator()
     seen = set(training.fingerprints())
-    unseen = [row for row, key in enumerate(test.fingerprints()) if key not in seen][:_SHOWN]
+    unseen = [row for row, key in enumerate(test.fingerprints()) if key not in seen][::8]
     scans = test[np.array([*unseen, unseen[0]])]
     values, ids = scans.values.copy(), scans.ids.copy()
     values[-1], ids[-1] = 10 ** -values[-1], "faulty"

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import savgol_filter
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.gaussian_process.kernels import Matern
+from sklearn.linear_model import Ridge
+
+import nutrispec
+from nutrispec.datasets.tecator import load_tecator
+from nutrispec.method.geometry import Landmarks, principal_axes
+from nutrispec.spectral.blend import matern
+from nutrispec.spectral.pls import _components
+from nutrispec.spectral.ridge import group_blocks, solve
+from nutrispec.spectral.views import View
+
+
+@given(st.integers(0, 999), st.sampled_from([3, 40]), st.sampled_from([3, 25]))
+def test_closed_form_errors_equal_refitting_without_each_group(seed, bands, group_count):
+    random = np.random.default_rng(seed)
+    x, groups = random.normal(size=(30, bands)), random.permutation(np.arange(30) % group_count)
+    y = x[:, :1] + random.normal(size=(30, 1))
+    x, y = x - x.mean(axis=0), y - y.mean()
+    sizes, axes = principal_axes(x)
+    solution = solve(x @ axes / sizes, sizes**2, y, group_blocks(groups))
+    for group in range(3):
+        rows = groups == group
+        refitted = Ridge(solution.noise[0], solver="svd").fit(x[~rows], y[~rows, 0])
+        assert solution.errors[rows, 0] == pytest.approx(y[rows, 0] - refitted.predict(x[rows]), abs=1e-3)
+
+
+def test_the_kernel_is_matern():
+    points = np.random.default_rng(0).normal(size=(6, 3))
+    scaled = np.sqrt(5) * points
+    assert matern(Landmarks(scaled).squared_distances(scaled)) == pytest.approx(Matern(nu=2.5)(points))
+
+
+@pytest.mark.parametrize("derivative", [1, 2])
+def test_filters_are_savitzky_golay(derivative):
+    x = np.random.default_rng(0).normal(size=(2, 100))
+    ours = x @ View(False, derivative, 0.1).matrix(np.arange(100.0))
+    assert ours == pytest.approx(savgol_filter(x, 11, 2, derivative, delta=0.2))
+
+
+def test_no_filter_reaches_across_a_gap():
+    matrix = View(False, 1, 0.1).matrix(np.r_[0:30, 100:130].astype(float))
+    assert not matrix[:30, 30:].any()
+    assert not matrix[30:, :30].any()
+
+
+def test_pls_agrees_with_scikit_learn():
+    training, test = load_tecator()
+    fat = training.table.fat_pct.to_numpy(float)
+    weights, centre, loadings, intercept = _components(training.values, fat, 8)
+    expected = PLSRegression(8, scale=False).fit(training.values, fat).predict(test.values)
+    assert (test.values @ weights - centre) @ loadings + intercept == pytest.approx(expected, abs=1e-6)
+
+
+def test_auto_beats_pls_on_meat_and_its_low_rank_form_stays_close():
+    training, test = load_tecator()
+
+    def rmse(**choices):
+        fat = (
+            nutrispec.train(training, targets="fat_pct", **choices).predict(test, show_rejected=True).fat_pct
+        )
+        return np.sqrt(np.mean((fat - test.table.fat_pct.astype(float)) ** 2))
+
+    exact = rmse()
+    assert exact < 0.45 < 1 < rmse(method="pls")
+    assert rmse(options={"landmarks": 100}) < 1.3 * exact
+
+
+def test_large_sets_take_the_shortlist(mixtures):
+    model, test = nutrispec.train(mixtures(700), options={"landmarks": 100}), mixtures(50, seed=1)
+    assert np.abs(model.predict(test, show_rejected=True).fat - test.fat).mean() < 0.15

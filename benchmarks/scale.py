@@ -29,7 +29,7 @@ def train(rows: int, folder: Path) -> None:
     as_table(simulate_foods(3000, scans=rows // 3000)).to_csv(folder / "train.csv", index=False)
     cost = run_command("train", folder / "train.csv", "-o", folder / "model.nsm")
     print(
-        f"train auto, {rows} x 256, 4 targets: {cost.seconds:.0f} s ({cost.cpu_seconds:.0f} CPU s), {cost.peak_mb:.0f} MB"
+        f"train, {rows} x 256, 4 targets: {cost.seconds:.0f} s ({cost.cpu_seconds:.0f} CPU s), {cost.peak_mb:.0f} MB"
     )
 
 

@@ -37,7 +37,7 @@ def test_start_up_stays_light(files):
 def test_demo(cli, tmp_path):
     result = cli("demo", "-o", tmp_path)
     assert "energy_kcal" in result.stdout
-    assert "'faulty' is rejected: it looks like reflectance" in result.stdout
+    assert "'faulty' is rejected: looks like reflectance" in result.stdout
     assert "Important wavelengths" in (tmp_path / "report.html").read_text()
     again = json.loads(
         cli("predict", tmp_path / "model.nsm", tmp_path / "scans.csv", "--format", "json").stdout

@@ -17,8 +17,12 @@ def test_a_covering_grid_is_resampled(axis):
 
 @pytest.mark.parametrize(
     ("axis", "message"),
-    [(AXIS + 10, "covers 910"), (AXIS[:-5], "covers"), (np.arange(890.0, 1020, 12), "coarser")]
-    + [(np.delete(AXIS, slice(10, 20)), "coarser")],
+    [
+        (AXIS + 10, "covers 910"),
+        (AXIS[:-5], "covers"),
+        (np.arange(890.0, 1020, 12), "coarser"),
+        (np.delete(AXIS, slice(10, 20)), "coarser"),
+    ],
 )
 def test_other_grids_are_refused(axis, message):
     with pytest.raises(InputError, match=message):

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy.interpolate import CubicSpline
 
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
@@ -34,7 +33,7 @@ def test_sound_scans_are_accepted_and_covered(meat):
         (lambda x: 10**-x, "looks like reflectance; this model was trained on absorbance"),
         (lambda x: 100 * 10**-x, "reflectance in percent"),
         (lambda x: x[:, ::-1], "reversed"),
-        (lambda x: CubicSpline(BANDS, x, axis=1)(BANDS - 2), "shifted"),
+        (lambda x: x[:, np.clip(BANDS - 3, 0, None)], "shifted"),
         (lambda x: np.minimum(x, np.quantile(x, 0.8, axis=1, keepdims=True)), "saturated"),
         (lambda x: x + 0.005 * (BANDS > 60), "step"),
         (lambda x: 0 * x + 3, "flat"),

@@ -1,7 +1,7 @@
 """The command. Each subcommand is a module here that parses, calls and prints."""
 
+import gc
 import importlib
-import importlib.util
 import logging
 import signal
 import sys
@@ -17,6 +17,11 @@ from nutrispec.progress import log
 _COMMANDS = (
     "demo inspect train predict evaluate validate transfer suggest select bands photo meal export serve"
 )
+_STYLE: dict[str, Any] = {
+    "add_completion": False,
+    "pretty_exceptions_enable": False,
+    "rich_markup_mode": None,
+}
 
 
 class _Notes(logging.Handler):
@@ -34,7 +39,18 @@ class _Notes(logging.Handler):
 
 class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return [name for name in _COMMANDS.split() if name in self.commands]
+        return _COMMANDS.split()
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """Only the command that is asked for is loaded."""
+        if cmd_name not in _COMMANDS.split():
+            return None
+        module, holder = importlib.import_module(f"nutrispec.cli.{cmd_name}"), typer.Typer(**_STYLE)
+        if hasattr(module, "app"):
+            holder.add_typer(module.app, name=cmd_name)
+        else:
+            holder.command(cmd_name)(module.command)
+        return typer.main.get_group(holder).commands[cmd_name]
 
     def invoke(self, ctx: Any) -> Any:
         """Bad input ends in one message and exit status 2."""
@@ -58,13 +74,7 @@ class _Commands(TyperGroup):
         raise typer.Exit(2)
 
 
-app = typer.Typer(
-    cls=_Commands,
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = typer.Typer(cls=_Commands, no_args_is_help=True, **_STYLE)
 
 
 def _show_version(asked: bool) -> None:
@@ -84,16 +94,10 @@ def _nutrispec(
     """Calories and macronutrients from NIR spectra and food photos, with intervals and refusals."""
 
 
-for _name in _COMMANDS.split():
-    if importlib.util.find_spec(f"nutrispec.cli.{_name}") is None:
-        continue
-    _module = importlib.import_module(f"nutrispec.cli.{_name}")
-    if hasattr(_module, "app"):
-        app.add_typer(_module.app, name=_name)
-    else:
-        app.command(_name)(_module.command)
-
-
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that drafts are removed
-    app()
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    try:
+        app()
+    finally:
+        gc.freeze()  # spares the exit a last collection

@@ -40,7 +40,6 @@ def command(
     ]
     show(result.loc[result.accepted, ["id", *columns, "lab_fat"]].round(1))
     for row in result[~result.accepted].itertuples():
-        print(f"\nScan '{row.id}' is rejected: it {row.reason}.")
-    print(
-        f"\nThe report is {output / 'report.html'}. Next: nutrispec predict {output / 'model.nsm'} {output / 'scans.csv'}"
-    )
+        print(f"\nScan '{row.id}' is rejected: {row.reason}.")
+    print(f"\nThe report is {output / 'report.html'}.")
+    print(f"Next: nutrispec predict {output / 'model.nsm'} {output / 'scans.csv'}")

@@ -16,6 +16,7 @@ from nutrispec.progress import track
 from nutrispec.spectral.latent import LatentModel, leverage_spread
 from nutrispec.spectral.views import VIEWS, with_snv
 
+_SURVIVORS = (8, 4, 3, 3, 3)  # the views that go on after each fold
 _RUNNERS_UP = 1.05  # the fewest components whose squared error is within this factor of the best are taken
 
 
@@ -32,22 +33,12 @@ def fit(task: Task, settings: Settings) -> Fit:
     smallest = min(known[folds != fold].sum(axis=0).min() for fold in np.unique(folds))
     count = max(1, min(settings.max_components, smallest - 2, len(task.axis)))
     filters = [view.matrix(task.axis) for view in VIEWS]
-    predictions = np.empty((len(task.targets), len(task.x), len(VIEWS), count), dtype=np.float32)
-    leverages = np.empty_like(predictions)
-    for v, view in enumerate(track(VIEWS, "Searching preprocessings")):
-        x = base[:, view.half(len(task.axis))] @ filters[v]
-        for fold in np.unique(folds):
-            test = folds == fold
-            for j in range(len(task.targets)):
-                rows = ~test & known[:, j]
-                weights, centre, loadings, intercept = _components(x[rows], task.y[rows, j], count)
-                scores = x[test] @ weights - centre
-                predictions[j, test, v] = intercept + np.cumsum(scores * loadings, axis=1)
-                leverages[j, test, v] = np.cumsum(scores**2, axis=1)
+    predictions, leverages = _search(task, filters, count)
 
     value, leverage, chosen, details = np.empty_like(task.y), np.empty_like(task.y), [], []
     for j, target in enumerate(task.targets):
-        squares = np.nan_to_num(predictions[j] - task.y[:, j, None, None]) ** 2
+        squares = _squares(predictions[j], task.y[:, j])
+        squares[..., np.isnan(predictions[j]).any(axis=(0, 2)), :] = 1e100  # the views that dropped out
         by_fold = {fold: squares[folds == fold].sum(axis=0) for fold in np.unique(folds)}
         total = squares.sum(axis=0)
         for fold, own in by_fold.items():  # a fold's errors take no part in the choice that is scored on it
@@ -64,6 +55,36 @@ def fit(task: Task, settings: Settings) -> Fit:
         np.hstack(all_weights), np.concatenate(centres), block_diag(*all_loadings).T, np.array(intercepts)
     )
     return Fit(model, Estimate(value, leverage_spread(leverage)), details=tuple(details))
+
+
+def _search(task: Task, filters: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Held-out predictions and leverages, (targets, rows, views, components); NaN once a view has dropped out."""
+    base, folds, known = with_snv(task.x), task.folds(), np.isfinite(task.y)
+    predictions = np.full((len(task.targets), len(task.x), len(VIEWS), count), np.nan, dtype=np.float32)
+    leverages = np.zeros_like(predictions)
+    distinct = [
+        not any(view.snv == VIEWS[u].snv and np.array_equal(filters[u], filters[v]) for u in range(v))
+        for v, view in enumerate(VIEWS)
+    ]
+    racing = np.tile(distinct, (len(task.targets), 1))
+    for fold in track(np.unique(folds), "Searching preprocessings"):
+        test = folds == fold
+        for v in np.flatnonzero(racing.any(axis=0)):
+            x = base[:, VIEWS[v].half(task.x.shape[1])] @ filters[v]
+            for j in np.flatnonzero(racing[:, v]):
+                rows = ~test & known[:, j]
+                weights, centre, loadings, intercept = _components(x[rows], task.y[rows, j], count)
+                scores = x[test] @ weights - centre
+                predictions[j, test, v] = intercept + np.cumsum(scores * loadings, axis=1)
+                leverages[j, test, v] = np.cumsum(scores**2, axis=1)
+        for j, running in enumerate(racing):
+            errors = _squares(predictions[j, folds <= fold], task.y[folds <= fold, j]).sum(axis=0).min(axis=1)
+            running[np.argsort(np.where(running, errors, np.inf), kind="stable")[_SURVIVORS[fold] :]] = False
+    return predictions, leverages
+
+
+def _squares(predictions: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(predictions - y[:, None, None]) ** 2
 
 
 def _choose(errors: np.ndarray) -> tuple[int, int]:

@@ -37,6 +37,7 @@ def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
     if novelty.filters:
         matched = unexplained & (shapes.max(axis=1) > 1)
         causes[matched] = np.array(CAUSES, dtype=object)[shapes[matched].argmax(axis=1)]
+    causes[unexplained & (np.abs(_best_lags(x, novelty.centre)) > 1)] = CAUSES[0]
     stuck = np.maximum(*((x == edge(x, axis=1, keepdims=True)).sum(axis=1) for edge in (np.max, np.min)))
     usual = max((novelty.centre == edge(novelty.centre)).sum() for edge in (np.max, np.min))
     causes[unexplained & (stuck > usual + max(3, 0.02 * x.shape[1]))] = (
@@ -44,6 +45,22 @@ def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
     )
     causes[flat] = "is flat; check the lamp, the shutter and that a sample is in place"
     return causes
+
+
+def _best_lags(x: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """By how many bands each spectrum's peaks sit beside the training set's, or 0 where none match well."""
+    step = max(1, len(centre) // 50)
+    if (reach := min(12, len(centre) // 8)) < 2:
+        return np.zeros(len(x), dtype=int)
+    with np.errstate(all="ignore"):
+        peaks, usual = (
+            v[..., 2 * step :] - 2 * v[..., step:-step] + v[..., : -2 * step] for v in (x, centre)
+        )
+        inner = peaks[:, reach:-reach]
+        moved = np.lib.stride_tricks.sliding_window_view(usual, inner.shape[1])
+        likeness = inner @ moved.T / np.outer(np.linalg.norm(inner, axis=1), np.linalg.norm(moved, axis=1))
+    clear = likeness.max(axis=1) > np.maximum(0.9, likeness[:, reach] + 0.05)
+    return np.where(clear, likeness.argmax(axis=1) - reach, 0)
 
 
 def mix_ups(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:

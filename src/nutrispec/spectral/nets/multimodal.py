@@ -44,4 +44,6 @@ def fit(task: Task, settings: Settings) -> Fit:
         return squared_error(outputs[..., :-1], targets) + settings.reconstruction_weight * outputs[..., -1]
 
     fitted = fit_network(task, settings, TwoHeads, loss)
-    return rejecting(fitted, settings, "a reconstruction error", "the network cannot reconstruct the scan")
+    return rejecting(
+        fitted, task, settings, "a reconstruction error", "the network cannot reconstruct the scan"
+    )

@@ -4,18 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.method.contract import Fit
+from nutrispec.method.contract import Fit, Task
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.network import Network
 
 _USUAL_ACCEPTANCE = 0.95
+_MOST_ROWS = 2000
 
 
-def rejecting(fit: Fit, settings: RejectingSettings, score: str, reason: str, why: str = "") -> Fit:
-    """Reject above `settings.threshold`, or else above the doubt that accepts a share of held-out scans."""
+def rejecting(
+    fit: Fit,
+    task: Task,
+    settings: RejectingSettings,
+    score: str,
+    reason: str,
+    swept: float | None = None,
+    why: str = "",
+) -> Fit:
+    """Reject above a fixed threshold, a `swept` one, or the doubt that accepts a share of held-out scans."""
     doubt, limit = np.asarray(fit.held_out.doubt), settings.threshold
     if limit is None:
-        limit = float(np.quantile(doubt, settings.acceptance or _USUAL_ACCEPTANCE, method="higher"))
+        share = (settings.acceptance or _USUAL_ACCEPTANCE) if swept is None else np.mean(doubt <= swept)
+        # The final networks have offsets of their own, which held-out folds cannot show.
+        own = np.asarray(fit.predictor.estimate(task.x[:: -(-len(doubt) // _MOST_ROWS)]).doubt)
+        held_out = np.quantile(doubt, share, method="inverted_cdf") if swept is None else swept
+        limit = float(max(held_out, np.quantile(own, share)))
     detail = (
         f"Scans with {score} above {limit:.3g} are rejected, which accepts {np.mean(doubt <= limit):.0%} "
         f"of the held-out training scans. {why}"

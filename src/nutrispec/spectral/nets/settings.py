@@ -14,7 +14,7 @@ class NetworkSettings:
     members: int = 3  # networks from different starts, which are averaged
     epochs: int | None = None  # by default 20, but from 300 to 6,000 steps
     batch_size: int = 64
-    learning_rate: float = 0.015
+    learning_rate: float = 0.02
     weight_decay: float = 1.0  # AdamW's; it fades in proportion past 1,000 rows
     device: str = "cpu"  # networks this small gain nothing from a GPU
 

@@ -77,7 +77,10 @@ def _train(
     settings: NetworkSettings,
     random: np.random.Generator,
 ) -> int:
-    """AdamW with a linear decay. Each member draws its own batches, from its own rows."""
+    """AdamW, in which each member draws its own batches from its own rows.
+
+    The rate decays quadratically: after a linear decay, the jitter of the last steps is most of U.
+    """
     device = pick_device(settings.device)
     network.to(device)
     inputs, targets = (torch.as_tensor(array, dtype=torch.float32, device=device) for array in (scores, z))
@@ -97,8 +100,9 @@ def _train(
     )
     batches = _batches([np.flatnonzero(seen[owner]) for owner in owners], settings.batch_size, random)
     for step in track(range(steps), "Training"):
+        pace = min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / steps) ** 2
         for group in optimiser.param_groups:
-            group["lr"] = settings.learning_rate * min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / steps)
+            group["lr"] = settings.learning_rate * pace
         rows = torch.as_tensor(next(batches), device=device)
         batch = inputs.flatten(0, 1).index_select(0, (rows + offsets).flatten()).unflatten(0, rows.shape)
         optimiser.zero_grad()

@@ -1,7 +1,7 @@
 """`uncertainty-mlp`: the network of "Accurate and Reliable Food Nutrition Estimation Based on
 Uncertainty-Driven Deep Learning Model". It trains with Eq. 4, and rejects on the uncertainty U of Eq. 3."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from nutrispec.errors import InputError
@@ -45,19 +45,18 @@ def fit(task: Task, settings: Settings) -> Fit:
         )
 
     fitted = fit_network(task, settings, perceptron, loss, rule)
-    why = ""
+    threshold, why = None, ""
     if settings.threshold is None and settings.acceptance is None:
         values = fitted.held_out.value
         threshold = threshold_sweep(
             rule.mismatch(values), rule.stated(values) - rule.implied(values)
         ).crossing()
-        settings = replace(settings, threshold=threshold)
         why = (
-            "The p-value sweep has no crossing of 0.05, so this is the 95th percentile of U."
+            "The p-value sweep has no crossing of 0.05, so the 95th percentile of U is used."
             if threshold is None
-            else "This is the last threshold of the sweep with a p-value of 0.05 or more."
+            else f"The last threshold of the sweep with a p-value of 0.05 or more is {threshold:.3g}."
         )
-    return rejecting(fitted, settings, "U", "its uncertainty U is over the threshold", why)
+    return rejecting(fitted, task, settings, "U", "its uncertainty U is over the threshold", threshold, why)
 
 
 def _energy_rule(task: Task) -> EnergyRule:

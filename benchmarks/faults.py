@@ -29,6 +29,7 @@ def faults(x: np.ndarray, other: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
         yield f"noise {share:.0%}", x + share * size * random.normal(size=x.shape)
         light = 10**-x
         yield f"stray light {share:.0%}", -np.log10(light + share * light.mean(axis=1, keepdims=True))
+        yield f"stray light {share:.0%} of peak", -np.log10(light + share * light.max(axis=1, keepdims=True))
         yield f"stray light {share:.0%} of white", -np.log10((light + share) / (1 + share))
         yield f"tilt {share:.0%}", x + share * size * np.linspace(-1, 1, len(bands))
         yield f"gain {share:.0%}", x * (1 + share)

@@ -27,6 +27,7 @@ from nutrispec.trust.calibration import calibrate
 from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import Finding, Screened, screen
+from nutrispec.trust.sensitivity import tightened
 
 
 def train(data: Any, **choices: Any) -> Model:
@@ -83,8 +84,12 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
             f"Method '{plan.method}' diverged on {samples.source}. Try other options, or --method auto."
         )
 
-    trust = calibrate(fit, trusted, screened.novelty, screened.scores, plan.coverage)
-    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, screened.scores, panel))
+    novelty, scores = screened.novelty, screened.scores
+    if isinstance(inputs, SpectralInput):
+        errors = fit.held_out.value - trusted.values
+        novelty, scores = tightened(novelty, scores, fit.predictor, screened.task.x, errors)
+    trust = calibrate(fit, trusted, novelty, scores, plan.coverage)
+    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, scores, panel))
     findings += screened.findings
     table = pd.DataFrame(
         [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in findings],

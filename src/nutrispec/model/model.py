@@ -96,7 +96,8 @@ class Model(Part, name="model"):
 
     def judge(self, samples: Samples) -> tuple[Assessment, np.ndarray]:
         """Each row's assessment, and the reason for its rejection or ""."""
-        x, problems = None, samples.problems
+        x: Any = None
+        problems = samples.problems
         if (problems == "").any():
             x, problems = self.inputs.prepare(samples)
         good = problems == ""

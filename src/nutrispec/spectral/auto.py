@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Fit, Task
 from nutrispec.spectral.blend import Blend, KernelBlend, Projection, blend_estimate
-from nutrispec.spectral.members import COORDINATES, Fitted, Member, fit_members, library, make_scalings
+from nutrispec.spectral.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.weights import blend_weights
 from nutrispec.validation.metrics import far_out
 
@@ -40,10 +39,14 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
     for k, known in enumerate(patterns.T):
         columns = np.flatnonzero(pattern_of == k)
         part = task.take_targets(columns).take(known)
-        blend, results[:, *np.ix_(known, columns)], chosen = _fit_blend(part, settings, members or library())
+        blend, results[np.ix_(np.arange(3), known, columns)], chosen = _fit_blend(
+            part, settings, members or library()
+        )
         unknown = np.flatnonzero(~known)
         for rows in (unknown[start : start + 256] for start in range(0, len(unknown), 256)):
-            results[:, *np.ix_(rows, columns)] = blend.estimate(task.x[rows], scalings.gains(task.x[rows]))
+            results[np.ix_(np.arange(3), rows, columns)] = blend.estimate(
+                task.x[rows], scalings.gains(task.x[rows])
+            )
         blends.append(blend)
         details += chosen
     predictor = KernelBlend(scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")))
@@ -80,7 +83,7 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[B
         f"{fitted[int(column.argmax())].member}."
         for target, column in zip(task.targets, weights.T, strict=True)
     ]
-    return Blend(*_members(fitted, weights), components, precisions, mean, typical), held_out, details
+    return Blend(*_pack(fitted, weights), components, precisions, mean, typical), held_out, details
 
 
 def _weigh(
@@ -129,27 +132,22 @@ def _leverage(fitted: list[Fitted], errors: np.ndarray) -> tuple[Projection, np.
     return _side_by_side(components), np.vstack(precisions), inflation
 
 
-def _members(fitted: list[Fitted], weights: np.ndarray) -> tuple[Any, ...]:
-    """The first fields of a Blend: the members that have weight, packed into arrays."""
-    is_kernel = np.array([one.member.length is not None for one in fitted])
-    used = weights.any(axis=1)
-    used[np.argmax(is_kernel)] |= not (used & is_kernel).any()  # an empty array could not be traced
-    linear, kernels = np.flatnonzero(used & ~is_kernel), [fitted[i] for i in np.flatnonzero(used & is_kernel)]
-    votes = [fitted[i].projection(fitted[i].solution.coefficients[:, weights[i] > 0]) for i in linear]
-    rows = [np.diag(weights[i])[weights[i] > 0] for i in linear] + [
-        np.diag(w) for w in weights[used & is_kernel]
-    ]
-    if not votes:
-        votes, rows = [fitted[0].projection(np.zeros((fitted[0].axes.shape[1], 1)))], [0 * weights[:1], *rows]
-    size = min(COORDINATES, max(one.axes.shape[1] for one in kernels))
-    padding = [np.eye(one.axes.shape[1], size) for one in kernels]
+def _pack(
+    fitted: list[Fitted], weights: np.ndarray
+) -> tuple[Projection, Projection, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first fields of a Blend. The first member of each kind stays if all lack weight: no array is empty."""
+    linear = [(one, w) for one, w in zip(fitted, weights, strict=True) if one.kernel is None]
+    curved = [(one, one.kernel, w) for one, w in zip(fitted, weights, strict=True) if one.kernel is not None]
+    linear = [item for item in linear if item[-1].any()] or linear[:1]
+    curved = [item for item in curved if item[-1].any()] or curved[:1]
+    size = max(one.axes.shape[1] for one, _, _ in curved)
     return (
-        _side_by_side(votes),
-        _side_by_side([one.projection(pad) for one, pad in zip(kernels, padding, strict=True)]),
-        np.stack([one.landmarks @ pad for one, pad in zip(kernels, padding, strict=True)]),
-        np.stack([one.duals for one in kernels]),
-        np.concatenate([one.intercept for one in kernels]),
-        np.vstack(rows),
+        _side_by_side([one.projection(one.solution.coefficients) for one, _ in linear]),
+        _side_by_side([one.projection(np.eye(one.axes.shape[1], size)) for one, _, _ in curved]),
+        np.stack([kernel.landmarks @ np.eye(one.axes.shape[1], size) for one, kernel, _ in curved]),
+        np.stack([kernel.duals for _, kernel, _ in curved]),
+        np.concatenate([kernel.intercept for _, kernel, _ in curved]),
+        np.vstack([np.diag(w) for _, w in linear] + [np.diag(w) for _, _, w in curved]),
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -16,7 +17,7 @@ from nutrispec.spectral.relevance import relevances
 from nutrispec.spectral.ridge import Solution, group_blocks, solve
 from nutrispec.spectral.views import View
 
-COORDINATES = 40  # principal components under a kernel
+_COORDINATES = 40  # principal components under a kernel
 _LEARNED_COORDINATES = 14
 _CHUNK_ROWS = 1024
 _NORMALISED = (View(False, 1, 0.05), View(False, 2, 0.05), View(False, 2, 0.1))  # divided by their own size
@@ -69,6 +70,12 @@ def make_scalings(axis: np.ndarray) -> Scalings:
     return Scalings(np.hstack(filters), block_diag(*(np.ones((matrix.shape[1], 1)) for matrix in filters)))
 
 
+class Kernel(NamedTuple):
+    landmarks: np.ndarray
+    duals: np.ndarray
+    intercept: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """A member's components are `(x @ filter) * gain - centre`, times `axes`."""
@@ -79,9 +86,7 @@ class Fitted:
     axes: np.ndarray
     solution: Solution
     sizes: np.ndarray  # of the components, for a linear member
-    landmarks: np.ndarray | None = None  # for a kernel member, with:
-    duals: np.ndarray | None = None
-    intercept: np.ndarray | None = None
+    kernel: Kernel | None = None
 
     def projection(self, after: np.ndarray) -> Projection:
         """From a spectrum to its components, times `after`."""
@@ -126,7 +131,7 @@ def fit_members(
                     *common, axes, solve(values[:, part] @ (axes / sizes), sizes**2, y, blocks), sizes
                 )
                 continue
-            count = _LEARNED_COORDINATES if member.relevance else COORDINATES
+            count = _LEARNED_COORDINATES if member.relevance else _COORDINATES
             sizes, axes = sizes[:count], axes[:, :count]
             lift = (
                 1 / np.hypot(sizes, sizes[0] * 10**-member.whitening)
@@ -136,10 +141,10 @@ def fit_members(
             axes = axes * lift * np.sqrt(5 * len(x)) / (np.linalg.norm(sizes * lift) * member.length)
             if member.relevance:
                 axes = axes * relevances(values[:, part] @ axes, y)
-            solution, *kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
+            solution, kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
             if member.relevance:  # the scales were learned from every row, which flatters held-out errors
                 solution = replace(solution, errors=solution.errors * (1 + count / group_count))
-            yield Fitted(*common, axes, solution, sizes, *kernel)
+            yield Fitted(*common, axes, solution, sizes, kernel)
 
 
 def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -153,8 +158,7 @@ def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.nd
 
 def _fit_kernel(
     points: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], most: int
-) -> tuple[Solution, np.ndarray, np.ndarray, np.ndarray]:
-    """The solution, the landmarks, their duals and the intercept."""
+) -> tuple[Solution, Kernel]:
     chosen = points[np.sort(np.random.default_rng(0).permutation(len(points))[:most])]
     landmarks = Landmarks(chosen)
     kernel = matern(landmarks.squared_distances(chosen))
@@ -175,4 +179,4 @@ def _fit_kernel(
             basis[rows, : len(eigenvalues)] = basis[rows] @ unit
         basis = basis[:, : len(eigenvalues)]
     solution = solve(basis, eigenvalues, y, blocks)
-    return solution, chosen, to_scores @ solution.coefficients, -centre @ solution.coefficients
+    return solution, Kernel(chosen, to_scores @ solution.coefficients, -centre @ solution.coefficients)

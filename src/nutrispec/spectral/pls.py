@@ -67,11 +67,11 @@ def _search(task: Task, filters: list[np.ndarray], count: int) -> tuple[np.ndarr
         for v, view in enumerate(VIEWS)
     ]
     racing = np.tile(distinct, (len(task.targets), 1))
-    for fold in track(np.unique(folds), "Searching preprocessings"):
+    for fold in track(np.unique(folds).tolist(), "Searching preprocessings"):
         test = folds == fold
         for v in np.flatnonzero(racing.any(axis=0)):
             x = base[:, VIEWS[v].half(task.x.shape[1])] @ filters[v]
-            for j in np.flatnonzero(racing[:, v]):
+            for j in np.flatnonzero(racing[:, v]).tolist():
                 rows = ~test & known[:, j]
                 weights, centre, loadings, intercept = _components(x[rows], task.y[rows, j], count)
                 scores = x[test] @ weights - centre

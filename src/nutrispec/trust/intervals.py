@@ -26,7 +26,8 @@ def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float) -> floa
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(scores)
     votes = np.cumsum(1 / sizes[codes][order])
-    return float(scores[order][min(np.searchsorted(votes, level * (len(sizes) + 1) - 1e-9), len(order) - 1)])
+    place = int(np.searchsorted(votes, level * (len(sizes) + 1) - 1e-9))
+    return float(scores[order[min(place, len(order) - 1)]])
 
 
 @dataclass(frozen=True, eq=False)

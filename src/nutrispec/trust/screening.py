@@ -28,7 +28,7 @@ _QUICK_BLEND = [
 
 @dataclass(frozen=True)
 class Finding:
-    row: int
+    row: int | np.integer
     text: str
     action: str
 

@@ -186,7 +186,7 @@ def run_arms(
         outcomes[name] = Outcome(samples.ids[rows], tested, join_assessments(list(assessments), order))
         table = pd.concat(parts, ignore_index=True).iloc[order]
         tables.append(table.assign(method=name, fold=folds, group=tested.groups, **truth))
-        seconds[name] = sum(times)
+        seconds[name] = float(sum(times))
     return Evaluation(
         samples[rows], folds, outcomes, pd.concat(tables, ignore_index=True), seconds, remarks, plan
     )

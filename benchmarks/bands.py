@@ -1,4 +1,4 @@
-"""The figures in docs/bands.md: `python benchmarks/bands.py [translators] [grocery] [naip] [rig]`."""
+"""The figures in docs/bands.md: `python benchmarks/bands.py [translators] [grocery] [nutrition5k] [naip] [rig]`."""
 
 import sys
 import time
@@ -23,19 +23,19 @@ def multispectral(name, bands=None):
     return read_captures(DATA / "multispectral" / name / "manifest.csv", bands=bands)
 
 
-def translators():
+def translators(methods=("auto", "unet")):
     """Both methods with their default settings. Times are processor seconds."""
     rig = simulate_rig(1, 1)
     train_translator(rig, rig.ids, epochs=1)  # so that neither method pays for loading PyTorch
     for name, bands, column, fold in (
+        ("naip_cities", None, "fold", "A"),
         ("epfl_scene9", None, "fold", "A"),
         ("salami", SALAMI_BANDS, "group", "day13"),
-        ("naip_cities", None, "fold", "A"),
     ):
         captures = multispectral(name, bands)
         tested = captures.column(column) == fold
         training, test, rows = captures[~tested], captures[tested], []
-        for method in ("auto", "unet"):
+        for method in methods:
             start = time.process_time()
             translator = train_translator(training, training.column("group"), method=method)
             seconds = time.process_time() - start
@@ -44,6 +44,7 @@ def translators():
                 {"set": name, "method": method, "seconds": seconds} | scores | _others(translator, test)
             )
         show(pd.DataFrame(rows))
+        sys.stdout.flush()
 
 
 def _others(translator, test):
@@ -75,6 +76,11 @@ def grocery():
     show(pd.DataFrame([row]))
 
 
+def nutrition5k():
+    evaluation = evaluate(DATA / "photos" / "nutrition5k" / "manifest.csv", methods="cnn", fold_column="fold")
+    show(evaluation.scores[["target", "mae", "r2", "coverage", "acceptance"]])
+
+
 def naip():
     captures = multispectral("naip_cities")
     captures.table["split"] = np.where(captures.column("fold") == "A", "test", "train")
@@ -97,7 +103,7 @@ def _compare(evaluation):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (translators, grocery, naip, rig)}
+    parts = {part.__name__: part for part in (translators, grocery, nutrition5k, naip, rig)}
     for part in sys.argv[1:] or parts:
         parts[part]()
         sys.stdout.flush()

@@ -58,6 +58,7 @@ def test_predict_writes_16_bit_bands_at_each_photos_size(cli, translator, tmp_pa
     assert index.reason.isna().tolist() == [False, True]
     with Image.open(tmp_path / "out" / index.predicted_850[1]) as image:
         assert (image.size, image.mode) == ((75, 41), "I;16")
+    assert cli("bands", "predict", translator, photos[0], "-o", tmp_path / "out").exit_code == 2
 
 
 def test_predict_scores_no_view_of_an_object_that_it_saw(cli, translator, manifest, tmp_path):

@@ -106,7 +106,15 @@ def test_vgg16_has_its_layers_and_fits():
     assert np.isfinite(estimate.logits).all()
 
 
-@pytest.mark.parametrize("bad", [{"members": 1}, {"depths": (8,) * 6}, {"depths": (0,)}, {"beta": -1}])
+@pytest.mark.parametrize("bad", [{"members": 1}, {"depths": (8,) * 6}, {"depths": (8, 0)}, {"beta": -1}])
 def test_bad_settings_are_named(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         cnn.Settings(**bad)
+
+
+def test_foreign_images_are_doubted_and_new_portions_are_not(fit):
+    pixels = rig_task(4, seed=1).x.pixels(32)
+    noise = np.random.default_rng(0).random(pixels.shape)
+    assert np.mean(fit.predictor.estimate_pixels(pixels).doubt > fit.doubt_limit) < 0.1
+    for foreign in (noise, 1 - pixels, np.zeros_like(pixels)):
+        assert (fit.predictor.estimate_pixels(foreign).doubt > fit.doubt_limit).all()

@@ -15,13 +15,14 @@ _BATCH = 32
 
 
 def as_estimate(outputs: Array, targets: int, classes: int) -> Estimate:
-    """Split (rows, columns) into values, spreads, logits and features, which lie in that order."""
-    logits, features = 2 * targets, 2 * targets + classes
+    """Split (rows, columns) into values, spreads, logits, doubt and features, which lie in that order."""
+    logits, doubt = 2 * targets, 2 * targets + classes
     return Estimate(
         value=outputs[:, :targets],
         spread=outputs[:, targets:logits],
-        logits=outputs[:, logits:features] if classes else None,
-        features=outputs[:, features:],
+        logits=outputs[:, logits:doubt] if classes else None,
+        doubt=outputs[:, doubt],
+        features=outputs[:, doubt + 1 :],
     )
 
 

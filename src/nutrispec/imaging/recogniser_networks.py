@@ -27,7 +27,7 @@ def small_stack(depths: Sequence[int], hidden: int, channels: int) -> Any:
     layers = []
     for inputs, outputs in pairwise((channels, *depths)):
         conv, *rest = convolution(inputs, outputs)
-        layers += [conv, nn.MaxPool2d(2), *rest]
+        layers.append(nn.Sequential(conv, nn.MaxPool2d(2), *rest))
     return nn.Sequential(*layers, _MeanOverImage(), nn.Linear(depths[-1], hidden), nn.ReLU())
 
 
@@ -62,11 +62,37 @@ class Recogniser(nn.Module):
         errors = values if self.error is None else functional.softplus(self.error(hidden.detach()) - 1)
         return values, errors, answer[:, self.targets :]
 
+    def texture(self, images: Tensor) -> Tensor:
+        """How strongly each filter of the first two layers answers. Later layers forget what is foreign."""
+        first = self.body[0](self.images(images))
+        second = self.body[1](first)
+        means = [
+            layer.mean((2, 3)) for layer in (first, second) if layer.ndim == 4
+        ]  # a net may have only one
+        return (torch.cat(means, dim=1) + 0.02).log()
+
+
+class Member(nn.Module):
+    """A trained net's outputs, and then its doubt: the Mahalanobis distance from its training `textures`."""
+
+    def __init__(self, network: Recogniser, textures: np.ndarray) -> None:
+        super().__init__()
+        self.network = network
+        centre, deviation = textures.mean(axis=0), textures.std(axis=0) + 0.01
+        scores = ((textures - centre) / deviation).astype(float)
+        variances, axes = np.linalg.eigh(scores.T @ scores / len(scores))
+        whitening = axes / np.sqrt(variances + 0.01) / deviation[:, None]
+        self.register_buffer("centre", torch.tensor(centre).float())
+        self.register_buffer("whitening", torch.tensor(whitening).float())
+
     def forward(self, images: Tensor) -> Tensor:
-        values, errors, logits = self.outputs(images)
-        if not self.targets:
-            return logits
-        return torch.cat([values, (errors + _LEAST_SPREAD) * self.deviation, logits], dim=1)
+        network = self.network
+        values, errors, logits = network.outputs(images)
+        quantities = [values, (errors + _LEAST_SPREAD) * network.deviation] if network.targets else []
+        doubt = (
+            ((network.texture(images) - self.centre) @ self.whitening).square().mean(1, keepdim=True).sqrt()
+        )
+        return torch.cat([*quantities, logits, doubt], dim=1)
 
 
 def image_statistics(images: Tensor) -> Tensor:
@@ -87,7 +113,7 @@ def image_statistics(images: Tensor) -> Tensor:
 class Ensemble(nn.Module):
     """The members' mean outputs for an image and its mirror image, and then the features for novelty."""
 
-    def __init__(self, members: Sequence[Recogniser], statistics: Standardise) -> None:
+    def __init__(self, members: Sequence[Member], statistics: Standardise) -> None:
         super().__init__()
         self.members, self.statistics = nn.ModuleList(members), statistics
 

@@ -15,13 +15,15 @@ from nutrispec.imaging.checkpoint import checkpointed
 from nutrispec.imaging.layers import Standardise, Tensor, mirrored
 from nutrispec.imaging.loop import Lesson, train_network, validation_mask
 from nutrispec.imaging.network import ImageNetwork, as_estimate
-from nutrispec.imaging.recogniser_networks import Ensemble, Recogniser, image_statistics
+from nutrispec.imaging.recogniser_networks import Ensemble, Member, Recogniser, image_statistics
 from nutrispec.imaging.schedule import RecogniserSettings
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.graph import Graph
 from nutrispec.method.loss import squared_error, uncertainty_loss
 from nutrispec.nutrition.energy import FLOOR_KCAL
+from nutrispec.validation.metrics import far_out
 
+_DOUBT_MARGIN = 1.15
 _MAPE_FLOORS: dict[str | None, float] = {"energy": FLOOR_KCAL, "mass": 1.0}  # kcal and grams
 
 
@@ -44,9 +46,8 @@ def fit_recogniser(task: Task, settings: RecogniserSettings, name: str, body: Ca
             validation = validation_mask(task.groups[rows], task.seed, labels[rows])
             lesson = Lesson(partial(build, rows), partial(recogniser_loss, task, settings), _augment, data)
             title = f"{name} {fold + 1} of {count}"
-            members.append(
-                train_network(lesson, rows, validation, settings, (task.seed, fold), checkpoint, title)
-            )
+            network = train_network(lesson, rows, validation, settings, (task.seed, fold), checkpoint, title)
+            members.append(Member(network, _run(network.texture, pixels)[rows]))
 
     statistics = Standardise(_run(image_statistics, pixels))
     outputs = [_run(Ensemble([net], statistics), pixels[folds == fold]) for fold, net in enumerate(members)]
@@ -55,7 +56,14 @@ def fit_recogniser(task: Task, settings: RecogniserSettings, name: str, body: Ca
     shape = len(task.targets), len(task.classes)
     weights = sum(parameter.numel() for parameter in members[0].parameters())
     detail = f"The mean of {count} networks of {weights:,} weights, each trained without one fold."
-    return Fit(ImageNetwork(graph, settings.size, *shape), as_estimate(held_out, *shape), details=(detail,))
+    estimate = as_estimate(held_out, *shape)
+    return Fit(
+        ImageNetwork(graph, settings.size, *shape),
+        estimate,
+        doubt_limit=float(far_out(np.asarray(estimate.doubt), _DOUBT_MARGIN, len(np.unique(task.groups)))),
+        doubt_reason="has colours or textures unlike those of the training photos",
+        details=(detail,),
+    )
 
 
 def recogniser_loss(

@@ -29,7 +29,8 @@ def train_translator(
 ) -> Translator:
     """Learn `captures.bands` from RGB. `options` are the fields of `Settings`.
 
-    `auto` is one net for all bands. `unet` is the paper's: one U-Net a band, trained on squared error.
+    `auto` is one net for all bands, small enough to train to the end on all rows. `unet` is the paper's: one
+    U-Net a band, trained on squared error, with some of the `groups` set aside to choose the epoch.
     """
     if method not in METHODS:
         raise InputError(f"There is no translator method '{method}'. {suggestion(method, METHODS)}")
@@ -61,12 +62,13 @@ def _train(pixels: np.ndarray, groups: np.ndarray, method: str, seed: int, setti
         return (squares + 1e-3).log().mean() if band is None else squares.mean()
 
     lessons = {"the translator": Lesson(partial(ContextNet, count), loss, mirrored, [pixels])}
+    rows, validation = np.arange(len(pixels)), np.zeros(len(pixels), dtype=bool)
     if method == "unet":
+        validation = validation_mask(groups, seed)
         lessons = {
             f"U-Net {band + 1} of {count}": Lesson(UNet, partial(loss, band=band), mirrored, [pixels])
             for band in range(count)
         }
-    rows, validation = np.arange(len(pixels)), validation_mask(groups, seed)
     with checkpointed((method, seed, settings), pixels, validation) as checkpoint:
         networks = [
             train_network(lesson, rows, validation, settings, (seed, number), checkpoint, name)

@@ -100,6 +100,8 @@ def predict_bands(translator: Translator, data: Any, folder: str | Path) -> pd.D
     Folders and columns are `predicted_<nm>`, so that they neither replace real bands nor pass for them.
     """
     photos = _captures(data, (), strict=False)
+    if len(photos) and (photos.problems != "").all():
+        raise InputError(f"No photo can be read. The first: {photos.problems[0]}")
     columns = [f"predicted_{band:g}" for band in translator.bands]
     rows = []
     for row in track(range(len(photos)), "Predicting bands"):

@@ -1,4 +1,4 @@
-"""The figures in docs/images.md: `python benchmarks/images.py [grocery] [nutrition5k] [ecustfd] [speed]`.
+"""The figures in docs/images.md: `python benchmarks/images.py [grocery] [unseen] [nutrition5k] [ecustfd] [speed]`.
 
 With `resnet`, the comparator `encoder` runs in place of `auto`. A first run embeds about 4,300 photos.
 """
@@ -42,9 +42,8 @@ def grocery():
     )
     energy = "energy_kcal_per_100g"
     truth = test.table[energy].replace("", "nan").astype(float)
-    print(
-        f"  packages: energy MAE {(table[energy] - truth).abs().mean():.1f}, covered {covered(table, energy, truth):.1%}"
-    )
+    error = (table[energy] - truth).abs().mean()
+    print(f"  packages: energy MAE {error:.1f}, covered {covered(table, energy, truth):.1%}")
     for name, step in (
         ("multispectral/naip_cities", 11),
         ("multispectral/epfl_scene9", 1),
@@ -52,6 +51,16 @@ def grocery():
     ):
         others = model.predict(read_captures(DATA / name, bands=())[::step])
         print(f"  {len(others)} images of {name}: rejected {1 - others.accepted.mean():.1%}")
+
+
+def unseen():
+    """Foods from the same shelves that the model was never taught: every ninth class is left out."""
+    captures = read_captures(DATA / "photos" / "grocery")
+    is_new = np.unique(captures.column("label"), return_inverse=True)[1] % 9 == 0
+    is_test = captures.column("split") == "test"
+    model = nutrispec.train(captures[~is_test & ~is_new], method=METHOD, label="label")
+    table = model.predict(captures[is_test & is_new])
+    print(f"grocery, {len(table)} photos of classes left out: rejected {1 - table.accepted.mean():.1%}")
 
 
 def nutrition5k():
@@ -106,6 +115,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (grocery, nutrition5k, ecustfd, speed)}
+    parts = {part.__name__: part for part in (grocery, unseen, nutrition5k, ecustfd, speed)}
     for part in [parts[name] for name in sys.argv[1:] if name != "resnet"] or parts.values():
         part()

@@ -4,6 +4,7 @@ import numpy as np
 
 from nutrispec.imaging.head import Anchors
 from nutrispec.imaging.views import BANDS
+from nutrispec.method.geometry import principal_axes
 from nutrispec.validation.metrics import group_means
 
 
@@ -17,6 +18,22 @@ def clearly_lower(loss: np.ndarray, than: np.ndarray, groups: np.ndarray) -> boo
     """Whether the mean of a loss over groups is lower by more than 1.5 standard errors."""
     gain = group_means(than - loss, groups)
     return bool(gain.mean() > 1.5 * gain.std() / np.sqrt(len(gain)))
+
+
+def sitting_folds(view: np.ndarray, labels: np.ndarray, groups: np.ndarray, count: int = 5) -> np.ndarray:
+    """Folds of whole groups that also hold out similar photos of a class together.
+
+    Photos from one sitting share their light and background. In random folds they vouch for each other, which
+    rewards features that see the shelf and not the food. So each class is cut along its main axis of variation.
+    """
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    folds = np.empty(len(first), int)
+    for label in np.unique(labels[first]):
+        own = np.flatnonzero(labels[first] == label)
+        centred = view[first[own]] - view[first[own]].mean(axis=0)
+        position = centred @ principal_axes(centred)[1][:, :1].sum(axis=1)
+        folds[own[np.argsort(position)]] = (np.arange(len(own)) * count // len(own) + label) % count
+    return folds[codes]
 
 
 def spaced(groups: np.ndarray, most: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from nutrispec.imaging.encoder import Encoder
 from nutrispec.imaging.head import EncoderModel, QuantityHead, softmax
 from nutrispec.imaging.head_classes import fit_classes
-from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, spaced
+from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, sitting_folds, spaced
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.views import BANDS, CLASSES, POOLED, Viewer, Views
 from nutrispec.method.contract import Estimate, Fit, Task
@@ -25,7 +25,8 @@ def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[f
     views = viewer.of_captures(task.x)
     classes, logits = None, None
     if task.labels is not None:
-        classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, task.folds())
+        folds = sitting_folds(views.get("depth1", views[POOLED]), task.labels, task.groups)
+        classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, folds)
     quantities, value, spread = _fit_each_pattern(task, views, logits)
 
     helped = ["the class"] if classes and BANDS in classes.weights else []

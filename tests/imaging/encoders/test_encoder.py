@@ -89,3 +89,22 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 def test_a_hash_cannot_name_another_folder():
     with pytest.raises(InputError, match="damaged hash"):
         Encoder("a/b", "", "../elsewhere", 224)
+
+
+@pytest.mark.parametrize("family", ["ResNet", "ViT"])
+def test_a_classifiers_folder_gives_its_features(family, tmp_path):
+    import torch
+    import transformers
+
+    sizes = {
+        "ResNet": {"embedding_size": 4, "hidden_sizes": [8], "depths": [1]},
+        "ViT": {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "image_size": 32},
+    }
+    config = getattr(transformers, f"{family}Config")(**sizes[family])
+    model = getattr(transformers, f"{family}ForImageClassification")(config).eval()
+    model.save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text('{"size": 32, "do_normalize": false}')
+    with torch.no_grad():
+        states = model.base_model(torch.tensor(PIXELS)).last_hidden_state
+    expected = states.mean((2, 3) if family == "ResNet" else 1)  # a ViT classifier has no trained pooler
+    np.testing.assert_allclose(Encoder.open(tmp_path).embed(RIG), expected, atol=1e-4)

@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from nutrispec.imaging import head_quantities
 from nutrispec.imaging.head import softmax
 from nutrispec.imaging.head_classes import fit_classes
-from nutrispec.imaging.head_groups import spaced
+from nutrispec.imaging.head_groups import sitting_folds, spaced
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.head_ridge import PENALTIES, ridge
 from nutrispec.validation.folds import group_folds
@@ -32,6 +32,14 @@ def test_leaving_a_group_out_agrees_with_refitting(seed):
 def test_anchors_cover_every_group_first(groups):
     groups = np.array(groups)
     assert sorted(groups[spaced(groups, len(set(groups)))]) == sorted(set(groups))
+
+
+def test_photos_of_one_sitting_are_held_out_together():
+    labels, sittings, groups = np.arange(40) // 20, np.arange(40) % 20 // 4, np.arange(40) // 2
+    view = np.outer(sittings, np.ones(3)) + np.random.default_rng(0).normal(size=(40, 3)) / 20
+    folds = sitting_folds(view, labels, groups).reshape(2, 5, 4)
+    assert (np.ptp(folds, axis=2) == 0).all()
+    assert (np.sort(folds[:, :, 0]) == np.arange(5)).all()
 
 
 def test_classes_do_as_well_as_scikit_learn_and_are_calibrated():

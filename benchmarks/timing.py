@@ -1,6 +1,6 @@
 """Timing calls and commands."""
 
-import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -27,18 +27,24 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
 
 
 def run_python(*arguments: object) -> Cost:
-    """A new Python process, from start to exit."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    messages = process.stderr.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed: {messages}")
-    per_mb = 1024**2 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_mb)
+    """A new Python process, from start to exit. A small go-between keeps this one's memory out of its peak."""
+    run = subprocess.run([sys.executable, __file__, *map(str, arguments)], capture_output=True, text=True)
+    if run.returncode:
+        raise RuntimeError(f"{arguments} failed: {run.stderr}")
+    return Cost(*map(float, run.stdout.split()))
 
 
 def run_command(*arguments: object) -> Cost:
     return run_python("-m", "nutrispec", *arguments)
+
+
+if __name__ == "__main__":
+    wall = seconds(
+        lambda: subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+    )
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(
+        wall,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024),
+    )

@@ -10,8 +10,7 @@ import typer
 
 from nutrispec.cli.options import Signal, XUnit
 from nutrispec.cli.printing import printable
-from nutrispec.errors import InputError, listing
-from nutrispec.progress import note
+from nutrispec.errors import listing
 
 
 class Format(StrEnum):
@@ -29,38 +28,14 @@ def command(
     x_unit: XUnit = None,
 ) -> None:
     """Show what nutrispec reads in each file: the axis, the signal kind, ids and lab values."""
-    from nutrispec.readers.formats import folder_files
-    from nutrispec.readers.images import SUFFIXES
-    from nutrispec.readers.scans import NotSpectra
+    from nutrispec.workflows.inspection import inspect
 
-    summaries = []
-    for path in paths:
-        for file in folder_files(path, SUFFIXES) if path.is_dir() else [path]:
-            try:
-                summaries.append({"file": str(file)} | _summary(file, signal, x_unit))
-            except NotSpectra as refusal:
-                if file == path:
-                    raise
-                note(f"Skipped: {refusal}")
-    if not summaries:
-        raise InputError(f"There are no spectra or photos in {listing(paths)}.")
+    summaries = inspect(paths, signal=signal, x_unit=x_unit)
     print(
         json.dumps(summaries, indent=2)
         if form == Format.json
         else printable("\n\n".join(map(_text, summaries)))
     )
-
-
-def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, Any]:
-    from nutrispec.model import archive
-    from nutrispec.readers import images
-    from nutrispec.readers.describe import describe
-
-    if images.is_image(path):
-        return images.describe_image(path)
-    if archive.is_model_file(path):
-        return archive.describe_file(path)
-    return describe(path, signal=signal, x_unit=x_unit)
 
 
 def _text(summary: dict[str, Any]) -> str:

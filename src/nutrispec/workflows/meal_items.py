@@ -60,7 +60,9 @@ def read_items(items: pd.DataFrame | str | os.PathLike[str], model: Any) -> list
         text = given.pop("grams", "")
         if math.isnan(grams := float(pd.to_numeric(text, errors="coerce"))):
             raise InputError(f"{place}: grams must be a number, such as 150; found '{text}'.")
-        files = {name: folder / Path(given[name]).expanduser() for name in _FILES if name in given}
+        files: dict[str, Any] = {
+            name: folder / Path(given[name]).expanduser() for name in _FILES if name in given
+        }
         try:
             found.append(Item(grams, place=place, **{"model": model} | given | files))
         except InputError as error:

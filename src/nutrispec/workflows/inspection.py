@@ -1,0 +1,44 @@
+"""What nutrispec understands of files."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nutrispec.errors import InputError, listing
+from nutrispec.model import archive
+from nutrispec.progress import note
+from nutrispec.readers import images
+from nutrispec.readers.describe import describe
+from nutrispec.readers.formats import folder_files
+from nutrispec.readers.scans import NotSpectra
+
+
+def inspect(
+    data: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    signal: str | None = None,
+    x_unit: str | None = None,
+) -> list[dict[str, Any]]:
+    """One summary for each file of spectra, photo or model, in the files and folders given."""
+    paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
+    summaries = []
+    for path in paths:
+        for file in folder_files(path, images.SUFFIXES) if path.is_dir() else [path]:
+            try:
+                summaries.append({"file": str(file)} | _summary(file, signal, x_unit))
+            except NotSpectra as refusal:
+                if file == path:
+                    raise
+                note(f"Skipped: {refusal}")
+    if not summaries:
+        raise InputError(f"There are no spectra or photos in {listing(paths)}.")
+    return summaries
+
+
+def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, Any]:
+    if images.is_image(path):
+        return images.describe_image(path)
+    if archive.is_model_file(path):
+        return archive.describe_file(path)
+    return describe(path, signal=signal, x_unit=x_unit)

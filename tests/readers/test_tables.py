@@ -111,3 +111,9 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_laid_out(tmp_path)
     book.save(tmp_path / "lab.xlsx")
     with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
         read_table(tmp_path / "lab.xlsx")
+
+
+def test_lists_inside_cells_do_not_decide_the_separator(tmp_path):
+    rows = [f"{row},{'; '.join(['rice'] * (4 + row))}" for row in range(6)]
+    (path := tmp_path / "plates.csv").write_text("\n".join(["id,ingredients", *rows]))
+    assert read_table(path).id.tolist() == list("012345")

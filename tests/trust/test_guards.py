@@ -63,10 +63,11 @@ def test_arbitrary_numbers_are_refused_and_never_impossible(meat, values):
 def test_corrupt_training_rows_are_named_and_do_not_wreck_the_fit():
     values, table = TRAINING.values.copy(), TRAINING.table.copy()
     values[10:14] = 10 ** -values[10:14]
+    values[20:22], values[22] = 0, 1e300
     table.loc[1, "fat_pct"] = "4.01"
     model = nutrispec.train(replace(TRAINING, values=values, table=table), targets="fat_pct")
     named = model.record.findings.groupby("action").id.agg(list)
-    assert named["left out"] == ["11", "12", "13", "14"]
+    assert named["left out"] == ["11", "12", "13", "14", "21", "22", "23"]
     assert named["lab value set aside"] == ["2"]
     errors = model.predict(TEST, show_rejected=True).fat_pct - TEST.table.fat_pct.astype(float)
     assert np.sqrt(np.mean(errors**2)) < 0.5

@@ -87,7 +87,13 @@ def _delimiter(bare: list[str]) -> str:
     words = typical.split()
     if len(words) > 1 and ", " not in typical and _mostly_numbers(words):
         return " "
-    return max(",;\t", key=lambda delimiter: sum(line.count(delimiter) for line in bare))
+    return max(",;\t", key=lambda delimiter: _regularity(bare, delimiter))
+
+
+def _regularity(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """The most lines that hold it equally often, and its total count. Lists inside cells vary in length."""
+    counts = [line.count(delimiter) for line in lines]
+    return max(Counter(filter(None, counts)).values(), default=0), sum(counts)
 
 
 def _mostly_numbers(cells: list[str]) -> bool:

@@ -60,7 +60,21 @@ def choose_targets(
     )
     if COMPUTED_ENERGY in targets and not table_has_energy and panel.energy is None:
         raise InputError(f"{samples.source} has no energy column. {missing_macronutrients(panel)}")
+    _refuse_fractions(samples, panel, columns, values)
     return panel, lab_values(samples, panel)
+
+
+def _refuse_fractions(samples: Samples, panel: Panel, columns: dict[str, Column], values: np.ndarray) -> None:
+    """Unitless macronutrients that never add up to over 1 may be fractions, and energy 100 times too low."""
+    macros = [i for i, column in enumerate(columns.values()) if column.nutrient in MACRONUTRIENTS]
+    unitless = [
+        name for name, column in columns.items() if column.nutrient in MACRONUTRIENTS and not column.unit
+    ]
+    if panel.energy is not None and unitless and np.nansum(values[:, macros], axis=1).max() <= 1.01:
+        raise InputError(
+            f"{samples.source}: {listing(unitless)} could be fractions or grams per 100 g. Multiply fractions by "
+            f"100, or put the unit in the name, such as '{unitless[0]} (%)'."
+        )
 
 
 def lab_values(samples: Samples, panel: Panel) -> np.ndarray:

@@ -69,18 +69,18 @@ def screen(task: Task, panel: Panel, signal: str) -> Screened:
 
 def _corrupt_scans(task: Task) -> np.ndarray:
     """Scans are judged against the most ordinary ones, so that several corrupt scans cannot hide each other."""
-    folds = task.folds()
-    plain = np.linalg.norm(task.x - np.median(task.x, axis=0), axis=1)
-    near = plain <= 3 * np.quantile(plain, 0.8)
+    folds, x = task.folds(), np.clip(task.x, -1e40, 1e40)  # so that squares stay finite
+    plain = np.linalg.norm(x - np.median(x, axis=0), axis=1)
+    near = (plain <= 3 * np.quantile(plain, 0.8)) & (np.ptp(x, axis=1) > 0)
     if len(np.unique(folds[near])) < 2:
         return np.zeros(len(plain), dtype=bool)
-    scores = held_out_scores(task.x, folds, near, spectral=True)
+    scores = held_out_scores(x, folds, near, spectral=True)
     usual = np.quantile(scores[near], 0.9, axis=0) + 1e-9
     oddness = (scores / usual)[:, :2].max(axis=1)
     corrupt, suspect = oddness > _CORRUPT, oddness > _SUSPECT
     if suspect.any():
-        picture = replace(Novelty.of(task.x[near], spectral=True), limits=_SUSPECT * usual)
-        corrupt[suspect] |= mix_ups(task.x[suspect], picture, "unknown") != ""
+        picture = replace(Novelty.of(x[near], spectral=True), limits=_SUSPECT * usual)
+        corrupt[suspect] |= mix_ups(x[suspect], picture, "unknown") != ""
     return corrupt
 
 

@@ -11,6 +11,7 @@ from nutrispec.progress import note
 from nutrispec.readers import images
 from nutrispec.readers.describe import describe
 from nutrispec.readers.formats import folder_files
+from nutrispec.readers.manifest import holds_images, read_captures
 from nutrispec.readers.scans import NotSpectra
 
 
@@ -20,7 +21,7 @@ def inspect(
     signal: str | None = None,
     x_unit: str | None = None,
 ) -> list[dict[str, Any]]:
-    """One summary for each file of spectra, photo or model, in the files and folders given."""
+    """One summary for each file of spectra, photo, manifest or model, in the files and folders given."""
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
     summaries = []
     for path in paths:
@@ -41,4 +42,9 @@ def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, An
         return images.describe_image(path)
     if archive.is_model_file(path):
         return archive.describe_file(path)
+    if holds_images(path):
+        captures = read_captures(path, strict=False)
+        problems = [text for text in captures.problems if text]
+        columns, bands = list(captures.table.columns), list(captures.bands)
+        return {"n_captures": len(captures), "bands": bands, "columns": columns, "problems": problems[:10]}
     return describe(path, signal=signal, x_unit=x_unit)

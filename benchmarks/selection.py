@@ -16,11 +16,14 @@ from nutrispec.workflows.select import select
 
 
 def spectra():
-    for name, group in (("tecator", "spectrum_group"), ("milk_leuven", "cow")):
-        selection = select(
-            DATA / "nir" / f"{name}.csv", count=8, group=group, fold_column="fold", signal="absorbance"
-        )
-        print(f"\n{name}")
+    for name, group, choice in (
+        ("tecator", "spectrum_group", {}),
+        ("milk_leuven", "cow", {}),
+        ("milk_leuven", "cow", {"noise": 0}),
+    ):
+        path = DATA / "nir" / f"{name}.csv"
+        selection = select(path, count=8, group=group, fold_column="fold", signal="absorbance", **choice)
+        print(f"\n{name}", choice or "")
         show(selection.table.iloc[[0, 3, 5, 8]])
 
 

@@ -18,7 +18,7 @@ from nutrispec.samples.targets import lab_values
 from nutrispec.workflows.suggest import suggest
 from nutrispec.workflows.transfer import transfer
 
-DRAWS, TRANSFERRED, FIRST_SEED = 20, 15, 100
+TRANSFERRED, FIRST_SEED = 15, 100
 PDS = {"window_length": 2, "n_components": 1, "scale": False}  # the best of six tried on corn
 
 
@@ -40,10 +40,10 @@ def score(model, test, truth):
     return rmse, {"coverage": covered.mean(), "accepted": (result.verdict == 0).mean()}
 
 
-def study(name, first, others, tested):
+def study(name, first, others, tested, draws):
     old = scans(name, first)
     news, rows = {other: scans(name, other) for other in others}, []
-    for draw in range(DRAWS):
+    for draw in range(draws):
         order = np.random.default_rng(FIRST_SEED + draw).permutation(len(old))
         test, fresh, train = np.split(order, [tested, tested + TRANSFERRED])
         known, model = train[:TRANSFERRED], nutrispec.train(old[train])
@@ -71,11 +71,11 @@ def study(name, first, others, tested):
                     {"to": other, "route": route, "ratio": ratio.mean(), **shares, "old_accepted": wrong}
                     | by_target
                 )
-    print(f"\n{name}, from {first}: {len(train)} to train, {len(test)} to test, {DRAWS} draws")
+    print(f"\n{name}, from {first}: {len(train)} to train, {len(test)} to test, {draws} draws")
     print(pd.DataFrame(rows).groupby(["to", "route"], sort=False).mean().round(3).to_string(), flush=True)
 
 
-def suggestions(spectra, name, count=25, draws=10):
+def suggestions(spectra, name, count=25, draws=8):
     """Test RMSE with suggested samples, over that with random ones: for a first model, and then 15 more."""
     ratios = []
     for draw in range(draws):
@@ -101,10 +101,10 @@ def suggestions(spectra, name, count=25, draws=10):
 if __name__ == "__main__":
     parts = sys.argv[1:] or ["corn", "wheat", "suggest"]
     if "corn" in parts:
-        study("corn", "m5", ["mp5", "mp6"], tested=20)
+        study("corn", "m5", ["mp5", "mp6"], tested=20, draws=20)
     if "wheat" in parts:
-        study("wheat_idrc2016_a", "A2", ["A_test"], tested=100)
-        study("wheat_idrc2016_b", "B2", ["B_test"], tested=100)
+        study("wheat_idrc2016_a", "A2", ["A_test"], tested=100, draws=10)
+        study("wheat_idrc2016_b", "B2", ["B_test"], tested=100, draws=10)
     if "suggest" in parts:
         tecator = nutrispec.read(DATA / "nir" / "tecator.csv")
         suggestions(tecator[np.unique(tecator.column("spectrum_group"), return_index=True)[1]], "tecator")

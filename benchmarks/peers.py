@@ -11,6 +11,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 from chemotools.derivative import SavitzkyGolay
 from chemotools.scatter import StandardNormalVariate
 from data import DATA
@@ -91,6 +92,9 @@ def prediction(folder: Path) -> None:
     model, scan = nutrispec.train(spectra, **choices), spectra[:1]
     peer = seconds(lambda: [pipeline.predict(scan.values) for pipeline in pipelines], 500)
     show("one scan, model loaded", seconds(lambda: model.predict(scan), 500), peer)
+
+    row = pd.DataFrame(scan.values, columns=scan.axis)
+    show("one scan, given as a DataFrame", seconds(lambda: model.predict(row), 500), peer)
 
     model.save(folder / "model.nsm")
     joblib.dump(pipelines, folder / "peer.joblib")

@@ -150,7 +150,7 @@ class Model(Part, name="model"):
             columns["energy_mismatch"] = _finite(assessment.energy_mismatch)
         if withheld := self.withheld:
             reasons = np.where(
-                accepted, f"withheld, as no better than the mean: {listing(withheld)}", reasons
+                accepted, f"withheld, as not shown to beat the mean: {listing(withheld)}", reasons
             )
         columns |= {"basis": [self.panel.basis] * len(ids), "accepted": accepted, "reason": reasons}
         return pd.DataFrame(columns, copy=False)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, require
 from nutrispec.readers.cells import as_text, gap, number, text_column
-from nutrispec.readers.headers import find_bands, id_column
+from nutrispec.readers.headers import Bands, find_bands, id_column
 from nutrispec.readers.scans import Columns, Scans, decoding
 from nutrispec.readers.sheet import column_names
 from nutrispec.readers.wide import block_rows, no_bands
@@ -18,13 +20,17 @@ from nutrispec.readers.wide import block_rows, no_bands
 
 def text_columns(frame: pd.DataFrame, source: str) -> Columns:
     names = column_names([as_text(name) for name in frame.columns], range(frame.shape[1]))
-    return {name: text_column(_texts(frame.iloc[:, at]), ".", source, name) for at, name in names.items()}
+    columns = [
+        column.to_numpy() if column.dtype == np.float32 else column.array for _, column in frame.items()
+    ]
+    return {name: text_column(_texts(columns[at]), ".", source, name) for at, name in names.items()}
 
 
-def _texts(column: pd.Series) -> list[str]:
+def _texts(column: Any) -> list[str]:
     if column.dtype == np.float32:
         column = column.astype(str).astype(float)
-    return list(map(as_text, column.astype(object).where(column.notna(), None).tolist()))
+    cells = np.asarray(column.astype(object))
+    return list(map(as_text, np.where(pd.isna(cells), np.array(None), cells).tolist()))
 
 
 def with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -36,20 +42,27 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
+@lru_cache(maxsize=8)
+def _layout(names: tuple[Hashable, ...], source: str, x_unit: str) -> tuple[Bands, np.ndarray, np.ndarray]:
+    """The bands, their positions and those of the other columns. A program's frames share one header."""
+    header = [as_text(name) for name in names]
+    if not (bands := find_bands(header, source, x_unit)):
+        raise no_bands(source, header)
+    others = np.setdiff1d(np.arange(len(header)), [*bands.positions, *bands.unused])
+    return bands, np.array(bands.positions), others
+
+
 def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Iterator[Scans]:
     """Scans from frames that have the same columns."""
     done = 0
     for frame in map(with_index, frames):
         if not len(frame):
             continue
-        if not done:
-            header = [as_text(name) for name in frame.columns]
-            if not (bands := find_bands(header, source, x_unit)):
-                raise no_bands(source, header)
-            others = sorted({*range(len(header))} - {*bands.positions, *bands.unused})
-        assert bands
-        spectral = frame.iloc[:, bands.positions]
-        if all(dtype.kind in "fiu" for dtype in spectral.dtypes):
+        bands, positions, others = _layout(tuple(frame.columns.tolist()), source, x_unit)
+        spectral = frame.take(positions, axis=1)
+        if (cells := spectral.to_numpy()).dtype.kind in "fiu":
+            values = np.array(cells, dtype=float, order="C")
+        elif all(dtype.kind in "fiu" for dtype in spectral.dtypes):  # pandas' own nullable numbers
             values = np.array(spectral.to_numpy(dtype=float, na_value=np.nan), order="C")
         else:
             values = spectral.map(lambda cell: number(as_text(cell))).to_numpy(dtype=float)
@@ -57,7 +70,7 @@ def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Ite
         for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
             band = int(np.argmin(np.isfinite(values[row])))
             problems[row] = gap(as_text(spectral.iat[row, band]), f"column '{spectral.columns[band]}'")
-        table = text_columns(frame.iloc[:, others], source)
+        table = text_columns(frame.take(others, axis=1), source) if len(others) else {}
         if not done:
             id_name = id_column(table)
         places = [f"{source}, row {row}" for row in range(done + 1, done + len(frame) + 1)]

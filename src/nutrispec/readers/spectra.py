@@ -131,7 +131,8 @@ def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
 
 def _frame_scans(frame: pd.DataFrame, x_unit: str) -> Iterator[Scans]:
     size = block_rows(max(frame.shape[1], 1))
-    pieces = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
+    starts = range(0, len(frame), size)
+    pieces = (frame.iloc[start : start + size] if len(starts) > 1 else frame for start in starts)
     return named(frames.read_frames(pieces, _FRAME, x_unit), "", False)
 
 

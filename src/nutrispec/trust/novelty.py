@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -19,6 +20,18 @@ _LEADING, _COMPONENTS = 20, 50
 _MOST_NEIGHBOURS = 1000
 _BLOCK_ROWS = 2048
 _DISTANCE_MARGIN, _SIGNATURE_MARGIN = 1.5, 1.17
+
+
+class Guard(Protocol):
+    """What prediction needs of `Novelty`. A transferred model has a guard of its own."""
+
+    @property
+    def centre(self) -> np.ndarray: ...
+
+    @property
+    def filters(self) -> tuple[np.ndarray, ...]: ...
+
+    def scores(self, features: Array) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)

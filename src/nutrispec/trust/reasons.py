@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.novelty import DISTANCES, Guard
 from nutrispec.trust.signatures import CAUSES
 from nutrispec.trust.verdict import Trust, Verdict
 
@@ -28,7 +28,7 @@ def reason(verdict: int, trust: Trust, spectral: bool) -> str:
     return _REASONS.get(Verdict(verdict), "").format(thing=thing, device=device)
 
 
-def diagnose(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
+def diagnose(x: np.ndarray, novelty: Guard, signal: str) -> np.ndarray:
     """For rejected spectra, the likeliest cause, or ""."""
     with np.errstate(all="ignore"):
         causes, shapes = mix_ups(x, novelty, signal), novelty.scores(x)[:, DISTANCES:]
@@ -63,7 +63,7 @@ def _best_lags(x: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return np.where(clear, likeness.argmax(axis=1) - reach, 0)
 
 
-def mix_ups(x: np.ndarray, novelty: Novelty, signal: str) -> np.ndarray:
+def mix_ups(x: np.ndarray, novelty: Guard, signal: str) -> np.ndarray:
     """For each spectrum, the wrong signal kind, scale or order whose undoing makes it ordinary, or ""."""
     ratio = signal if signal in ("reflectance", "transmittance") else "reflectance"
 

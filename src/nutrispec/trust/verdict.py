@@ -13,7 +13,7 @@ from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.intervals import Intervals
-from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.novelty import DISTANCES, Guard
 
 
 class Verdict(IntEnum):
@@ -49,7 +49,7 @@ class Assessment:
 @dataclass(frozen=True, eq=False)
 class Trust(Part, name="trust"):
     intervals: Intervals
-    novelty: Novelty
+    novelty: Guard
     useful: np.ndarray  # for each target: it beat its own mean out of fold
     own_energy: bool = False
     confidence: Confidence | None = None

@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from nutrispec.imaging.head import ClassHead, evidence
 from nutrispec.imaging.head_groups import clearly_lower, votes
-from nutrispec.imaging.views import BANDS, POOLED, Views
+from nutrispec.imaging.views import BANDS, COLOUR, POOLED, STATISTICS, Views
 from nutrispec.method.geometry import principal_axes
 
 _SHRINKAGE = 1.0  # added to the scatter within classes, in units of its mean variance
@@ -38,7 +38,9 @@ def fit_classes(
     scores /= units
     learnable = offsets[np.arange(len(labels)), labels] == 0
 
-    def blend(used: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def blend(without: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        used = np.array([name not in without for name in views])
+
         def shares_from(rows: np.ndarray) -> np.ndarray:
             return _shares(scores[rows] * used, offsets[rows], labels[rows], groups[rows]) * used
 
@@ -48,11 +50,12 @@ def fit_classes(
         losses = np.minimum(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels], 5)
         return shares_from(learnable) / units, logits, losses
 
-    shares, logits, losses = blend(np.array([name != BANDS for name in views]))
+    shares, logits, losses = blend(STATISTICS)
     if BANDS in views:
-        *with_bands, band_losses = blend(np.ones(len(views), bool))
-        if losses.mean() - band_losses.mean() > 0.005 and clearly_lower(band_losses, losses, groups):
-            shares, logits = with_bands
+        band_shares, band_logits, band_losses = blend((COLOUR,))
+        rival = min(losses, blend((BANDS,))[2], key=lambda loss: float(loss.mean()))
+        if rival.mean() - band_losses.mean() > 0.005 and clearly_lower(band_losses, rival, groups):
+            shares, logits = band_shares, band_logits
     head = ClassHead({}, {}, {}, _offset(labels, count))
     for (name, view), share, margin in zip(views.items(), shares, margins, strict=True):
         if share > 0 or name == POOLED:
@@ -74,7 +77,7 @@ def _discriminant(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights and biases. An absent class lies at the centre."""
     centre = view.mean(axis=0)
-    scale = view.std(axis=0) + 1e-6 if name == BANDS else np.ones(view.shape[1])
+    scale = view.std(axis=0) + 1e-6 if name in STATISTICS else np.ones(view.shape[1])
     x = (view - centre) / scale
     members = np.eye(count)[labels]
     means = members.T @ x / np.maximum(members.sum(axis=0), 1)[:, None]
@@ -82,7 +85,7 @@ def _discriminant(
     variances = sizes**2 / len(x)
     typical = max(variances.sum(), 0.01 * x.var(axis=0).sum(), 1e-12) / x.shape[1]
     plenty = max(len(x) / (4 * x.shape[1]), 1)  # many photos for each feature need less shrinkage
-    floor = typical * (_BAND_SHRINKAGE if name == BANDS else _SHRINKAGE) / plenty
+    floor = typical * (_BAND_SHRINKAGE if name in STATISTICS else _SHRINKAGE) / plenty
     weights = (means.T - axes @ ((means @ axes) * variances / (variances + floor)).T) / floor
     bias = -np.sum(means.T * weights, axis=0) / 2
     return weights / scale[:, None], bias - (centre / scale) @ weights

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nutrispec.imaging.head import Anchors
-from nutrispec.imaging.views import BANDS
+from nutrispec.imaging.views import STATISTICS
 from nutrispec.method.geometry import principal_axes
 from nutrispec.validation.metrics import group_means
 
@@ -46,9 +46,9 @@ def spaced(groups: np.ndarray, most: int) -> np.ndarray:
 
 
 def anchors_of(name: str, view: np.ndarray, kept: np.ndarray) -> Anchors:
-    """Band statistics each get their own scale; an encoder's features share one."""
+    """Statistics of colours and bands each get their own scale; an encoder's features share one."""
     centre, variances = view.mean(axis=0), view.var(axis=0)
-    scale = np.sqrt((variances * len(centre) if name == BANDS else variances.sum(keepdims=True)) + 1e-6)
+    scale = np.sqrt((variances * len(centre) if name in STATISTICS else variances.sum(keepdims=True)) + 1e-6)
     return Anchors(centre, scale, ((view[kept] - centre) / scale).astype(np.float16))
 
 

@@ -10,7 +10,7 @@ from nutrispec.imaging.head import Anchors, QuantityHead, Spread, kernel
 from nutrispec.imaging.head_groups import anchors_of, clearly_lower, nearest_other_group, spaced, votes
 from nutrispec.imaging.head_ridge import PENALTIES, ridge
 from nutrispec.imaging.head_spread import exponents
-from nutrispec.imaging.views import BANDS, CLASSES, POOLED, Views
+from nutrispec.imaging.views import BANDS, CLASSES, COLOUR, POOLED, STATISTICS, Views
 from nutrispec.validation.folds import group_folds
 
 _MOST_ANCHORS = 1000
@@ -35,15 +35,15 @@ def fit_quantities(
     mixes = _mixes(views)
     roots, duals = _members(views, chances, anchors, kept, mixes, amounts, groups)
 
-    has_bands, folds = np.array([BANDS in mix for mix in mixes]), group_folds(groups, 5, seed)
+    folds = group_folds(groups, 5, seed)
     held_out, dual, power = np.empty_like(y), np.empty((len(mixes), len(kept), len(columns))), unit * 0
     for t, amount in enumerate(amounts.T):
         # Halfway between absolute and relative error, since both matter to users.
         losses = np.abs(_amount(roots[..., t], _POWERS) - amount[:, None]) / np.sqrt(amount + 0.1)[:, None]
         for test in (folds == fold for fold in np.unique(folds)):  # no row helps to choose its own blend
-            at, shares = _choose(losses[:, :, ~test], groups[~test], has_bands)
+            at, shares = _choose(losses[:, :, ~test], groups[~test], mixes)
             held_out[test, t] = _amount(np.tensordot(shares, roots[..., at, t][:, :, test], 2), _POWERS[at])
-        at, shares = _choose(losses, groups, has_bands)
+        at, shares = _choose(losses, groups, mixes)
         dual[..., t], power[t] = np.einsum("mp,mpa->ma", shares, duals[..., at, t]), _POWERS[at]
 
     distance = nearest_other_group(anchors[POOLED], views[POOLED], groups, kept)
@@ -67,12 +67,12 @@ def _amount(root: np.ndarray, power: np.ndarray) -> np.ndarray:
 
 
 def _mixes(views: Views) -> list[dict[str, float]]:
-    """Each view's share of a kernel: the embedding or all depths, with and without the class and the bands."""
-    depths = [name for name in views if name not in (BANDS, CLASSES)]
+    """Each view's share of a kernel: the embedding or all depths, with and without the class and statistics."""
+    depths = [name for name in views if name not in (*STATISTICS, CLASSES)]
     looks = [{POOLED: 1.0}] + ([dict.fromkeys(depths, 1 / len(depths))] if len(depths) > 1 else [])
     classes = [{}, {CLASSES: 3.0}] if CLASSES in views else [{}]
-    bands = [{}, {BANDS: 1.0}, {BANDS: 10.0}] if BANDS in views else [{}]
-    return [one | two | three for one, two, three in product(looks, classes, bands)]
+    statistics = [{name: share} for name in STATISTICS if name in views for share in (1.0, 10.0)]
+    return [one | two | three for one, two, three in product(looks, classes, [{}, *statistics])]
 
 
 def _members(
@@ -100,8 +100,9 @@ def _members(
     return roots + 1, duals
 
 
-def _choose(losses: np.ndarray, groups: np.ndarray, has_bands: np.ndarray) -> tuple[int, np.ndarray]:
+def _choose(losses: np.ndarray, groups: np.ndarray, mixes: list[dict[str, float]]) -> tuple[int, np.ndarray]:
     """The best power, and shares of (mixes, penalties) that fall as their loss stands clear of the best."""
+    has_bands, is_control = (np.array([name in mix for mix in mixes]) for name in (BANDS, COLOUR))
     weights = votes(groups)
     means = np.einsum("mprw,r->mpw", losses, weights)
 
@@ -112,6 +113,7 @@ def _choose(losses: np.ndarray, groups: np.ndarray, has_bands: np.ndarray) -> tu
 
     if has_bands.any() and not clearly_lower(best(has_bands), best(~has_bands), groups):
         means[has_bands] = np.inf
+    means[is_control] = np.inf
     power = int(means.min(axis=(0, 1)).argmin())
     excess = np.maximum(means[..., power] / (means.min() + 1e-12) - 1, 0)
     shares = np.exp(-_SHARPNESS * np.sqrt(weights.sum()) * excess)

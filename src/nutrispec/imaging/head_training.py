@@ -25,7 +25,7 @@ def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[f
     views = viewer.of_captures(task.x)
     classes, logits = None, None
     if task.labels is not None:
-        folds = sitting_folds(views.get("depth1", views[POOLED]), task.labels, task.groups)
+        folds = sitting_folds(views["depth1" if "depth1" in views else POOLED], task.labels, task.groups)
         classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, folds)
     quantities, value, spread = _fit_each_pattern(task, views, logits)
 

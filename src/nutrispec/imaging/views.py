@@ -16,6 +16,8 @@ Views = dict[str, Array]  # (rows, features) by name
 
 POOLED = OUTPUTS[0]
 BANDS = "bands"
+COLOUR = "colour"  # the same statistics of RGB alone: a control, so bands get no credit for what RGB shows
+STATISTICS = (COLOUR, BANDS)
 CLASSES = "classes"  # the class head's probabilities, as the quantity heads see them
 _GRID = 32
 
@@ -47,6 +49,7 @@ class Viewer(Part, name="image-viewer"):
         xp = pixels.__array_namespace__()
         views = {name: xp.astype(encoded[name], xp.float64) for name in self.outputs}
         if self.bands:
+            views[COLOUR] = band_statistics(pixels[:, :3, :, :], 3, self.encoder.size, self.gain)
             views[BANDS] = band_statistics(pixels, 3 + len(self.bands), self.encoder.size, self.gain)
         return views
 

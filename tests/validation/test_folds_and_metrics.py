@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
+from nutrispec.validation.bootstrap import resampled
 from nutrispec.validation.folds import group_folds
-from nutrispec.validation.metrics import bootstrap_interval, regression_metrics
+from nutrispec.validation.metrics import regression_metrics
 
 
 @given(st.lists(st.integers(0, 20), min_size=1), st.integers(2, 10), st.integers(0, 99))
@@ -30,8 +31,12 @@ def test_metrics_agree_with_other_libraries():
 
 def test_replicates_do_not_narrow_a_bootstrap_interval():
     values = np.random.default_rng(0).normal(size=30)
-    once = bootstrap_interval(lambda counts: np.average(values, weights=counts), np.arange(30))
-    tenfold = bootstrap_interval(
-        lambda counts: np.average(values.repeat(10), weights=counts), np.arange(300) // 10
+    once, tenfold = (
+        resampled(
+            lambda counts, n=n: {"mean": counts @ values.repeat(n) / counts.sum(axis=1)},
+            np.arange(30 * n) // n,
+            0,
+        )
+        for n in (1, 10)
     )
-    assert tenfold == pytest.approx(once)
+    assert tenfold["mean"] == pytest.approx(once["mean"])

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.metrics import r2_score
 
-from nutrispec.validation.paper_metrics import Errors, rank_correlation, resampled, top_share, with_interval
+from nutrispec.validation.bootstrap import resampled, with_interval
+from nutrispec.validation.paper_metrics import Errors, rank_correlation, top_share
 
 
 def figures(errors, weights=None, predictors=3):

@@ -30,8 +30,9 @@ def command(
     from nutrispec.workflows.evaluate import evaluate
 
     if output is not None:
-        for existing in ("scores", "predictions", "comparison", "confused"):
-            refuse_overwriting(output / f"{existing}.csv", [*data, choices["references"]])
+        for name in ("scores", "predictions", "comparison", "confused", "paper_*"):
+            for existing in output.glob(f"{name}.csv"):
+                refuse_overwriting(existing, [*data, choices["references"]])
     with cluster(scheduler):
         evaluation = evaluate(data, methods=method or (), fold_column=fold_column, folds=folds, **choices)
     if form == Format.table:

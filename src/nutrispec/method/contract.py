@@ -30,6 +30,7 @@ class Task:
     classes: tuple[str, ...] = ()
     axis: np.ndarray | None = None  # nm, for spectra
     seed: int = 0
+    energy_lacks: str = ""  # where `energy` is None: a sentence on what is missing, and how to give it
 
     def take(self, rows: np.ndarray) -> Task:
         labels = None if self.labels is None else self.labels[rows]

@@ -23,6 +23,7 @@ from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References, energy_outliers
 from nutrispec.samples.spectra import Spectra
+from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust.calibration import calibrate
 from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
@@ -65,6 +66,7 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         classes=references.classes,
         axis=inputs.axis if isinstance(inputs, SpectralInput) else None,
         seed=plan.seed,
+        energy_lacks=energy_lacks(panel),
     )
     odd_energy = "stated energy is over 25% from its macronutrients: is it kJ, or is there alcohol?"
     findings = [Finding(row, odd_energy, "kept") for row in np.flatnonzero(energy_outliers(references))]

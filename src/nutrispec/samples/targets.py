@@ -118,6 +118,14 @@ def missing_macronutrients(panel: Panel) -> str:
     )
 
 
+def energy_lacks(panel: Panel) -> str:
+    """Why a panel has no rule for energy, and what to do."""
+    return (
+        missing_macronutrients(panel)
+        or "Include the energy column and each macronutrient once among the targets."
+    )
+
+
 def _nutrient_columns(samples: Samples) -> list[str]:
     """Columns named for a nutrient that hold numbers. A scan says nothing of mass."""
     skipped = "mass" if isinstance(samples, Spectra) else None

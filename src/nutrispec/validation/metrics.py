@@ -1,6 +1,4 @@
-"""Figures of merit, and paired comparisons over groups."""
-
-from collections.abc import Callable
+"""Figures of merit."""
 
 import numpy as np
 
@@ -60,14 +58,3 @@ def far_out(scores: np.ndarray, margin: float | np.ndarray, group_count: int) ->
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     codes = np.unique(groups, return_inverse=True)[1]
     return np.bincount(codes, values) / np.bincount(codes)
-
-
-def bootstrap_interval(
-    statistic: Callable[[np.ndarray], float], groups: np.ndarray, seed: int = 0, draws: int = 1000
-) -> tuple[float, float]:
-    """A 95% interval from resampling whole groups. `statistic` takes each row's count in the resample."""
-    codes = np.unique(groups, return_inverse=True)[1]
-    count, random = codes.max() + 1, np.random.default_rng(seed)
-    resamples = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(draws))
-    low, high = np.nanquantile([statistic(times[codes]) for times in resamples], [0.025, 0.975])
-    return float(low), float(high)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.model.record import Outcome
-from nutrispec.validation.metrics import bootstrap_interval
+from nutrispec.validation.bootstrap import resampled, with_interval
 
 
 def compare(outcomes: Mapping[str, Outcome], seed: int = 0) -> pd.DataFrame:
@@ -40,11 +40,11 @@ def _difference(
         return {"verdict": "no lab values"}
     pair, power = np.stack([own[known], other[known]]), 0.5 if measure == "rmse" else 1.0
 
-    def statistic(counts: np.ndarray) -> float:
-        return float(np.subtract(*(pair @ counts / counts.sum()) ** power))
+    def differences(counts: np.ndarray) -> dict[str, np.ndarray]:
+        return {measure: np.subtract(*(pair @ counts.T / counts.sum(axis=1)) ** power)}
 
-    difference = statistic(np.ones(known.sum()))
-    low, high = bootstrap_interval(statistic, groups[known], seed)
+    draws = resampled(differences, groups[known], seed)[measure]
+    difference, low, high = with_interval(measure, draws).values()
     better = (difference < 0) == (measure == "rmse")
     verdict = "within noise" if low <= 0 <= high else "better" if better else "worse"
     return {"difference": difference, "low": low, "high": high, "verdict": verdict}

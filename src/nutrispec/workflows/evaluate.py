@@ -21,7 +21,7 @@ from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
-from nutrispec.samples.targets import missing_macronutrients
+from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust.verdict import Assessment
 from nutrispec.validation.folds import group_folds
 from nutrispec.validation.parallel import parallel_map
@@ -86,7 +86,7 @@ def evaluate(
     kind, asked = kind_of(samples), [methods] if isinstance(methods, str) else list(methods) or [plan.method]
     paper = kind == "spectra" and "paper" in asked
     if paper and references.panel.energy is None:
-        lacking = missing_macronutrients(references.panel) or "Include the energy column among the targets."
+        lacking = energy_lacks(references.panel)
         raise InputError(f"--method paper needs energy and all three macronutrients. {lacking}")
     names = method_names(kind) if paper else list(dict.fromkeys(asked))
     check_options([find_method(kind, name) for name in names], plan.options)

@@ -12,14 +12,13 @@ import pandas as pd
 from nutrispec.model.record import Outcome
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.samples.spectra import Spectra
+from nutrispec.validation.bootstrap import resampled, with_interval
 from nutrispec.validation.metrics import rmse, share
 from nutrispec.validation.paper_metrics import (
     Errors,
     rank_correlation,
-    resampled,
     top_share,
     weighted_mean,
-    with_interval,
 )
 from nutrispec.validation.threshold_sweep import threshold_sweep
 

@@ -10,7 +10,8 @@ from nutrispec.method.contract import Estimate
 from nutrispec.samples.references import References
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.verdict import reported
-from nutrispec.validation.metrics import bootstrap_interval, mape_floor
+from nutrispec.validation.bootstrap import resampled, with_interval
+from nutrispec.validation.metrics import mape_floor
 
 
 class Losses:
@@ -63,8 +64,7 @@ class Losses:
             )
         scores |= dict(zip(self.names, self._means(own, once).tolist(), strict=False))
 
-        def ratio(weights: np.ndarray) -> float:
-            return self._overall(own, weights) / self._overall(other, weights)
+        def ratios(resamples: np.ndarray) -> dict[str, np.ndarray]:
+            return {"ratio": np.array([self._overall(own, w) / self._overall(other, w) for w in resamples])}
 
-        low, high = bootstrap_interval(ratio, self.references.groups, seed, draws=400)
-        return scores | {"error_ratio": ratio(once), "error_ratio_low": low, "error_ratio_high": high}
+        return scores | with_interval("error_ratio", resampled(ratios, self.references.groups, seed)["ratio"])

@@ -7,7 +7,7 @@ from typing import Any
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import uncertainty_loss
-from nutrispec.nutrition.energy import MACRONUTRIENTS, EnergyRule
+from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.spectral.nets.layers import perceptron
 from nutrispec.spectral.nets.rejection import rejecting
 from nutrispec.spectral.nets.settings import RejectingSettings
@@ -62,11 +62,4 @@ def fit(task: Task, settings: Settings) -> Fit:
 def _energy_rule(task: Task) -> EnergyRule:
     if task.energy is not None:
         return task.energy
-    found = {target.nutrient for target in task.targets}
-    missing = [name for name in MACRONUTRIENTS if name not in found] or ["energy"]
-    options = " and ".join(f"--nutrient {name}=COLUMN" for name in missing)
-    raise InputError(
-        "uncertainty-mlp needs energy, carbohydrate, protein and fat, but no target is "
-        f"{' or '.join(missing)}. Give {options}. A macronutrient may be a constant instead, "
-        "as in --nutrient carbohydrate=0."
-    )
+    raise InputError(f"uncertainty-mlp needs energy and all three macronutrients. {task.energy_lacks}")

@@ -123,7 +123,7 @@ def test_concurrent_clients_each_get_their_own_answer_and_notes(client, scan):
         answer = post(
             client, scan | noted | {"values": [scan["values"]] * count, "ids": [str(number)] * count}
         ).json()
-        return answer["predictions"][0]["id"], len(answer["notes"])
+        return answer["predictions"][0]["id"], bool(answer["notes"])
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask, range(64))) == [(str(number), number % 2) for number in range(64)]

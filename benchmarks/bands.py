@@ -1,4 +1,4 @@
-"""The figures in docs/bands.md: `python benchmarks/bands.py [translators] [grocery] [nutrition5k] [naip] [rig]`."""
+"""The figures in docs/bands.md: `python benchmarks/bands.py [translators] [grocery] [naip] [rig]`."""
 
 import sys
 import time
@@ -76,11 +76,6 @@ def grocery():
     show(pd.DataFrame([row]))
 
 
-def nutrition5k():
-    evaluation = evaluate(DATA / "photos" / "nutrition5k" / "manifest.csv", methods="cnn", fold_column="fold")
-    show(evaluation.scores[["target", "mae", "r2", "coverage", "acceptance"]])
-
-
 def naip():
     captures = multispectral("naip_cities")
     captures.table["split"] = np.where(captures.column("fold") == "A", "test", "train")
@@ -103,7 +98,7 @@ def _compare(evaluation):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (translators, grocery, nutrition5k, naip, rig)}
+    parts = {part.__name__: part for part in (translators, grocery, naip, rig)}
     for part in sys.argv[1:] or parts:
         parts[part]()
         sys.stdout.flush()

@@ -10,9 +10,17 @@ from nutrispec.samples.base import Samples
 
 
 def read(
-    data: Any, *, signal: str | None = None, x_unit: str | None = None, references: Any = None
+    data: Any,
+    *,
+    signal: str | None = None,
+    x_unit: str | None = None,
+    references: Any = None,
+    strict: bool = True,
 ) -> Samples:
-    """Read files, folders or a DataFrame of spectra, or a manifest, folder or files of images."""
+    """Read files, folders or a DataFrame of spectra, or a manifest, folder or files of images.
+
+    Without `strict`, an image that cannot be used does not stop the reading, and is named in `problems`.
+    """
     if isinstance(data, Samples):
         if signal or x_unit or references is not None:
             raise InputError("These samples are already read. Give signal, x_unit and references to `read`.")
@@ -24,7 +32,7 @@ def read(
     if not hasattr(data, "columns") and holds_images(data):
         if references is not None:
             raise InputError("--references is for spectra. For images, put the values in the manifest.")
-        return read_captures(data)
+        return read_captures(data, strict=strict)
     return read_spectra(data, signal=signal, x_unit=x_unit, references=references)
 
 

@@ -56,7 +56,9 @@ def kind_of(samples: Samples) -> str:
 
 def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
     """The rows to learn from, with their lab values, labels and groups."""
-    samples = read(data, signal=plan.signal, x_unit=plan.x_unit, references=plan.references)
+    samples = read(
+        data, signal=plan.signal, x_unit=plan.x_unit, references=plan.references, strict=not plan.exclude
+    )
     excluded = {str(name) for name in plan.exclude}
     if unknown := excluded - set(samples.ids):
         raise InputError(

@@ -39,6 +39,11 @@ def replacing(path: str | Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def cache_folder() -> Path:
+    """Where this machine keeps what is safe to delete: encoders, embeddings and checkpoints."""
+    return Path(os.environ.get("NUTRISPEC_CACHE", Path.home() / ".cache" / "nutrispec"))
+
+
 def write_text(path: str | Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from nutrispec.cli.options import Group, Seed, _bands, _pairs, refuse_overwriting
+from nutrispec.cli.options import Group, Seed, parse_bands, parse_pairs, refuse_overwriting
 from nutrispec.cli.printing import Format, emit, show
 from nutrispec.errors import InputError
 from nutrispec.progress import note
@@ -43,12 +43,12 @@ def train(
     test = train_bands(
         data,
         method=method,
-        bands=None if bands is None else _bands(bands),
+        bands=None if bands is None else parse_bands(bands),
         group=group,
         fold_column=fold_column,
         holdout=holdout,
         seed=seed,
-        options={"device": device, "epochs": epochs} | _pairs(option, "--option", "size=128"),
+        options={"device": device, "epochs": epochs} | parse_pairs(option, "--option", "size=128"),
     )
     save_part(test.translator, output)
     write_band_report(test, report)

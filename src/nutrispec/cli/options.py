@@ -78,7 +78,7 @@ def _choices(
         "targets": target or (),
         "label": label,
         "group": group,
-        "nutrients": _pairs(nutrient, "--nutrient", "carbohydrate=0"),
+        "nutrients": parse_pairs(nutrient, "--nutrient", "carbohydrate=0"),
         "references": references,
         "coverage": coverage,
         "seed": seed,
@@ -88,10 +88,10 @@ def _choices(
         "exclude": exclude or (),
         "basis": basis,
         "carbohydrate": carbohydrate,
-        "bands": None if bands is None else _bands(bands),
+        "bands": None if bands is None else parse_bands(bands),
         "translator": translator,
         "options": {k: v for k, v in shortcuts.items() if v is not None}
-        | _pairs(option, "--option", "epochs=50"),
+        | parse_pairs(option, "--option", "epochs=50"),
     }
 
 
@@ -123,7 +123,7 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
         raise InputError(f"{output} is also an input, and would be lost. Write to another file.")
 
 
-def _pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
+def parse_pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
     for text in texts or ():
         if "=" not in text:
             raise InputError(f"{option} takes a name, '=' and a value, such as {example}; found '{text}'.")
@@ -136,7 +136,7 @@ def _range(text: str) -> tuple[float, float]:
     return float(ends[1]), float(ends[2])
 
 
-def _bands(text: str) -> tuple[float, ...]:
+def parse_bands(text: str) -> tuple[float, ...]:
     try:
         return () if text.casefold() == "none" else tuple(map(float, text.split(",")))
     except ValueError as error:

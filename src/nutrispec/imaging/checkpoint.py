@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import pickle
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from nutrispec.outputs import replacing
+from nutrispec.outputs import cache_folder, replacing
 from nutrispec.progress import note
 
 INTERVAL_SECONDS = 30.0
@@ -55,11 +54,7 @@ def checkpointed(settings: object, *data: np.ndarray) -> Iterator[Checkpoint]:
     digest = hashlib.sha256(repr((version("nutrispec"), torch.__version__, settings, shapes)).encode())
     for array in data:
         digest.update(np.ascontiguousarray(array).reshape(-1).data)
-    checkpoint = Checkpoint(
-        Path(os.environ.get("NUTRISPEC_CACHE", Path.home() / ".cache" / "nutrispec"))
-        / "checkpoints"
-        / f"{digest.hexdigest()[:32]}.pt"
-    )
+    checkpoint = Checkpoint(cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.pt")
     yield checkpoint
     with suppress(OSError):  # none was written
         checkpoint.path.unlink()

@@ -18,7 +18,7 @@ import safetensors.numpy
 from nutrispec.errors import InputError, require
 from nutrispec.imaging import encoder_source as source
 from nutrispec.method.graph import Graph
-from nutrispec.outputs import replacing, write_text
+from nutrispec.outputs import cache_folder, replacing, write_text
 from nutrispec.parts import Part
 from nutrispec.progress import note, track
 from nutrispec.samples.captures import Captures
@@ -29,7 +29,7 @@ OUTPUTS = ("pooled", "depth1", "depth2", "depth3", "depth4")  # `encoder_convert
 
 def _cache() -> Path:
     """The number changes whenever the conversion does."""
-    return Path(os.environ.get("NUTRISPEC_CACHE", Path.home() / ".cache" / "nutrispec")) / "encoders-1"
+    return cache_folder() / "encoders-1"
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,13 @@ def train(data: Any, **choices: Any) -> Model:
     assert model.record is not None
     for action, rows in model.record.findings.groupby("action", sort=False):
         note(f"Doubtful, and {action}: {listing(rows.id.unique())}. The report says why.")
+    translator = model.inputs.translator if isinstance(model.inputs, ImageInput) else None
+    if (
+        translator is not None
+        and isinstance(samples, Captures)
+        and (seen := translator.has_seen(samples).sum())
+    ):
+        note(f"The translator was trained on {seen} of these photos, so the held-out scores can flatter.")
     if model.withheld:
         note(f"No better than the mean out of fold, so withheld from predictions: {listing(model.withheld)}.")
     return model

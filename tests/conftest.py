@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-os.environ.setdefault("NUTRISPEC_JOBS", "1")
+for variable in ("NUTRISPEC_JOBS", "OMP_NUM_THREADS"):  # the tests themselves run side by side
+    os.environ.setdefault(variable, "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

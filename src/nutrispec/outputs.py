@@ -66,8 +66,13 @@ def csv_text(table: pd.DataFrame, header: bool = True) -> str:
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as plain values for JSON, with None where a value is missing."""
-    known = table.notna() & ~table.isin([math.inf, -math.inf])
-    return table.astype(object).where(known, None).to_dict("records")
+    names = table.columns.tolist()
+    return [dict(zip(names, map(_plain, row), strict=True)) for row in table.to_numpy(object).tolist()]
+
+
+def _plain(cell: Any) -> Any:
+    cell = cell.item() if hasattr(cell, "item") else cell
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
 def cell_text(cell: Any) -> str:

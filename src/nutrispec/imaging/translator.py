@@ -18,8 +18,8 @@ from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Capture, Captures
 from nutrispec.samples.memory_capture import resized
 
-_DETAIL_WINDOW = 5  # pixels, at the translator's size
-_DETAIL_RIDGE = 1e-4  # colours that vary by less than about 1% pass on no detail
+DETAIL_WINDOW = 5  # pixels, at the translator's size
+DETAIL_RIDGE = 1e-4  # colours that vary by less than about 1% pass on no detail
 
 
 def rgb_key(rgb: np.ndarray) -> str:
@@ -95,11 +95,11 @@ class PredictedCapture:
 
 def _local_slopes(rgb: np.ndarray, bands: np.ndarray) -> np.ndarray:
     """(bands, 3, size, size): how each band changes with each colour around each pixel."""
-    reach = _DETAIL_WINDOW // 2
+    reach = DETAIL_WINDOW // 2
     padded = np.pad(np.concatenate([rgb, bands]), ((0, 0), (reach, reach), (reach, reach)), mode="reflect")
-    windows = sliding_window_view(padded, (_DETAIL_WINDOW, _DETAIL_WINDOW), axis=(1, 2))
+    windows = sliding_window_view(padded, (DETAIL_WINDOW, DETAIL_WINDOW), axis=(1, 2))
     near = windows.transpose(1, 2, 0, 3, 4).reshape(*rgb.shape[1:], len(padded), -1)
     near = near - near.mean(axis=-1, keepdims=True)
-    covariance = near[..., :3, :] @ near.swapaxes(-1, -2) / _DETAIL_WINDOW**2
-    slopes = np.linalg.solve(covariance[..., :3] + _DETAIL_RIDGE * np.eye(3), covariance[..., 3:])
+    covariance = near[..., :3, :] @ near.swapaxes(-1, -2) / DETAIL_WINDOW**2
+    slopes = np.linalg.solve(covariance[..., :3] + DETAIL_RIDGE * np.eye(3), covariance[..., 3:])
     return np.ascontiguousarray(slopes.transpose(3, 2, 0, 1), dtype=np.float32)

@@ -7,7 +7,7 @@ matrix products, and the tests hold the two together.
 import numpy as np
 from PIL import Image
 
-from nutrispec.imaging.translator import _DETAIL_RIDGE, _DETAIL_WINDOW, Translator
+from nutrispec.imaging.translator import DETAIL_RIDGE, DETAIL_WINDOW, Translator
 from nutrispec.method.contract import Array
 from nutrispec.samples.memory_capture import resized
 
@@ -47,8 +47,8 @@ def _filtered(planes: Array, matrix: np.ndarray) -> Array:
 def _local_slopes(rgb: Array, bands: Array, side: int) -> list[Array]:
     """For each colour, (rows, bands, side, side): the guided filter's ridge regression, by Cramer's rule."""
     xp = rgb.__array_namespace__()
-    padded = np.pad(np.eye(side), ((_DETAIL_WINDOW // 2,) * 2, (0, 0)), mode="reflect")
-    mean = np.mean([padded[shift : shift + side] for shift in range(_DETAIL_WINDOW)], axis=0)
+    padded = np.pad(np.eye(side), ((DETAIL_WINDOW // 2,) * 2, (0, 0)), mode="reflect")
+    mean = np.mean([padded[shift : shift + side] for shift in range(DETAIL_WINDOW)], axis=0)
 
     def covariance(one: Array, other: Array) -> Array:
         return _filtered(one * other, mean) - _filtered(one, mean) * _filtered(other, mean)
@@ -56,8 +56,7 @@ def _local_slopes(rgb: Array, bands: Array, side: int) -> list[Array]:
     rgb, bands = xp.astype(rgb, xp.float64), xp.astype(bands, xp.float64)
     colours = [rgb[:, colour : colour + 1, :, :] for colour in range(3)]
     rows = [
-        covariance(rgb, colours[i]) + xp.asarray(_DETAIL_RIDGE * np.eye(3)[i, :, None, None])
-        for i in range(3)
+        covariance(rgb, colours[i]) + xp.asarray(DETAIL_RIDGE * np.eye(3)[i, :, None, None]) for i in range(3)
     ]
 
     def turned(row: Array, by: int) -> Array:

@@ -29,6 +29,7 @@ from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import Finding, Screened, screen
 from nutrispec.trust.sensitivity import tightened
+from nutrispec.validation.parallel import threads_for
 
 
 def train(data: Any, **choices: Any) -> Model:
@@ -78,8 +79,9 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     odd_energy = "stated energy is over 25% from its macronutrients: is it kJ, or is there alcohol?"
     findings = [Finding(row, odd_energy, "kept") for row in np.flatnonzero(energy_outliers(references))]
     if isinstance(inputs, SpectralInput):
-        screened = screen(task, panel, inputs.signal)
-        fit = method.fit(screened.task, settings)
+        with threads_for(len(samples)):
+            screened = screen(task, panel, inputs.signal)
+            fit = method.fit(screened.task, settings)
     else:
         fit = method.fit(task, settings)
         features = fit.held_out.features

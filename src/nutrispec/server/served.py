@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from nutrispec.errors import InputError
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.outputs import records
 from nutrispec.readers.conversion import Converter
 from nutrispec.readers.scans import Scans
 from nutrispec.samples.base import Samples
@@ -67,7 +66,7 @@ class Served:
                     f"The request holds over {MAX_ROWS:,} spectra, which is the limit. "
                     "Send it in parts, or use `nutrispec predict`."
                 )
-            rows += _records(self.model.predict_samples(block, show_rejected))
+            rows += records(self.model.predict_samples(block, show_rejected))
             if plotted and len(spectra) < MAX_PLOTTED:
                 spectra += self._as_seen(block[: MAX_PLOTTED - len(spectra)])
         answer = {"model": self.name, "predictions": rows, "notes": take_notes()}
@@ -94,18 +93,6 @@ def load_served(paths: Sequence[Path]) -> list[Served]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two models would be served as '{repeated[0]}'. Rename one of the files.")
     return [Served(name, load(path)) for name, path in zip(names, paths, strict=True)]
-
-
-def _records(table: pd.DataFrame) -> list[Answer]:
-    """As `outputs.records`, whose column-wise steps take five times as long as one prediction."""
-    names = table.columns.tolist()
-    return [
-        {
-            name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
-            for name, cell in zip(names, row, strict=True)
-        }
-        for row in table.to_numpy(object).tolist()
-    ]
 
 
 def _spectra(request: ScanRequest) -> Spectra:

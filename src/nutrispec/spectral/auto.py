@@ -12,6 +12,7 @@ from nutrispec.spectral.blend import Blend, KernelBlend, Projection, blend_estim
 from nutrispec.spectral.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.weights import blend_weights
 from nutrispec.validation.metrics import far_out
+from nutrispec.validation.parallel import threads_for
 
 _SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
 _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
@@ -25,7 +26,7 @@ _DOUBT_REASON = (
 
 @dataclass(frozen=True)
 class Settings:
-    landmarks: int = 1200  # kernels are exact up to this many rows, and low-rank beyond
+    landmarks: int = 1200  # kernels are exact up to a quarter more rows than this, and low-rank beyond
     kernels: int = 14  # the most kernel members kept; prediction time grows with it
 
 
@@ -62,7 +63,8 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[B
     copies = np.argsort(np.argsort(firsts))[copies]
     task = task.take(np.sort(firsts))
     if len(task.x) > _SURVEY_ROWS and len(members) > settings.kernels:
-        members = _shortlist(task, settings, members)
+        with threads_for(_SURVEY_ROWS):
+            members = _shortlist(task, settings, members)
     fitted, errors, weights = _weigh(task, settings, members)
     mean = task.y.mean(axis=0)
 

@@ -30,7 +30,7 @@ class Scalings(Part, name="scalings"):
     def gains(self, x: Array) -> Array:
         xp = x.__array_namespace__()
         spread, slopes = deviation(x), x @ xp.asarray(self.filters)
-        sizes = xp.sqrt((slopes * slopes) @ xp.asarray(self.owners) + 1e-60)
+        sizes = xp.sqrt((slopes * slopes) @ xp.asarray(self.owners) + 1e-30)
         return 1 / xp.concat([xp.ones_like(spread), spread, sizes], axis=1)
 
 

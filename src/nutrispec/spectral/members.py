@@ -104,7 +104,7 @@ def fit_members(
     axis: np.ndarray,
     landmarks: int,
 ) -> Iterator[Fitted]:
-    """Fit centred targets. Kernels are exact up to `landmarks` rows, and low-rank (Nystrom) beyond."""
+    """Fit centred targets. Kernels are exact up to about `landmarks` rows, and low-rank (Nystrom) beyond."""
     gains, blocks = make_scalings(axis).gains(x), group_blocks(groups)
     if (group_count := len(np.unique(groups))) < 7 * _LEARNED_COORDINATES:
         members = [member for member in members if not member.relevance]
@@ -159,6 +159,7 @@ def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.nd
 def _fit_kernel(
     points: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], most: int
 ) -> tuple[Solution, Kernel]:
+    most = len(points) if len(points) <= 1.25 * most else most  # just past the limit, exact is also quicker
     chosen = points[np.sort(np.random.default_rng(0).permutation(len(points))[:most])]
     landmarks = Landmarks(chosen)
     kernel = matern(landmarks.squared_distances(chosen))

@@ -19,7 +19,7 @@ def deviation(x: Array) -> Array:
     """(rows, 1): each spectrum's standard deviation, which SNV divides by."""
     xp = x.__array_namespace__()
     centred = x - xp.mean(x, axis=1, keepdims=True)
-    return xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-60)
+    return xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-30)
 
 
 @dataclass(frozen=True)

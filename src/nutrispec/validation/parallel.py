@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -11,6 +11,8 @@ from nutrispec.progress import track
 
 A = TypeVar("A")
 R = TypeVar("R")
+
+_SMALL_ROWS = 800
 
 
 def parallel_map(
@@ -34,6 +36,13 @@ def parallel_map(
     calls = (joblib.delayed(partial(function, item))() for item in items)
     with threadpool_limits(1 if threads and jobs != 1 else None):
         yield from track(run(calls), description, total)
+
+
+def threads_for(rows: int) -> AbstractContextManager[object]:
+    """One BLAS thread for small problems, on which more only wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1 if rows <= _SMALL_ROWS else None, "blas")
 
 
 @contextmanager

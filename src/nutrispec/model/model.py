@@ -16,6 +16,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor
 from nutrispec.model import archive
 from nutrispec.model.data import stream
+from nutrispec.model.frame import quick_frame
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.record import TrainingRecord, join_assessments
 from nutrispec.model.spectral_input import SpectralInput
@@ -152,8 +153,8 @@ class Model(Part, name="model"):
             reasons = np.where(
                 accepted, f"withheld, as not shown to beat the mean: {listing(withheld)}", reasons
             )
-        columns |= {"basis": [self.panel.basis] * len(ids), "accepted": accepted, "reason": reasons}
-        return pd.DataFrame(columns, copy=False)
+        basis = np.full(len(ids), self.panel.basis, dtype=object)
+        return quick_frame(columns | {"basis": basis, "accepted": accepted, "reason": reasons})
 
     @property
     def withheld(self) -> list[str]:

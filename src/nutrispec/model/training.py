@@ -55,6 +55,11 @@ def train(data: Any, **choices: Any) -> Model:
 
 def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     """Screen, fit and calibrate. Everything is learned from these rows alone."""
+    with threads_for(len(samples)):
+        return _fit_model(samples, references, plan)
+
+
+def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     method = find_method(kind_of(samples), plan.method)
     settings = make_settings(method, plan.options)
     _check_enough(samples, references, plan.coverage)
@@ -79,9 +84,8 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     odd_energy = "stated energy is over 25% from its macronutrients: is it kJ, or is there alcohol?"
     findings = [Finding(row, odd_energy, "kept") for row in np.flatnonzero(energy_outliers(references))]
     if isinstance(inputs, SpectralInput):
-        with threads_for(len(samples)):
-            screened = screen(task, panel, inputs.signal)
-            fit = method.fit(screened.task, settings)
+        screened = screen(task, panel, inputs.signal)
+        fit = method.fit(screened.task, settings)
     else:
         fit = method.fit(task, settings)
         features = fit.held_out.features

@@ -59,7 +59,7 @@ def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Ite
         if not len(frame):
             continue
         bands, positions, others = _layout(tuple(frame.columns.tolist()), source, x_unit)
-        spectral = frame.take(positions, axis=1)
+        spectral = frame if len(positions) == frame.shape[1] else frame.take(positions, axis=1)
         if (cells := spectral.to_numpy()).dtype.kind in "fiu":
             values = np.array(cells, dtype=float, order="C")
         elif all(dtype.kind in "fiu" for dtype in spectral.dtypes):  # pandas' own nullable numbers

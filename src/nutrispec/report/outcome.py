@@ -53,7 +53,9 @@ def outcome_plots(outcome: Outcome) -> list[Figure]:
     """For each target: predicted against reference, residuals, and error against acceptance."""
     targets, plots = outcome.references.panel.targets, []
     if targets:
-        figure, axes = new_figure(len(targets), 3, height=2.8)
+        figure, axes = new_figure(len(targets), 3, height=2.8, layout=None)
+        inches = figure.get_figheight()  # fixed margins, since fitting them takes a second drawing
+        figure.subplots_adjust(0.07, 0.5 / inches, 0.99, 1 - 0.3 / inches, wspace=0.3, hspace=0.42)
         for i, row in enumerate(axes):
             _target_row(outcome, i, row)
         axes[0, 0].legend(frameon=False, fontsize=8)
@@ -73,6 +75,8 @@ def _target_row(outcome: Outcome, i: int, axes: Any) -> None:
     value, errors = outcome.assessment.value[:, i], outcome.errors[:, i]
     drawn = np.isfinite(errors) & (np.arange(len(truth)) % (1 + len(truth) // _MOST_POINTS) == 0)
     half = (outcome.assessment.high - outcome.assessment.low)[drawn, i] / 2
+    for panel in axes:
+        panel.locator_params(nbins=5)
     axes[1].vlines(value[drawn], -half, half, color=GREY, alpha=0.25, linewidth=1)
     for label, rows, colour in (
         ("accepted", outcome.accepted, BLUE),

@@ -8,7 +8,7 @@ import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 import matplotlib
@@ -28,10 +28,14 @@ class Section:
 
 
 def new_figure(
-    rows: int = 1, columns: int = 1, width: float = 3.6, height: float = 3.0
+    rows: int = 1,
+    columns: int = 1,
+    width: float = 3.6,
+    height: float = 3.0,
+    layout: Literal["constrained"] | None = "constrained",
 ) -> tuple[Figure, Any]:
     """A figure and its 2-D array of axes. `width` and `height` are those of one panel, in inches."""
-    figure = Figure(figsize=(columns * width, rows * height), layout="constrained")
+    figure = Figure(figsize=(columns * width, rows * height), layout=layout)
     axes = figure.subplots(rows, columns, squeeze=False)
     for panel in axes.flat:
         panel.spines[["top", "right"]].set_visible(False)
@@ -53,7 +57,7 @@ def _block(item: str | pd.DataFrame | Figure) -> dict[str, Any]:
             if "mathdefault" not in text.get_text():  # a user's dollar signs are not formulas
                 text.set_parse_math(False)
         picture = io.BytesIO()
-        item.savefig(picture, format="png", dpi=120)
+        item.savefig(picture, format="png", dpi=120, pil_kwargs={"compress_level": 3})
         return {
             "png": base64.b64encode(picture.getvalue()).decode(),
             "width": round(item.get_figwidth() * 96),

@@ -17,7 +17,12 @@ def matern(squared_distances: Array) -> Array:
     """The Matern 5/2 kernel. Coordinates already hold its factor of root 5 over the length scale."""
     xp = squared_distances.__array_namespace__()
     distances = xp.sqrt(squared_distances)
-    return (squared_distances * (1 / 3) + distances + 1) * xp.exp(-distances)
+    kernel = squared_distances * (1 / 3)  # in place from here, since new arrays cost more than the arithmetic
+    kernel += distances
+    kernel += 1
+    distances *= -1
+    kernel *= xp.exp(distances)
+    return kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from nutrispec.progress import track
 from nutrispec.spectral.latent import LatentModel, leverage_spread
 from nutrispec.spectral.views import VIEWS, with_snv
 
-_SURVIVORS = (8, 4, 3, 3, 3)  # the views that go on after each fold
+_SURVIVORS = (6, 3, 2, 2, 2)  # the views that go on after each fold
 _RUNNERS_UP = 1.05  # the fewest components whose squared error is within this factor of the best are taken
 
 

@@ -8,7 +8,7 @@ from nutrispec.method.geometry import Landmarks
 from nutrispec.spectral.blend import matern
 
 _MOST_ROWS = 300
-_STEPS = 25
+_STEPS = 18
 
 
 def relevances(points: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -90,14 +90,15 @@ def _mend_lab_values(task: Task, judged: np.ndarray) -> np.ndarray:
     y, open_columns = task.y.copy(), np.array(measured)
     for _ in range(_ROUNDS):
         part = replace(task, y=y).take_targets(open_columns)
-        held_out = auto.fit(part, auto.Settings(landmarks=300), _QUICK_BLEND).held_out
+        held_out = auto.fit(part, auto.Settings(landmarks=200), _QUICK_BLEND).held_out
         errors = np.abs(part.y - held_out.value)
         # Wrong both for a scan this hard and for any scan.
         sizes = np.minimum(_robust_size(errors / held_out.spread), _robust_size(errors))
         sizes = np.nan_to_num(sizes) * judged[:, None]
         gross = (sizes > _GROSS) & (sizes > sizes.max(axis=0) / 2)
         y[:, open_columns] = np.where(gross, held_out.value, part.y)
-        if not (open_columns := open_columns[gross.any(axis=0)]).size:
+        hiding = ((sizes > _GROSS) & ~gross).any(axis=0) | (sizes.max(axis=0) > 4 * _GROSS)
+        if not (open_columns := open_columns[hiding]).size:
             break
     return y
 

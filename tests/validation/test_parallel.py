@@ -27,6 +27,18 @@ def test_local_workers_keep_the_order(monkeypatch):
     assert list(parallel_map(abs, range(-20, 0), "")) == list(range(20, 0, -1))
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_long_files_are_predicted_alike_by_several_threads(
+    suffix, mixtures, mixture_model, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NUTRISPEC_JOBS", "2")
+    scans = mixtures(30_000, seed=1)
+    getattr(scans, f"to_{suffix}")(path := tmp_path / f"scans.{suffix}", index=False)
+    blocks = list(mixture_model.predict_blocks(path))
+    assert len(blocks) > 6
+    pd.testing.assert_frame_equal(pd.concat(blocks, ignore_index=True), mixture_model.predict(scans))
+
+
 def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(
     workers, mixtures, mixture_model, tmp_path
 ):

@@ -1,6 +1,7 @@
 """Turning whatever the user gives into samples: spectra or captures."""
 
 from collections.abc import Iterator
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,13 @@ def stream(data: Any, inputs: Any, signal: str | None, x_unit: str | None) -> It
     else:
         from nutrispec.readers.spectra import stream_spectra
 
-        yield from stream_spectra(data, signal=signal, x_unit=x_unit)
+        # Workers' threads ask for the next block, and a reader's NumPy error state must not notice.
+        context, blocks = copy_context(), stream_spectra(data, signal=signal, x_unit=x_unit)
+        try:
+            while (block := context.run(next, blocks, None)) is not None:
+                yield block
+        finally:
+            context.run(blocks.close)
 
 
 def _refuse_bare_array(data: Any) -> None:

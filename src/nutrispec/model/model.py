@@ -28,7 +28,7 @@ from nutrispec.trust.reasons import diagnose, reason
 from nutrispec.trust.verdict import Assessment, Trust, Verdict
 from nutrispec.validation.parallel import parallel_map
 
-_BLOCK_ROWS = 256  # keeps kernel matrices in the processor's cache
+_BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)

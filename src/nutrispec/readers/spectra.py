@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -66,7 +66,7 @@ def read_spectra(
 
 def stream_spectra(
     sources: Sources, *, signal: str | None = None, x_unit: str | None = None
-) -> Iterator[Spectra]:
+) -> Generator[Spectra, None, None]:
     """Blocks of a few thousand spectra at most, in input order, each on its own grid.
 
     Among several files, one that cannot be read gives one row with a problem.

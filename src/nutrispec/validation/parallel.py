@@ -1,6 +1,7 @@
 """The one parallel map: local cores by default, or a Dask cluster."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -32,6 +33,8 @@ def parallel_map(
     total = len(items) if isinstance(items, list) else total
     jobs = 1 if total == 1 else int(os.environ.get("NUTRISPEC_JOBS", "-1"))
     run = joblib.Parallel(jobs, return_as="generator", prefer="threads" if threads else None, batch_size=1)
+    # joblib takes a worker that has imported PyTorch for one that leaks, and replaces it. No job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
     # As one partial, a job travels whole. Dask would scatter its arguments, and lose them with a worker.
     calls = (joblib.delayed(partial(function, item))() for item in items)
     with threadpool_limits(1 if threads and jobs != 1 else None):

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nutrispec.cli.options import Data, Scheduler, refuse_overwriting, with_training_options
+from nutrispec.cli.options import Data, FoldColumn, Scheduler, check_result_folder, with_training_options
 from nutrispec.cli.printing import Format, emit, show, show_scores
 from nutrispec.progress import note
 
@@ -15,9 +15,7 @@ def command(
     method: Annotated[
         list[str] | None, Option(help="A method to test; 'paper' is the NIR paper's line-up.")
     ] = None,
-    fold_column: Annotated[
-        str | None, Option(metavar="COL", help="Each row's test fold, or 'train'.")
-    ] = None,
+    fold_column: FoldColumn = None,
     folds: Annotated[int | None, Option(min=2, help="5 by default, and 10 for 'paper'.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, CSV and JSON.")
@@ -29,10 +27,9 @@ def command(
     from nutrispec.validation.parallel import cluster
     from nutrispec.workflows.evaluate import evaluate
 
-    if output is not None:
-        for name in ("scores", "predictions", "comparison", "confused", "paper_*"):
-            for existing in output.glob(f"{name}.csv"):
-                refuse_overwriting(existing, [*data, choices["references"]])
+    check_result_folder(
+        output, ("scores", "predictions", "comparison", "confused", "paper_*"), [*data, choices["references"]]
+    )
     with cluster(scheduler):
         evaluation = evaluate(data, methods=method or (), fold_column=fold_column, folds=folds, **choices)
     if form == Format.table:

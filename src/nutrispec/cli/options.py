@@ -28,6 +28,7 @@ LabSheet = Annotated[Path | None, Option("--references", metavar="TABLE", help="
 Group = Annotated[
     str | None, Option(metavar="COL", help="The column of physical samples. Overrides all others.")
 ]
+FoldColumn = Annotated[str | None, Option(metavar="COL", help="Each row's test fold, or 'train'.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 OutputFile = Annotated[Path | None, Option("--output", "-o", help="Write here, as CSV or by a .json suffix.")]
 OutputFormat = Annotated[Format | None, Option("--format", help="A table by default.")]
@@ -121,6 +122,17 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
         and any(file.exists() and file.samefile(output) for file in files)
     ):
         raise InputError(f"{output} is also an input, and would be lost. Write to another file.")
+
+
+def check_result_folder(output: Path | None, tables: Iterable[str], inputs: list[Path | None]) -> None:
+    """Before the work starts: `output` is no file, and no CSV named by the patterns `tables` is an input."""
+    if output is None:
+        return
+    if output.is_file():
+        raise InputError(f"{output} is a file. Give -o a folder.")
+    for name in tables:
+        for existing in output.glob(f"{name}.csv"):
+            refuse_overwriting(existing, inputs)
 
 
 def parse_pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:

@@ -3,9 +3,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nutrispec.cli.options import Data, OutputFormat, Scheduler, refuse_overwriting, with_training_options
+from nutrispec.cli.options import (
+    Data,
+    FoldColumn,
+    OutputFormat,
+    Scheduler,
+    check_result_folder,
+    with_training_options,
+)
 from nutrispec.cli.printing import Format, emit, show
-from nutrispec.errors import InputError
 from nutrispec.progress import note
 
 
@@ -29,9 +35,7 @@ def command(
             help="For images: score the chosen sets with this. For spectra: read the full spectrum with it."
         ),
     ] = None,
-    fold_column: Annotated[
-        str | None, Option(metavar="COL", help="Each row's test fold, or 'train'.")
-    ] = None,
+    fold_column: FoldColumn = None,
     folds: Annotated[int | None, Option(min=2, help="Outer folds; 5 by default.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, plots and CSV.")
@@ -43,11 +47,7 @@ def command(
     from nutrispec.validation.parallel import cluster
     from nutrispec.workflows.select import select
 
-    if output is not None:
-        if output.is_file():
-            raise InputError(f"{output} is a file. Give -o a folder.")
-        for name in ("selection.csv", "correlations.csv"):
-            refuse_overwriting(output / name, [*data, choices["references"]])
+    check_result_folder(output, ("selection", "correlations"), [*data, choices["references"]])
     with cluster(scheduler):
         selection = select(
             data,

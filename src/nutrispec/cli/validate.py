@@ -11,10 +11,9 @@ from nutrispec.cli.options import (
     OutputFormat,
     Signal,
     XUnit,
-    refuse_overwriting,
+    check_result_folder,
 )
 from nutrispec.cli.printing import Format, emit, show
-from nutrispec.errors import InputError
 from nutrispec.progress import note
 
 
@@ -34,11 +33,7 @@ def command(
     """Test a saved model against new lab values: fine, correct the bias, or recalibrate."""
     from nutrispec.workflows.validate import ADVICE, validate
 
-    if output is not None:
-        if output.is_file():
-            raise InputError(f"{output} is a file. Give -o a folder.")
-        for name in ("validation.csv", "predictions.csv"):
-            refuse_overwriting(output / name, [*data, references])
+    check_result_folder(output, ("validation", "predictions"), [*data, references])
     validation = validate(model, data, references=references, group=group, signal=signal, x_unit=x_unit)
     if form in (None, Format.table):
         scores = validation.scores

@@ -12,15 +12,9 @@ import numpy as np
 
 from nutrispec.imaging.views import CLASSES, POOLED, Viewer, Views
 from nutrispec.method.contract import Array, Estimate
-from nutrispec.method.geometry import Landmarks
+from nutrispec.method.geometry import Landmarks, softmax
 from nutrispec.parts import Part
 from nutrispec.samples.captures import Captures
-
-
-def softmax(logits: Array) -> Array:
-    xp = logits.__array_namespace__()
-    odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))
-    return odds / xp.sum(odds, axis=1, keepdims=True)
 
 
 def evidence(scores: Array) -> Array:

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from nutrispec.imaging.encoder import Encoder
-from nutrispec.imaging.head import EncoderModel, QuantityHead, softmax
+from nutrispec.imaging.head import EncoderModel, QuantityHead
 from nutrispec.imaging.head_classes import fit_classes
 from nutrispec.imaging.head_groups import anchors_of, nearest_other_group, sitting_folds, spaced
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.views import BANDS, CLASSES, POOLED, Viewer, Views
 from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.method.geometry import softmax
 from nutrispec.samples.captures import Captures
 
 _MOST_FAMILIAR = 4000

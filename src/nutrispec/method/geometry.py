@@ -1,4 +1,4 @@
-"""Linear algebra that methods and guards share."""
+"""Array arithmetic that methods and guards share."""
 
 import numpy as np
 
@@ -35,3 +35,9 @@ class Landmarks:
         xp = points.__array_namespace__()
         lengths = xp.sum(points * points, axis=-1, keepdims=True)
         return xp.abs(xp.concat([points, xp.ones_like(lengths), lengths], axis=-1) @ xp.asarray(self._terms))
+
+
+def softmax(logits: Array) -> Array:
+    xp = logits.__array_namespace__()
+    odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))
+    return odds / xp.sum(odds, axis=1, keepdims=True)

@@ -33,7 +33,7 @@ def fit(task: Task, settings: Settings) -> Fit:
     smallest = min(known[folds != fold].sum(axis=0).min() for fold in np.unique(folds))
     count = max(1, min(settings.max_components, smallest - 2, len(task.axis)))
     filters = [view.matrix(task.axis) for view in VIEWS]
-    predictions, leverages = _search(task, filters, count)
+    predictions, leverages = _search(task, base, folds, filters, count)
 
     value, leverage, chosen, details = np.empty_like(task.y), np.empty_like(task.y), [], []
     for j, target in enumerate(task.targets):
@@ -41,7 +41,7 @@ def fit(task: Task, settings: Settings) -> Fit:
         squares[..., np.isnan(predictions[j]).any(axis=(0, 2)), :] = 1e100  # the views that dropped out
         by_fold = {fold: squares[folds == fold].sum(axis=0) for fold in np.unique(folds)}
         total = squares.sum(axis=0)
-        for fold, own in by_fold.items():  # a fold's errors take no part in the choice that is scored on it
+        for fold, own in by_fold.items():  # among the survivors, a fold is scored on the other folds' choice
             v, a = _choose(total - own)
             test = folds == fold
             value[test, j], leverage[test, j] = predictions[j, test, v, a], leverages[j, test, v, a]
@@ -57,9 +57,11 @@ def fit(task: Task, settings: Settings) -> Fit:
     return Fit(model, Estimate(value, leverage_spread(leverage)), details=tuple(details))
 
 
-def _search(task: Task, filters: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
+def _search(
+    task: Task, base: np.ndarray, folds: np.ndarray, filters: list[np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Held-out predictions and leverages, (targets, rows, views, components); NaN once a view has dropped out."""
-    base, folds, known = with_snv(task.x), task.folds(), np.isfinite(task.y)
+    known = np.isfinite(task.y)
     predictions = np.full((len(task.targets), len(task.x), len(VIEWS), count), np.nan, dtype=np.float32)
     leverages = np.zeros_like(predictions)
     distinct = [

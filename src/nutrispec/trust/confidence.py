@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Array
+from nutrispec.method.geometry import softmax
 from nutrispec.parts import Part
 
 
@@ -30,6 +31,4 @@ class Confidence(Part, name="confidence"):
         return cls(float(np.exp(minimize_scalar(loss, bounds=(-8, 10), method="bounded").x)))
 
     def probabilities(self, logits: Array) -> Array:
-        xp = logits.__array_namespace__()
-        odds = xp.exp((logits - xp.max(logits, axis=1, keepdims=True)) / self.temperature)
-        return odds / xp.sum(odds, axis=1, keepdims=True)
+        return softmax(logits / self.temperature)

@@ -9,11 +9,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
 from nutrispec.imaging import head_quantities
-from nutrispec.imaging.head import softmax
 from nutrispec.imaging.head_classes import fit_classes
 from nutrispec.imaging.head_groups import sitting_folds, spaced
 from nutrispec.imaging.head_quantities import fit_quantities
 from nutrispec.imaging.head_ridge import PENALTIES, ridge
+from nutrispec.method.geometry import softmax
 from nutrispec.validation.folds import group_folds
 
 

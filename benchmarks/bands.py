@@ -9,12 +9,12 @@ from data import DATA
 
 from nutrispec.cli.printing import show, show_scores
 from nutrispec.datasets.rig import simulate_rig
-from nutrispec.imaging.quality import psnr
-from nutrispec.imaging.translator_scores import score_translator
-from nutrispec.imaging.translator_training import train_translator
+from nutrispec.imaging.translator.quality import psnr
+from nutrispec.imaging.translator.scores import score_translator
+from nutrispec.imaging.translator.training import train_translator
 from nutrispec.model.training import train
-from nutrispec.readers.manifest import read_captures
-from nutrispec.workflows.evaluate import evaluate
+from nutrispec.readers.images.manifest import read_captures
+from nutrispec.workflows.evaluation.evaluate import evaluate
 
 SALAMI_BANDS = (410, 835, 863, 880, 913, 929, 940)  # those that RGB does not cover
 

@@ -10,9 +10,9 @@ import numpy as np
 from data import DATA
 
 import nutrispec
-from nutrispec.imaging.encoder import SIGLIP, Encoder
-from nutrispec.imaging.encoder_source import locate
-from nutrispec.readers.manifest import read_captures
+from nutrispec.imaging.encoder.frozen import SIGLIP, Encoder
+from nutrispec.imaging.encoder.source import locate
+from nutrispec.readers.images.manifest import read_captures
 
 METHOD = "encoder" if "resnet" in sys.argv else "auto"
 

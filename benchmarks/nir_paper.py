@@ -14,12 +14,12 @@ from data import DATA
 import nutrispec
 from nutrispec.cli.printing import table_text
 from nutrispec.datasets.nir_simulation import simulate_foods
+from nutrispec.numerics.bootstrap import resampled, with_interval
+from nutrispec.numerics.error_scale import ErrorScale
+from nutrispec.numerics.folds import group_folds
+from nutrispec.numerics.paper_metrics import Errors
 from nutrispec.nutrition.energy import energy_mismatch
-from nutrispec.spectral.error_scale import ErrorScale
-from nutrispec.validation.bootstrap import resampled, with_interval
-from nutrispec.validation.folds import group_folds
-from nutrispec.validation.paper_metrics import Errors
-from nutrispec.workflows.paper_study import PROPOSED, errors_of, ranking_skill
+from nutrispec.workflows.evaluation.paper_study import PROPOSED, errors_of, ranking_skill
 
 SEEDS = range(5)
 

@@ -17,9 +17,9 @@ import pandas as pd
 from data import DATA
 from PIL import Image
 
-from nutrispec.datasets.foods import foods
-from nutrispec.imaging.zero_shot import Sight, recogniser
-from nutrispec.readers.manifest import read_captures
+from nutrispec.food.naming import Sight, recogniser
+from nutrispec.food.tables import foods
+from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.photo import photo
 
 # The names that count as right for a coarse class, where that is not just the class's own name.

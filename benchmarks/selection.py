@@ -12,7 +12,7 @@ from data import DATA
 
 from nutrispec.cli.printing import show
 from nutrispec.datasets.rig import PLANTED, simulate_rig
-from nutrispec.workflows.select import select
+from nutrispec.workflows.selection.select import select
 
 
 def spectra():

@@ -28,7 +28,7 @@ from PIL import Image
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.model.export import export
-from nutrispec.workflows.demo import demo_model, demo_scans
+from nutrispec.workflows.demos.spectra import demo_model, demo_scans
 
 CLIENTS, PHOTO_CLIENTS, FILE_CLIENTS = 32, 4, 4
 ROUNDS = 500

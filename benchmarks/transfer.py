@@ -15,8 +15,8 @@ from data import DATA
 
 import nutrispec
 from nutrispec.samples.targets import lab_values
-from nutrispec.workflows.suggest import suggest
-from nutrispec.workflows.transfer import transfer
+from nutrispec.workflows.maintain.suggest import suggest
+from nutrispec.workflows.maintain.transfer import transfer
 
 TRANSFERRED, FIRST_SEED = 15, 100
 PDS = {"window_length": 2, "n_components": 1, "scale": False}  # the best of six tried on corn

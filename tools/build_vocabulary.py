@@ -19,8 +19,8 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import save
 
-from nutrispec.datasets.foods import DATA, MARGINS, NUTRIENTS, USDA_TABLES
-from nutrispec.imaging.encoder import SIGLIP, Encoder
+from nutrispec.food.tables import DATA, MARGINS, NUTRIENTS, USDA_TABLES
+from nutrispec.imaging.encoder.frozen import SIGLIP, Encoder
 from nutrispec.progress import track
 
 SOURCE = Path(__file__).with_name("vocabulary.txt")

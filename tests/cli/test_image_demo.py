@@ -1,6 +1,6 @@
 import pandas as pd
 
-from nutrispec.imaging.schedule import Schedule
+from nutrispec.imaging.learning.schedule import Schedule
 
 
 def test_the_demo_compares_three_inputs_and_leaves_a_model_that_predicts(cli, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from nutrispec.datasets.rig import BANDS, PLANTED, simulate_rig, write_rig
-from nutrispec.readers.manifest import read_captures
+from nutrispec.readers.images.manifest import read_captures
 
 
 def test_look_alikes_differ_only_in_one_planted_band():

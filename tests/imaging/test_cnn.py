@@ -6,9 +6,10 @@ import torch
 
 from nutrispec.datasets.rig import PLANTED, simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.imaging import cnn, vgg16
-from nutrispec.imaging.recogniser_networks import vgg16 as vgg16_layers
-from nutrispec.imaging.recogniser_training import recogniser_loss
+from nutrispec.imaging.cnn import small as cnn
+from nutrispec.imaging.cnn import vgg16
+from nutrispec.imaging.cnn.architectures import vgg16 as vgg16_layers
+from nutrispec.imaging.cnn.training import recogniser_loss
 from nutrispec.method.contract import Task
 from nutrispec.nutrition.target import Target
 from nutrispec.samples.references import find_references

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from torch import nn
 
 from nutrispec.errors import InputError
-from nutrispec.imaging import checkpoint
-from nutrispec.imaging.layers import convolution, mirrored
-from nutrispec.imaging.loop import Lesson, train_network, validation_mask
-from nutrispec.imaging.schedule import Schedule
+from nutrispec.imaging.learning import checkpoint
+from nutrispec.imaging.learning.layers import convolution, mirrored
+from nutrispec.imaging.learning.loop import Lesson, train_network, validation_mask
+from nutrispec.imaging.learning.schedule import Schedule
 
 IMAGES = np.random.default_rng(0).random((12, 4, 8, 8), dtype=np.float32)
 SCHEDULE = Schedule(epochs=4, batch_size=4, device="cpu")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
-from nutrispec.imaging.quality import MAX_PSNR, psnr, ssim
+from nutrispec.imaging.translator.quality import MAX_PSNR, psnr, ssim
 
 
 @given(st.integers(7, 40), st.integers(7, 40), st.floats(0.001, 0.5), st.integers(0, 99))

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.imaging.quality import psnr
-from nutrispec.imaging.translator import PredictedCapture, Translator
-from nutrispec.imaging.translator_networks import UNet
-from nutrispec.imaging.translator_scores import score_translator, typical_and_worst
-from nutrispec.imaging.translator_training import train_translator
+from nutrispec.imaging.translator.architectures import UNet
+from nutrispec.imaging.translator.predictor import PredictedCapture, Translator
+from nutrispec.imaging.translator.quality import psnr
+from nutrispec.imaging.translator.scores import score_translator, typical_and_worst
+from nutrispec.imaging.translator.training import train_translator
 from nutrispec.method.graph import Graph
-from nutrispec.model.archive import save_part
+from nutrispec.model.file.archive import save_part
 from nutrispec.samples.base import per_row
 from nutrispec.samples.memory_capture import ArrayCapture, resized
 
@@ -97,9 +97,9 @@ def test_unet_has_the_papers_depths_and_one_net_for_each_band():
 def test_using_a_saved_one_imports_no_torch(translator, tmp_path):
     save_part(translator, tmp_path / "t.nsm")
     code = (
-        "import sys, nutrispec.imaging.network\n"
-        "from nutrispec.imaging.translator import Translator\n"
-        "from nutrispec.model.archive import load_part\n"
+        "import sys, nutrispec.imaging.cnn.predictor\n"
+        "from nutrispec.imaging.translator.predictor import Translator\n"
+        "from nutrispec.model.file.archive import load_part\n"
         "print(load_part(sys.argv[1], Translator).bands, 'torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.nsm"], text=True)

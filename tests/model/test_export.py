@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.datasets.tecator import load_tecator
-from nutrispec.imaging.encoder import OUTPUTS, Encoder
+from nutrispec.imaging.encoder.frozen import OUTPUTS, Encoder
 from nutrispec.method.graph import Graph
 from nutrispec.model import export as exporting
 from nutrispec.model.export import export
 from nutrispec.model.traced_bands import with_predicted_bands
 from nutrispec.trust.verdict import Verdict
-from nutrispec.workflows.transfer import transfer
+from nutrispec.workflows.maintain.transfer import transfer
 
 pytest.importorskip("ndonnx")
 TRAINING, TEST = load_tecator()
@@ -172,7 +172,7 @@ def rig(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def translators(rig):
-    from nutrispec.imaging.translator_training import train_translator
+    from nutrispec.imaging.translator.training import train_translator
 
     return {size: train_translator(rig, np.arange(len(rig)), epochs=2, size=size) for size in (32, 48)}
 

@@ -10,7 +10,7 @@ import torch
 
 from nutrispec import train
 from nutrispec.datasets.rig import simulate_rig, write_rig
-from nutrispec.imaging.translator import Translator
+from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.method.graph import Graph
 from nutrispec.outputs import csv_text, write_text
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nutrispec import read, train
 from nutrispec.outputs import csv_text, write_text
-from nutrispec.workflows.transfer import transfer
+from nutrispec.workflows.maintain.transfer import transfer
 
 folder = Path(__file__).parent / "transferred"
 meat = read(Path(__file__).parents[2] / "src" / "nutrispec" / "datasets" / "data" / "tecator.csv")

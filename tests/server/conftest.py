@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 import nutrispec
-from nutrispec.datasets.foods import prompts
 from nutrispec.datasets.tecator import load_tecator
-from nutrispec.imaging.encoder import OUTPUTS, Encoder
-from nutrispec.workflows.demo import demo_scans
+from nutrispec.food.tables import prompts
+from nutrispec.imaging.encoder.frozen import OUTPUTS, Encoder
+from nutrispec.workflows.demos.spectra import demo_scans
 
 pytest.importorskip("fastapi")
 httpx = pytest.importorskip("httpx")

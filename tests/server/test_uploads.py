@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.errors import require
-from nutrispec.imaging.encoder import Encoder
+from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.outputs import records
-from nutrispec.readers.images import Picture
+from nutrispec.readers.images.files import Picture
 from nutrispec.server import schemas, served
 from nutrispec.server.uploads import _plain_name
 

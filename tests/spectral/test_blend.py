@@ -9,11 +9,11 @@ from sklearn.linear_model import Ridge
 
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
-from nutrispec.method.geometry import Landmarks, principal_axes
-from nutrispec.spectral.blend import matern
-from nutrispec.spectral.pls import _components
-from nutrispec.spectral.ridge import group_blocks, solve
-from nutrispec.spectral.views import View
+from nutrispec.numerics.linalg import Landmarks, principal_axes
+from nutrispec.numerics.ridge import group_blocks, solve
+from nutrispec.spectral.blend.predictor import matern
+from nutrispec.spectral.pls.fitting import _components
+from nutrispec.spectral.preprocessing import View
 
 
 @given(st.integers(0, 999), st.sampled_from([3, 40]), st.sampled_from([3, 25]))

@@ -5,10 +5,10 @@ import pytest
 
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.imaging.translator_training import train_translator
+from nutrispec.imaging.translator.training import train_translator
 from nutrispec.model.plan import Plan
-from nutrispec.workflows.band_study import PREDICTED, REAL, RGB, band_arms
-from nutrispec.workflows.evaluate import evaluate
+from nutrispec.workflows.evaluation.band_study import PREDICTED, REAL, RGB, band_arms
+from nutrispec.workflows.evaluation.evaluate import evaluate
 
 RIG = simulate_rig(objects=3, views=1, size=32)
 TESTED = np.arange(len(RIG)) % 3 == 0
@@ -28,7 +28,7 @@ def translator():
 def test_a_fold_trains_its_translator_on_its_own_rows_and_the_chosen_bands(translator, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        "nutrispec.imaging.translator_training.train_translator",
+        "nutrispec.imaging.translator.training.train_translator",
         lambda captures, groups, **settings: calls.append((captures, settings)) or translator,
     )
     evaluation = evaluate(RIG, fold_column="split", bands=[970], **CHOICES)

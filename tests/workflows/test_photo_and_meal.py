@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from nutrispec.datasets.foods import NUTRIENTS, prompts
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.errors import InputError
-from nutrispec.imaging.encoder import Encoder
+from nutrispec.food.tables import NUTRIENTS, prompts
+from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.model.training import train
 from nutrispec.nutrition.columns import DRY, PORTION
 from nutrispec.workflows.meal import meal

@@ -7,10 +7,10 @@ import pytest
 
 from nutrispec import InputError, Spectra
 from nutrispec.datasets.rig import PLANTED, simulate_rig
-from nutrispec.imaging import translator_training
-from nutrispec.method.fold_ridge import ridge_on_folds
+from nutrispec.imaging.translator import training as translator_training
+from nutrispec.numerics.fold_ridge import ridge_on_folds
 from nutrispec.spectral.leds import Leds, candidate_centres
-from nutrispec.workflows.select import select
+from nutrispec.workflows.selection.select import select
 
 AXIS = np.arange(900.0, 1201, 5)
 QUICK = {"method": "pls", "folds": 3}
@@ -76,7 +76,7 @@ def test_each_folds_translator_sees_only_its_training_objects(rig, monkeypatch):
 @pytest.mark.parametrize(("choice", "fits"), [({"retrain": True}, 4), ({"method": "cnn"}, 2)])
 def test_the_network_is_trained_for_each_set_or_only_for_the_chosen(rig, monkeypatch, choice, fits):
     pytest.importorskip("torch")
-    from nutrispec.imaging import cnn
+    from nutrispec.imaging.cnn import small as cnn
 
     seen, fit = [], cnn.fit
     monkeypatch.setattr(cnn, "fit", lambda task, settings: seen.append(task.x.bands) or fit(task, settings))

@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 from nutrispec.cli.printing import printable
 from nutrispec.errors import InputError
 from nutrispec.progress import log
+from nutrispec.wording import speaking
 
 _COMMANDS = (
     "demo inspect train predict evaluate validate transfer suggest select bands photo meal export serve"
@@ -57,7 +58,8 @@ class _Commands(TyperGroup):
         log.addHandler(notes := _Notes())
         log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            with speaking("command"):
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except InputError as error:

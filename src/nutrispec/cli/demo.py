@@ -22,7 +22,7 @@ def command(
 
     from nutrispec.outputs import csv_text, write_text
     from nutrispec.report.training import write_training_report
-    from nutrispec.workflows.demo import demo_model, demo_scans
+    from nutrispec.workflows.demos.spectra import demo_model, demo_scans
 
     model, scans = demo_model(), demo_scans()
     model.save(output / "model.nsm")

@@ -24,8 +24,8 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Test one or more methods on held-out groups."""
-    from nutrispec.validation.parallel import cluster
-    from nutrispec.workflows.evaluate import evaluate
+    from nutrispec.parallel import cluster
+    from nutrispec.workflows.evaluation.evaluate import evaluate
 
     check_result_folder(
         output, ("scores", "predictions", "comparison", "confused", "paper_*"), [*data, choices["references"]]

@@ -7,7 +7,7 @@ from nutrispec.cli.printing import show, show_scores
 
 def show_image_demo(folder: Path) -> None:
     from nutrispec.report.evaluation import write_evaluation
-    from nutrispec.workflows.image_demo import REMARK, run
+    from nutrispec.workflows.demos.images import REMARK, run
 
     demo = run(folder)
     demo.model.save(folder / "image-model.nsm")

@@ -9,7 +9,7 @@ from nutrispec.cli.printing import Format, emit
 
 def _list_foods(asked: bool) -> None:
     if asked:
-        from nutrispec.datasets.foods import foods
+        from nutrispec.food.tables import foods
 
         for name, food in sorted(foods(look_alikes=False).items()):
             print(name if food.has_nutrients else f"{name} (no nutrients)")

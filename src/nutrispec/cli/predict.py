@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Predict values with intervals and a verdict: one row for each scan or photo, or a map of a cube."""
     from nutrispec.model.model import load
-    from nutrispec.validation.parallel import cluster
+    from nutrispec.parallel import cluster
 
     refuse_overwriting(output, [model, *data, white, dark])
     mapping = bool(white or dark or (output and output.suffix.lower() in _MAP_SUFFIXES))
@@ -99,7 +99,7 @@ def _is_table(output: Path) -> bool:
 
 
 def _check_map(data: list[Path], references: list[Path | None], output: Path | None, average: bool) -> None:
-    from nutrispec.readers.envi import DATA_SUFFIXES, header_of
+    from nutrispec.readers.instruments.envi import DATA_SUFFIXES, header_of
     from nutrispec.report.cube import map_files
 
     if average or len(data) > 1 or header_of(data[0]) is None:

@@ -44,8 +44,8 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Find which few bands or LEDs are worth fitting. --bands lists the candidates."""
-    from nutrispec.validation.parallel import cluster
-    from nutrispec.workflows.select import select
+    from nutrispec.parallel import cluster
+    from nutrispec.workflows.selection.select import select
 
     check_result_folder(output, ("selection", "correlations"), [*data, choices["references"]])
     with cluster(scheduler):

@@ -18,7 +18,7 @@ def command(
     x_unit: XUnit = None,
 ) -> None:
     """Choose which scanned samples to send to the lab."""
-    from nutrispec.workflows.suggest import suggest
+    from nutrispec.workflows.maintain.suggest import suggest
 
     refuse_overwriting(output, [model, *data])
     emit([suggest(data, count=count, model=model, group=group, signal=signal, x_unit=x_unit)], form, output)

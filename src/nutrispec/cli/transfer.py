@@ -30,7 +30,7 @@ def command(
     """Move a model to another instrument or season, from lab values or from samples scanned on both."""
     import pandas as pd
 
-    from nutrispec.workflows.transfer import transfer
+    from nutrispec.workflows.maintain.transfer import transfer
 
     refuse_overwriting(output, [model, *data, *(source or ()), references])
     moved = transfer(

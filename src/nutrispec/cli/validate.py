@@ -31,7 +31,7 @@ def command(
     x_unit: XUnit = None,
 ) -> None:
     """Test a saved model against new lab values: fine, correct the bias, or recalibrate."""
-    from nutrispec.workflows.validate import ADVICE, validate
+    from nutrispec.workflows.maintain.validate import ADVICE, validate
 
     check_result_folder(output, ("validation", "predictions"), [*data, references])
     validation = validate(model, data, references=references, group=group, signal=signal, x_unit=x_unit)

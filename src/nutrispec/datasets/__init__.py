@@ -1,1 +1,1 @@
-"""Example data, food tables and simulators."""
+"""Example data and simulators."""

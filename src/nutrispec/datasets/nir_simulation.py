@@ -53,7 +53,7 @@ def simulate_foods(count: int = 400, *, scans: int = 1, noise: float = 1.0, seed
 
 
 def _foods() -> pd.DataFrame:
-    with (files("nutrispec.datasets") / "data" / "usda_sr28.csv").open("rb") as file:
+    with (files("nutrispec.food") / "data" / "usda_sr28.csv").open("rb") as file:
         table = pd.read_csv(file, dtype={"ndb_no": str})
     return table.fillna({"alcohol_g": 0}).dropna(subset=[*_REFERENCES, "water_g"])
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.method.fold_ridge import ridge_on_folds
-from nutrispec.method.geometry import Landmarks, eigen
+from nutrispec.numerics.fold_ridge import ridge_on_folds
+from nutrispec.numerics.linalg import Landmarks, eigen
 from nutrispec.progress import track
 from nutrispec.samples.captures import Captures
 

@@ -12,11 +12,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from nutrispec.numerics.folds import group_folds
+from nutrispec.numerics.linalg import Array
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.nutrition.target import Target
-from nutrispec.validation.folds import group_folds
-
-Array = Any  # a NumPy array, or an array being traced for export
 
 
 @dataclass(frozen=True, eq=False)

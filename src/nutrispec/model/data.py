@@ -26,7 +26,7 @@ def read(
         if signal or x_unit or references is not None:
             raise InputError("These samples are already read. Give signal, x_unit and references to `read`.")
         return data
-    from nutrispec.readers.manifest import holds_images, read_captures
+    from nutrispec.readers.images.manifest import holds_images, read_captures
     from nutrispec.readers.spectra import read_spectra
 
     _refuse_bare_array(data)
@@ -43,7 +43,7 @@ def stream(data: Any, inputs: Any, signal: str | None, x_unit: str | None) -> It
     if isinstance(data, Samples):
         yield read(data, signal=signal, x_unit=x_unit)
     elif inputs.kind == "images":
-        from nutrispec.readers.manifest import read_captures
+        from nutrispec.readers.images.manifest import read_captures
 
         yield read_captures(data, bands=inputs.measured_bands, strict=False)
     else:

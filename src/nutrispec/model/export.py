@@ -14,10 +14,11 @@ from unittest.mock import patch
 import numpy as np
 
 from nutrispec.errors import InputError, require
-from nutrispec.method.contract import Array, Estimate
+from nutrispec.method.contract import Estimate
 from nutrispec.model.model import Model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.traced_bands import with_predicted_bands
+from nutrispec.numerics.linalg import Array
 from nutrispec.outputs import replacing
 from nutrispec.trust.reasons import reason
 from nutrispec.trust.verdict import Assessment, Verdict

@@ -14,7 +14,7 @@ from nutrispec.samples.captures import Captures
 from nutrispec.samples.memory_capture import ArrayCapture
 
 if TYPE_CHECKING:
-    from nutrispec.imaging.translator import Translator
+    from nutrispec.imaging.translator.predictor import Translator
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,19 +14,19 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor
-from nutrispec.model import archive
 from nutrispec.model.data import stream
+from nutrispec.model.file import archive
 from nutrispec.model.frame import quick_frame
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.record import TrainingRecord, join_assessments
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.nutrition.panel import Panel
+from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
 from nutrispec.progress import track
 from nutrispec.samples.base import Samples
 from nutrispec.trust.reasons import diagnose, reason
 from nutrispec.trust.verdict import Assessment, Trust, Verdict
-from nutrispec.validation.parallel import parallel_map
 
 _BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nutrispec.numerics.metrics import mape_floor, regression_metrics, rmse, share
 from nutrispec.samples.references import References
 from nutrispec.trust.verdict import Assessment
-from nutrispec.validation.metrics import mape_floor, regression_metrics, rmse, share
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,23 +11,23 @@ from nutrispec.errors import InputError, suggestion
 
 _METHODS = {
     "spectra": {
-        "auto": "spectral.auto",
-        "pls": "spectral.pls",
-        "knn": "spectral.classical.knn",
-        "linear": "spectral.classical.linear",
-        "tree": "spectral.classical.tree",
-        "forest": "spectral.classical.forest",
-        "xgboost": "spectral.classical.boosting",
+        "auto": "spectral.blend.auto",
+        "pls": "spectral.pls.fitting",
+        "knn": "spectral.baselines.knn",
+        "linear": "spectral.baselines.linear",
+        "tree": "spectral.baselines.tree",
+        "forest": "spectral.baselines.forest",
+        "xgboost": "spectral.baselines.boosting",
         "cnn1d": "spectral.nets.cnn1d",
         "multimodal": "spectral.nets.multimodal",
         "mlp": "spectral.nets.mlp",
         "uncertainty-mlp": "spectral.nets.uncertainty_mlp",
     },
     "images": {
-        "auto": "imaging.auto",
-        "cnn": "imaging.cnn",
-        "vgg16": "imaging.vgg16",
-        "encoder": "imaging.probe",
+        "auto": "imaging.heads.auto",
+        "cnn": "imaging.cnn.small",
+        "vgg16": "imaging.cnn.vgg16",
+        "encoder": "imaging.heads.probe",
     },
 }
 COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these cannot be saved
@@ -35,13 +35,13 @@ COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these canno
 # Where the parts of a model file are defined. Each is imported only when a file needs it.
 PART_MODULES = (
     "model.model",
-    "spectral.blend",
-    "spectral.latent",
-    "spectral.network",
-    "spectral.transfer",
-    "imaging.translator",
-    "imaging.head",
-    "imaging.network",
+    "spectral.blend.predictor",
+    "spectral.pls.predictor",
+    "spectral.nets.predictor",
+    "spectral.transfer.predictor",
+    "imaging.translator.predictor",
+    "imaging.heads.predictor",
+    "imaging.cnn.predictor",
 )
 
 

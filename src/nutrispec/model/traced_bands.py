@@ -7,8 +7,8 @@ matrix products, and the tests hold the two together.
 import numpy as np
 from PIL import Image
 
-from nutrispec.imaging.translator import DETAIL_RIDGE, DETAIL_WINDOW, Translator
-from nutrispec.method.contract import Array
+from nutrispec.imaging.translator.predictor import DETAIL_RIDGE, DETAIL_WINDOW, Translator
+from nutrispec.numerics.linalg import Array
 from nutrispec.samples.memory_capture import resized
 
 

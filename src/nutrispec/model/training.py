@@ -10,7 +10,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Task
-from nutrispec.model.archive import load_part
+from nutrispec.model.file.archive import load_part
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan, kind_of, read_training_data
@@ -18,6 +18,7 @@ from nutrispec.model.record import Outcome, TrainingRecord
 from nutrispec.model.registry import check_options, find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.outputs import records
+from nutrispec.parallel import threads_for
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
@@ -29,7 +30,6 @@ from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import Finding, Screened, screen
 from nutrispec.trust.sensitivity import tightened
-from nutrispec.validation.parallel import threads_for
 
 
 def train(data: Any, **choices: Any) -> Model:
@@ -122,7 +122,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
 
 
 def _image_input(samples: Samples, plan: Plan) -> ImageInput:
-    from nutrispec.imaging.translator import Translator
+    from nutrispec.imaging.translator.predictor import Translator
 
     assert isinstance(samples, Captures)
     translator = plan.translator

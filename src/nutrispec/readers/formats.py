@@ -10,8 +10,9 @@ from pathlib import Path
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
-from nutrispec.readers import delimited, envi, frames, layouts, one_row, one_scan, workbook
+from nutrispec.readers.instruments import envi
 from nutrispec.readers.scans import Scans, check_size, decoding, empty
+from nutrispec.readers.tables import delimited, frames, layouts, one_row, one_scan, workbook
 
 _SMALL_BYTES = 256 * 1024
 _SUFFIXES = re.compile(
@@ -139,7 +140,7 @@ def _text(path: Path, whole: bytes | None, x_unit: str) -> Iterable[Scans]:
 
 
 def _decoded(form: str, path: Path, *part: str) -> Iterator[Scans]:
-    reader = importlib.import_module(f"nutrispec.readers.{form}")
+    reader = importlib.import_module(f"nutrispec.readers.instruments.{form}")
     with decoding(path, _NAMES[form]):
         blocks = iter(reader.read(path, *part))
     while True:

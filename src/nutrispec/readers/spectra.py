@@ -16,12 +16,12 @@ import pandas as pd
 from nutrispec import limits
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
-from nutrispec.readers import frames, lab_sheet
 from nutrispec.readers.conversion import Converter, merge
 from nutrispec.readers.formats import folder_files, read_file, with_part
 from nutrispec.readers.scans import NotSpectra, Scans, stack
-from nutrispec.readers.tables import read_table
-from nutrispec.readers.wide import block_rows
+from nutrispec.readers.tables import frames, lab_sheet
+from nutrispec.readers.tables.plain import read_table
+from nutrispec.readers.tables.wide import block_rows
 from nutrispec.samples.base import per_row
 from nutrispec.samples.spectra import Spectra
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from nutrispec.imaging.quality import psnr
-from nutrispec.imaging.translator_scores import typical_and_worst
+from nutrispec.imaging.translator.quality import psnr
+from nutrispec.imaging.translator.scores import typical_and_worst
 from nutrispec.report.page import Section, new_figure, write_page
 from nutrispec.workflows.bands import TranslatorTest
 

@@ -8,7 +8,7 @@ import pandas as pd
 from nutrispec.outputs import csv_text, records, write_text
 from nutrispec.report.outcome import outcome_plots, score_sections
 from nutrispec.report.page import Section, write_page
-from nutrispec.workflows.evaluate import Evaluation
+from nutrispec.workflows.evaluation.evaluate import Evaluation
 
 _MOST_PLOTTED = 3
 

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nutrispec.model.record import Outcome
+from nutrispec.numerics.metrics import error_against_acceptance
 from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure
-from nutrispec.validation.metrics import error_against_acceptance
 
 _MOST_POINTS = 4000
 _ACCURACY = {"n": "n", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "bias": "bias", "sep": "SEP"}

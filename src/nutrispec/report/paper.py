@@ -7,8 +7,8 @@ import pandas as pd
 from nutrispec.outputs import cell_text
 from nutrispec.report import paper_plots
 from nutrispec.report.page import Section
-from nutrispec.workflows.evaluate import Evaluation
-from nutrispec.workflows.paper_study import (
+from nutrispec.workflows.evaluation.evaluate import Evaluation
+from nutrispec.workflows.evaluation.paper_study import (
     ALL,
     EQUAL,
     EQUAL_ACCEPTANCE,

@@ -11,10 +11,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from nutrispec.model.record import Outcome
+from nutrispec.numerics.paper_metrics import WORST_SHARE
+from nutrispec.numerics.threshold_sweep import SIGNIFICANCE
 from nutrispec.report.page import BLUE, GREY, ORANGE, new_figure
-from nutrispec.validation.paper_metrics import WORST_SHARE
-from nutrispec.validation.threshold_sweep import SIGNIFICANCE
-from nutrispec.workflows.paper_study import ALL, OWN_RULE, errors_of, selections
+from nutrispec.workflows.evaluation.paper_study import ALL, OWN_RULE, errors_of, selections
 
 _MOST_POINTS = 1500
 _BOXES = {

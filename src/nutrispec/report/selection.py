@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from nutrispec.outputs import csv_text, write_text
 from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure, write_page
-from nutrispec.workflows.select import RGB, Selection
+from nutrispec.workflows.selection.select import RGB, Selection
 
 _MOST_LABELS = 20
 

@@ -10,8 +10,8 @@ from nutrispec.model.model import Model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.report.outcome import outcome_plots, score_sections
 from nutrispec.report.page import BLUE, GREY, Section, new_figure, write_page
-from nutrispec.workflows.comparison import confused_pairs
-from nutrispec.workflows.importance import wavelength_importance
+from nutrispec.workflows.evaluation.comparison import confused_pairs
+from nutrispec.workflows.evaluation.importance import wavelength_importance
 
 
 def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ...] = ()) -> None:

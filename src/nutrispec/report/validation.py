@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from nutrispec.outputs import csv_text, write_text
 from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure, write_page
-from nutrispec.workflows.validate import ADVICE, LEVEL, Validation
+from nutrispec.workflows.maintain.validate import ADVICE, LEVEL, Validation
 
 _DEFINITIONS = (
     "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "

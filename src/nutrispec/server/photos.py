@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from nutrispec.errors import InputError
-from nutrispec.imaging.zero_shot import recogniser
+from nutrispec.food.naming import recogniser
 from nutrispec.outputs import records
 from nutrispec.server.lanes import Answer, take_notes
 from nutrispec.server.uploads import captures_in

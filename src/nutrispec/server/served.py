@@ -85,7 +85,7 @@ class Served:
 def load_served(paths: Sequence[Path]) -> list[Served]:
     """Each model under its file's name or, with no paths, the demo model."""
     if not paths:
-        from nutrispec.workflows.demo import demo_model, demo_scans
+        from nutrispec.workflows.demos.spectra import demo_model, demo_scans
 
         return [Served("demo", demo_model(), demo_scans())]
     stems = [path.stem for path in paths]

@@ -19,9 +19,11 @@ from typing import Any
 from fastapi import UploadFile
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers import envi, one_scan, units
-from nutrispec.readers.images import is_image
-from nutrispec.readers.manifest import read_captures
+from nutrispec.readers import units
+from nutrispec.readers.images.files import is_image
+from nutrispec.readers.images.manifest import read_captures
+from nutrispec.readers.instruments import envi
+from nutrispec.readers.tables import one_scan
 from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Captures
 from nutrispec.server.lanes import Answer

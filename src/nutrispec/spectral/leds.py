@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.method.fold_ridge import ridge_on_folds
-from nutrispec.method.geometry import principal_axes
+from nutrispec.numerics.fold_ridge import ridge_on_folds
+from nutrispec.numerics.linalg import principal_axes
 
 _MOST_CANDIDATES = 80
 _CURVED = 8  # components that enter as products too

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Array
-from nutrispec.method.geometry import principal_axes
+from nutrispec.numerics.linalg import Array, principal_axes
 from nutrispec.parts import Part
-from nutrispec.spectral.views import View, with_snv
+from nutrispec.spectral.preprocessing import View, with_snv
 
 VIEWS = (View(snv=False), View(snv=True), View(snv=True, derivative=1, width=0.04))
 COMPONENTS = 96

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from nutrispec.method.contract import Fit
+from nutrispec.numerics.metrics import far_out, group_means
 from nutrispec.samples.references import References
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.difficulty import Difficulty
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.verdict import Trust, reported
-from nutrispec.validation.metrics import far_out, group_means
 
 _MARGIN = 1.25
 _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight

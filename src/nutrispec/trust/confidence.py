@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Array
-from nutrispec.method.geometry import softmax
+from nutrispec.numerics.linalg import Array, softmax
 from nutrispec.parts import Part
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Array, Estimate
-from nutrispec.method.geometry import Landmarks
+from nutrispec.method.contract import Estimate
+from nutrispec.numerics.linalg import Array, Landmarks
 from nutrispec.parts import Part
 
 _MOST_ANCHORS = 400

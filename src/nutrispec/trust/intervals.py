@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Array, Estimate
+from nutrispec.method.contract import Estimate
+from nutrispec.numerics.linalg import Array
 from nutrispec.parts import Part
 from nutrispec.trust.difficulty import Difficulty
 

@@ -8,12 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from nutrispec.method.contract import Array
-from nutrispec.method.geometry import Landmarks, principal_axes
+from nutrispec.numerics.linalg import Array, Landmarks, principal_axes
+from nutrispec.numerics.metrics import far_out
 from nutrispec.parts import Part
-from nutrispec.spectral.views import deviation
+from nutrispec.spectral.preprocessing import deviation
 from nutrispec.trust.signatures import signatures
-from nutrispec.validation.metrics import far_out
 
 DISTANCES = 3  # the first scores: residual, leverage, nearest neighbour
 _LEADING, _COMPONENTS = 20, 50

@@ -8,9 +8,9 @@ import numpy as np
 
 from nutrispec.method.contract import Task
 from nutrispec.nutrition.panel import Panel
-from nutrispec.spectral import auto
-from nutrispec.spectral.members import Member
-from nutrispec.spectral.views import View
+from nutrispec.spectral.blend import auto
+from nutrispec.spectral.blend.members import Member
+from nutrispec.spectral.preprocessing import View
 from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
 from nutrispec.trust.reasons import diagnose, mix_ups
 

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Array, Estimate
+from nutrispec.method.contract import Estimate
+from nutrispec.numerics.linalg import Array
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 from nutrispec.trust.confidence import Confidence

@@ -13,16 +13,16 @@ import pandas as pd
 from PIL import Image
 
 from nutrispec.errors import InputError
-from nutrispec.imaging import translator_training
-from nutrispec.imaging.translator import PredictedCapture, Translator
-from nutrispec.imaging.translator_scores import score_translator
+from nutrispec.imaging.translator import training as translator_training
+from nutrispec.imaging.translator.predictor import PredictedCapture, Translator
+from nutrispec.imaging.translator.scores import score_translator
 from nutrispec.model.registry import check_options, make_settings
+from nutrispec.numerics.folds import group_folds
 from nutrispec.outputs import replacing
 from nutrispec.progress import note, track
-from nutrispec.readers.manifest import read_captures
+from nutrispec.readers.images.manifest import read_captures
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.groups import find_groups
-from nutrispec.validation.folds import group_folds
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,13 @@ import pandas as pd
 from nutrispec.errors import InputError
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
-from nutrispec.readers.envi import Cube, header_of, open_cube
+from nutrispec.readers.instruments.envi import Cube, header_of, open_cube
 from nutrispec.readers.spectra import read_spectra
 from nutrispec.samples.spectra import Spectra
 from nutrispec.trust.reasons import reason
 from nutrispec.trust.verdict import Verdict
-from nutrispec.validation.parallel import parallel_map
 
 _BLOCK_CELLS = 4_000_000
 _ROWS = 256  # assessed at once

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model import archive
+from nutrispec.model.file import archive
 from nutrispec.progress import note
-from nutrispec.readers import images
 from nutrispec.readers.describe import describe
 from nutrispec.readers.formats import folder_files
-from nutrispec.readers.manifest import holds_images, read_captures
+from nutrispec.readers.images import files as images
+from nutrispec.readers.images.manifest import holds_images, read_captures
 from nutrispec.readers.scans import NotSpectra
 
 

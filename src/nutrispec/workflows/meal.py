@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.datasets.foods import NUTRIENTS, Food
 from nutrispec.errors import InputError, listing
-from nutrispec.imaging.zero_shot import Recognition, Sight, recogniser
+from nutrispec.food.naming import Recognition, Sight, recogniser
+from nutrispec.food.tables import NUTRIENTS, Food
 from nutrispec.model.model import Model, load
 from nutrispec.nutrition.columns import AS_IS, PORTION
 from nutrispec.progress import note
-from nutrispec.readers.manifest import read_captures
+from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.meal_items import Item, read_items
 from nutrispec.workflows.photo import TABLE_NOTE, named, nutrient_cells
 

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers.tables import read_table
+from nutrispec.readers.tables.plain import read_table
 from nutrispec.workflows.photo import check_grams
 
 _FILES = ("model", "scan", "photo")

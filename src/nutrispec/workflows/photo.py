@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.datasets.foods import NUTRIENTS, Food, find_food
 from nutrispec.errors import InputError
-from nutrispec.imaging.zero_shot import Recognition, Sight, recogniser
+from nutrispec.food.naming import Recognition, Sight, recogniser
+from nutrispec.food.tables import NUTRIENTS, Food, find_food
 from nutrispec.nutrition.columns import AS_IS, PORTION
 from nutrispec.progress import note
-from nutrispec.readers.manifest import Sources, read_captures
+from nutrispec.readers.images.manifest import Sources, read_captures
 from nutrispec.samples.captures import Captures
 
 MAX_GRAMS = 100_000

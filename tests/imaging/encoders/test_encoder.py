@@ -9,8 +9,8 @@ import pytest
 
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.imaging import encoder_source
-from nutrispec.imaging.encoder import Encoder
+from nutrispec.imaging.encoder import source as encoder_source
+from nutrispec.imaging.encoder.frozen import Encoder
 
 RIG = simulate_rig(objects=1, views=1, size=32)
 PIXELS = RIG.pixels(32)[:, :3]
@@ -52,7 +52,8 @@ def test_an_image_is_embedded_once_and_a_damaged_entry_again(tiny, encoder_cache
 def test_a_prepared_encoder_needs_no_pytorch(tiny):
     Encoder.open(tiny).graph()
     code = (
-        "import sys, numpy; from nutrispec.imaging.encoder import Encoder; import nutrispec.imaging.head;"
+        "import sys, numpy; from nutrispec.imaging.encoder.frozen import Encoder;"
+        "import nutrispec.imaging.heads.predictor;"
         "Encoder.open(sys.argv[1]).encode(numpy.ones((3, 32, 32)));"
         "print({'torch', 'transformers', 'onnx', 'scipy.optimize'} & set(sys.modules))"
     )

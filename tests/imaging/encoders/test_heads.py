@@ -8,13 +8,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 
-from nutrispec.imaging import head_quantities
-from nutrispec.imaging.head_classes import fit_classes
-from nutrispec.imaging.head_groups import sitting_folds, spaced
-from nutrispec.imaging.head_quantities import fit_quantities
-from nutrispec.imaging.head_ridge import PENALTIES, ridge
-from nutrispec.method.geometry import softmax
-from nutrispec.validation.folds import group_folds
+from nutrispec.imaging.heads import quantities as head_quantities
+from nutrispec.imaging.heads.classes import fit_classes
+from nutrispec.imaging.heads.groups import sitting_folds, spaced
+from nutrispec.imaging.heads.quantities import fit_quantities
+from nutrispec.imaging.heads.ridge import PENALTIES, ridge
+from nutrispec.numerics.folds import group_folds
+from nutrispec.numerics.linalg import softmax
 
 
 @given(st.integers(0, 1000))

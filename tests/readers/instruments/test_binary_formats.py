@@ -3,7 +3,7 @@ import pytest
 from scipy.io.matlab import MatlabObject
 
 from nutrispec.errors import InputError
-from nutrispec.readers.envi import open_cube
+from nutrispec.readers.instruments.envi import open_cube
 from nutrispec.readers.spectra import read_spectra
 
 

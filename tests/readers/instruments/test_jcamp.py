@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutrispec.errors import InputError
-from nutrispec.readers import jcamp_numbers
+from nutrispec.readers.instruments import asdf
 from nutrispec.readers.spectra import read_spectra
 
 STEPS = st.lists(st.sampled_from([0, 0, 0, 5, 5, -5, 57, -1234]), min_size=3, max_size=60)
@@ -21,7 +21,7 @@ def test_every_compression_gives_the_values_back(files, form, steps):
 
 
 def test_a_repeat_after_a_difference_repeats_the_difference():
-    y, _ = jcamp_numbers.ordinates(["1AJT%jX", "10c"], 10)
+    y, _ = asdf.ordinates(["1AJT%jX", "10c"], 10)
     assert y.tolist() == [1, 2, 3, 3, 2, 1, 0, -1, -2, -3]
 
 

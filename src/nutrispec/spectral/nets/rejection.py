@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from nutrispec.method.contract import Fit, Task
+from nutrispec.spectral.nets.predictor import Network
 from nutrispec.spectral.nets.settings import RejectingSettings
-from nutrispec.spectral.network import Network
 
 _USUAL_ACCEPTANCE = 0.95
 _MOST_ROWS = 2000

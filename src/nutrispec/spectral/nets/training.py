@@ -15,12 +15,12 @@ from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.method.device import pick_device
 from nutrispec.method.graph import Graph
 from nutrispec.method.loss import squared_error
+from nutrispec.numerics.error_scale import ErrorScale
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.progress import track
-from nutrispec.spectral.error_scale import ErrorScale
 from nutrispec.spectral.nets.layers import Blueprint, Committee, torch
+from nutrispec.spectral.nets.predictor import Network, Readout
 from nutrispec.spectral.nets.settings import NetworkSettings
-from nutrispec.spectral.network import Network, Readout
 from nutrispec.spectral.whitening import fit_whitening, z_scores
 
 Loss = Callable[[Any, Any], Any]  # outputs and z-scored targets to each row's loss, (members, rows)

@@ -7,13 +7,13 @@ from typing import Any
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import uncertainty_loss
+from nutrispec.numerics.threshold_sweep import threshold_sweep
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.spectral.nets.layers import perceptron
 from nutrispec.spectral.nets.rejection import rejecting
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.nets.training import fit_network
 from nutrispec.spectral.whitening import z_scores
-from nutrispec.validation.threshold_sweep import threshold_sweep
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Food tables, and naming the foods in a photo."""

@@ -1,0 +1,1 @@
+"""Methods `cnn` and `vgg16`: networks trained from scratch."""

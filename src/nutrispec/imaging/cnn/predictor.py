@@ -1,0 +1,46 @@
+"""What `cnn` and `vgg16` store: their networks as one graph. Using it needs no PyTorch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from nutrispec.method.contract import Estimate
+from nutrispec.method.graph import Graph
+from nutrispec.numerics.linalg import Array
+from nutrispec.parts import Part
+from nutrispec.samples.captures import Captures
+
+_BATCH = 32
+
+
+def as_estimate(outputs: Array, targets: int, classes: int) -> Estimate:
+    """Split (rows, columns) into values, spreads, logits, doubt and features, which lie in that order."""
+    logits, doubt = 2 * targets, 2 * targets + classes
+    return Estimate(
+        value=outputs[:, :targets],
+        spread=outputs[:, targets:logits],
+        logits=outputs[:, logits:doubt] if classes else None,
+        doubt=outputs[:, doubt],
+        features=outputs[:, doubt + 1 :],
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ImageNetwork(Part, name="image-network"):
+    graph: Graph  # from pixels to the columns of `as_estimate`
+    size: int
+    targets: int
+    classes: int
+
+    def estimate(self, x: Captures) -> Estimate:
+        starts = range(0, len(x), _BATCH)
+        parts = [self.estimate_pixels(x[start : start + _BATCH].pixels(self.size)) for start in starts]
+        names = [field.name for field in fields(Estimate) if getattr(parts[0], field.name) is not None]
+        return Estimate(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+
+    def estimate_pixels(self, pixels: Array) -> Estimate:
+        """From (rows, 3 + bands, size, size), from 0 to 1. `export` can trace this."""
+        xp = pixels.__array_namespace__()
+        return as_estimate(xp.astype(self.graph(pixels), xp.float64), self.targets, self.classes)

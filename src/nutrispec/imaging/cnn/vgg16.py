@@ -1,0 +1,24 @@
+"""Method `vgg16`: the paper's comparator (Simonyan and Zisserman), trained from scratch as `cnn` is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from nutrispec.errors import require
+from nutrispec.imaging.learning.schedule import RecogniserSettings
+from nutrispec.method.contract import Fit, Task
+
+
+@dataclass(frozen=True)
+class Settings(RecogniserSettings):
+    learning_rate: float = 5e-4
+    hidden: int = 512  # the original has 4096, which triples the model file
+
+
+def fit(task: Task, settings: Settings) -> Fit:
+    require("torch", "deep")
+    from nutrispec.imaging.cnn.architectures import vgg16
+    from nutrispec.imaging.cnn.training import fit_recogniser
+
+    return fit_recogniser(task, settings, "vgg16", partial(vgg16, settings.size, settings.hidden))

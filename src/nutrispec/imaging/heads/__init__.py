@@ -1,0 +1,1 @@
+"""Methods `auto` and `encoder` for images: small heads on a frozen encoder."""

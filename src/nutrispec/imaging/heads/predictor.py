@@ -1,0 +1,152 @@
+"""What `auto` and `encoder` store: a frozen encoder, and small heads on what it sees.
+
+Everything from pixels to the estimate is written against the array API, so that `export` can trace it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nutrispec.imaging.heads.views import CLASSES, POOLED, Viewer, Views
+from nutrispec.method.contract import Estimate
+from nutrispec.numerics.linalg import Array, Landmarks, softmax
+from nutrispec.parts import Part
+from nutrispec.samples.captures import Captures
+
+
+def evidence(scores: Array) -> Array:
+    """Class scores with heavy tails, since photos stray far more often than a Gaussian allows."""
+    xp = scores.__array_namespace__()
+    return -xp.log(1 + xp.max(scores, axis=1, keepdims=True) - scores)
+
+
+def kernel(squared_distances: Array) -> Array:
+    """Wide enough to act almost linearly among the training photos, and to level off away from them."""
+    return squared_distances.__array_namespace__().exp(-squared_distances / 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors(Part, name="image-anchors"):
+    """Training photos in one view, centred and scaled to a mean squared length of 1."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    points: np.ndarray  # float16
+
+    @cached_property
+    def _landmarks(self) -> Landmarks:
+        return Landmarks(self.points.astype(float))
+
+    def scaled(self, view: Array) -> Array:
+        xp = view.__array_namespace__()
+        return (view - xp.asarray(self.centre)) / xp.asarray(self.scale)
+
+    def squared_distances(self, view: Array) -> Array:
+        return self._landmarks.squared_distances(self.scaled(view))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassHead(Part, name="image-classes"):
+    """A linear discriminant for each view, scaled so that the best class typically leads by 1."""
+
+    weights: dict[str, np.ndarray]  # (features, classes)
+    biases: dict[str, np.ndarray]
+    shares: dict[str, float]
+    offset: np.ndarray  # rules out a class that had no training photo
+
+    def logits(self, views: Views) -> Array:
+        xp = views[POOLED].__array_namespace__()
+        logits = xp.asarray(self.offset)
+        for name, share in self.shares.items():
+            scores = views[name] @ xp.asarray(self.weights[name]) + xp.asarray(self.biases[name])
+            logits = logits + share * evidence(scores)
+        return logits
+
+
+@dataclass(frozen=True, eq=False)
+class Spread(Part, name="image-spread"):
+    """The size of errors, as a power law of the amount, the distance to training photos and class doubt."""
+
+    exponents: np.ndarray  # (4, targets), for the terms of `causes`
+    reach: float  # the distance past which no held-out photo says how large errors are
+    unmeasured: np.ndarray  # for each class, 1 where none of its photos had a reference
+    span: np.ndarray  # the range of each target's references
+
+    @staticmethod
+    def causes(amount: Array, distance: Array, chances: Array | None) -> list[Array]:
+        xp = amount.__array_namespace__()
+        doubt = xp.zeros_like(distance) if chances is None else 1 - xp.sum(chances * chances, axis=1)
+        rows = [xp.ones_like(distance), xp.log(distance + 0.05), xp.log(doubt + 0.01)]
+        return [*(row[:, None] for row in rows), xp.log(amount + 0.1)]
+
+    def __call__(self, amount: Array, distance: Array, chances: Array | None) -> Array:
+        xp = amount.__array_namespace__()
+        causes = self.causes(amount, distance, chances)
+        known = xp.exp(
+            sum(cause * xp.asarray(row) for cause, row in zip(causes, self.exponents, strict=True))
+        )
+        unknown = xp.clip(distance / self.reach - 1, 0.0, 1.0)
+        if chances is not None:
+            unknown = unknown + xp.sum(chances * xp.asarray(self.unmeasured), axis=1)
+        return known + unknown[:, None] * xp.asarray(self.span)
+
+
+@dataclass(frozen=True, eq=False)
+class QuantityHead(Part, name="image-quantities"):
+    """Kernel regression of `amount ** power`, where `amount = (value + shift) / unit`."""
+
+    columns: tuple[int, ...]  # of the model's targets
+    anchors: dict[str, Anchors]
+    coefficients: dict[str, np.ndarray]  # (anchors, targets) for each view
+    bias: np.ndarray
+    power: np.ndarray
+    unit: np.ndarray
+    shift: np.ndarray
+    spread: Spread
+
+    def estimate(self, views: Views) -> tuple[Array, Array]:
+        xp = views[POOLED].__array_namespace__()
+        squared = {name: anchors.squared_distances(views[name]) for name, anchors in self.anchors.items()}
+        terms = (kernel(squared[name]) @ xp.asarray(weights) for name, weights in self.coefficients.items())
+        amount = xp.clip(sum(terms, xp.asarray(self.bias)), min=0.0) ** xp.asarray(1 / self.power)
+        spread = self.spread(amount, xp.sqrt(xp.min(squared[POOLED], axis=1)), views.get(CLASSES))
+        return amount * xp.asarray(self.unit) - xp.asarray(self.shift), spread
+
+
+@dataclass(frozen=True, eq=False)
+class EncoderModel(Part, name="image-head"):
+    viewer: Viewer
+    classes: ClassHead | None
+    quantities: tuple[QuantityHead, ...]  # one for each set of targets that have references on the same rows
+    familiar: dict[str, Anchors]  # the views that the guards against unfamiliar photos see
+
+    @property
+    def size(self) -> int:
+        return self.viewer.encoder.size
+
+    def estimate(self, x: Captures) -> Estimate:
+        return self.estimate_views(self.viewer.of_captures(x))
+
+    def estimate_pixels(self, pixels: Array) -> Estimate:
+        """From (rows, 3 + bands, size, size), from 0 to 1. `export` can trace this."""
+        return self.estimate_views(self.viewer.of_pixels(pixels))
+
+    def estimate_views(self, views: Views) -> Estimate:
+        xp = views[POOLED].__array_namespace__()
+        logits = None if self.classes is None else self.classes.logits(views)
+        if logits is not None:
+            views = views | {CLASSES: softmax(logits)}
+        value = spread = views[POOLED][:, :0]
+        if self.quantities:
+            order = xp.asarray(np.argsort([column for head in self.quantities for column in head.columns]))
+            parts = zip(*(head.estimate(views) for head in self.quantities), strict=True)
+            value, spread = (xp.take(xp.concat(list(part), axis=1), order, axis=1) for part in parts)
+        doubt = xp.sqrt(xp.min(self.familiar[POOLED].squared_distances(views[POOLED]), axis=1))
+        return Estimate(value, spread, logits, self.features(views), doubt)
+
+    def features(self, views: Views) -> Array:
+        scaled = [anchors.scaled(views[name]) for name, anchors in self.familiar.items()]
+        return scaled[0].__array_namespace__().concat(scaled, axis=1)

@@ -1,0 +1,1 @@
+"""What all image networks are trained with."""

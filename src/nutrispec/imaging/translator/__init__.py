@@ -1,0 +1,1 @@
+"""Band translators: UV and NIR images predicted from RGB."""

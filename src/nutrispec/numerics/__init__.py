@@ -1,0 +1,1 @@
+"""The numerical core: linear algebra, ridge regression, kernels, folds and metrics."""

@@ -1,0 +1,1 @@
+"""Photos, band images and their manifests."""

@@ -1,0 +1,1 @@
+"""Instrument makers' own formats, one reader a format."""

@@ -1,0 +1,138 @@
+"""Text files, and the rows in them: commas, semicolons, tabs, bars or spaces."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from nutrispec.errors import InputError
+from nutrispec.readers.tables.cells import number
+from nutrispec.readers.tables.sheet import Cutter, Row, Sheet
+
+_SAMPLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
+_LONGEST_LINE = 8 * 1024**2
+_LONGEST_CELL = 50  # lines
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def _encoding(data: bytes) -> str:
+    """Of the old code pages only the Western one is offered: among numbers, a few letters cannot tell more."""
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    assert match is not None  # Latin-1 fits any bytes
+    return match.encoding
+
+
+def decode(data: bytes) -> str:
+    return data.decode(_encoding(data), "replace").lstrip("\ufeff")
+
+
+def text_sheet(text: str, source: str) -> Sheet:
+    return _sheet(io.StringIO(text, newline=None), source)
+
+
+def file_sheet(path: Path) -> Iterator[Sheet]:
+    """The one sheet of a text file of any length. The file is open until the iterator ends."""
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+        if len(start) == _SAMPLE_BYTES and b"\0" not in start[:100]:  # end on a whole character
+            start = start.rpartition(b"\n")[0] or start
+        file.seek(0)
+        with io.TextIOWrapper(file, _encoding(start), "replace") as text:
+            yield _sheet(text, str(path))
+
+
+def _sheet(text: TextIO, source: str) -> Sheet:
+    lines = _lines(text, source)
+    head = [line.lstrip("\ufeff") for line in islice(lines, 200)]
+    if head and (stated := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', head[0], re.IGNORECASE)):
+        delimiter, head[0] = stated[1], ""
+    else:
+        delimiter = _delimiter([_QUOTED.sub("", line[:20_000]) for line in head if line.strip()])
+    cutter = Cutter(delimiter)
+    return Sheet(source, _rows(chain(head, lines), cutter, source), delimiter, cutter=cutter)
+
+
+def _lines(text: TextIO, source: str) -> Iterator[str]:
+    while line := text.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(f"{source} has a line of over {_LONGEST_LINE:,} characters, so it is no table.")
+        yield line
+
+
+def _delimiter(bare: list[str]) -> str:
+    """The separator that most of the text has. A comma loses to another that leaves numbers between."""
+    if not bare:
+        return ","
+    total = sum(map(len, bare))
+    typical = sorted(bare[-5:], key=len)[len(bare[-5:]) // 2]
+    commas = Counter(line.count(",") for line in bare).most_common(1)[0][0]
+    header = next(line for line in bare if line.count(",") == commas)
+    for delimiter in "\t;|":
+        if delimiter in typical and _mostly_numbers(typical.split(delimiter)):
+            return delimiter
+        if sum(len(line) for line in bare if delimiter in line) > total / 2 and (
+            delimiter in header or not commas
+        ):
+            return delimiter
+    words = typical.split()
+    if len(words) > 1 and ", " not in typical and _mostly_numbers(words):
+        return " "
+    return max(",;\t", key=lambda delimiter: _regularity(bare, delimiter))
+
+
+def _regularity(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """The most lines that hold it equally often, and its total count. Lists inside cells vary in length."""
+    counts = [line.count(delimiter) for line in lines]
+    return max(Counter(filter(None, counts)).values(), default=0), sum(counts)
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    return sum(not math.isnan(number(cell)) for cell in cells) > len(cells) / 2
+
+
+def _rows(lines: Iterator[str], cutter: Cutter, source: str) -> Iterator[Row]:
+    """Rows by the CSV rules, except that a quote left open spoils its own row only."""
+    delimiter = cutter.delimiter
+    ahead: deque[str] = deque()
+    count = 0
+    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+        count += 1
+        if line.startswith("```") or (line.startswith("# ") and delimiter not in line):
+            continue
+        if '"' not in line:
+            yield count, cutter.cut(line.rstrip("\n"), cutter.most)
+            continue
+        try:
+            cells = _split([line], delimiter)
+            if cells and cells[-1].endswith("\n"):
+                ahead.extend(islice(lines, _LONGEST_CELL - len(ahead)))
+                cells = _split_with_line_breaks(line, ahead, delimiter) or cells
+        except csv.Error as error:
+            raise InputError(f"{source}, row {count} cannot be split into cells: {error}.") from error
+        yield count, cells
+
+
+def _split(lines: list[str], delimiter: str) -> list[str]:
+    return next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _split_with_line_breaks(line: str, ahead: deque[str], delimiter: str) -> list[str]:
+    """The row that starts in `line` and ends in `ahead`, whose lines are taken. Empty if it never ends."""
+    reader = csv.reader([line, *ahead], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return []
+    for _ in range(reader.line_num - 1):
+        ahead.popleft()
+    return cells

@@ -1,0 +1,252 @@
+"""Tables with one spectrum a row: SCiO, MicroNIR, NeoSpectra, Felix and most compiled data sets."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from operator import itemgetter
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.errors import InputError, listing
+from nutrispec.progress import note
+from nutrispec.readers.scans import NotSpectra, Scans
+from nutrispec.readers.tables.cells import gap, numbers, trimmed
+from nutrispec.readers.tables.headers import Bands, find_bands, id_column, looks_like_indices, names_axis
+from nutrispec.readers.tables.sheet import (
+    HEAD_ROWS,
+    Row,
+    Sheet,
+    cell_at,
+    column_names,
+    filled,
+    lines_of,
+    used_positions,
+    with_units,
+)
+from nutrispec.readers.units import plain_unit, signal_in, stated, unit_in
+
+_BLOCK_CELLS = 400_000
+_BLOCK_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Header:
+    position: int  # in the sheet's head
+    cells: list[str]
+    bands: Bands
+
+
+def block_rows(width: int) -> int:
+    """How many rows are read at a time."""
+    return min(max(_BLOCK_CELLS // width, 64), _BLOCK_ROWS)
+
+
+def find_header(sheet: Sheet, x_unit: str) -> Header | None:
+    """The row that names the bands, under any title rows."""
+    widest = max((filled(cells) for _, cells in sheet.head[-3:]), default=0)
+    wide = (at for at, (_, cells) in enumerate(sheet.head) if 2 * len(cells) > widest < 2 * filled(cells))
+    for tried, at in enumerate(islice(wide, 4)):
+        cells = sheet.head[at][1]
+        bands = find_bands(cells, sheet.source, "" if tried else x_unit)
+        if bands and not _are_readings(sheet, at, bands, under_header=tried > 0):
+            above = sheet.head[at - 1][1] if at and sheet.head[at - 1][0] + 1 == sheet.head[at][0] else []
+            if filled(above) > 1 and not filled(cells[: bands.positions[0]]):  # a header of two rows
+                cells = [*(above + [""] * len(cells))[: bands.positions[0]], *cells[bands.positions[0] :]]
+            return Header(at, cells, bands)
+    return None
+
+
+def _are_readings(sheet: Sheet, at: int, bands: Bands, under_header: bool) -> bool:
+    """A spectrum that only rises can pass for an axis, but the rows below it are like it."""
+    if bands.x_unit:
+        return False
+    if under_header and plain_unit(bands.x) == "um":
+        return True
+    below = [[cell_at(row, column) for column in bands.positions] for row in sheet.head[at + 1 : at + 4]]
+    return bool(below) and bool((np.abs(numbers(below, sheet.mark) / bands.x - 1) < 0.3).all())
+
+
+def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column") -> Iterator[Scans]:
+    """Blocks of a few thousand rows. A row that cannot be read gets a problem, and the others stand.
+
+    `line` and `field` are what the file's rows and columns are called in messages.
+    """
+    cells, bands, start = _headings(sheet, header)
+    spectral = {*bands.positions, *bands.unused}
+    names = column_names(
+        cells, (at for at in used_positions(cells, sheet.head[start:]) if at not in spectral)
+    )
+    headings = [f"{field} '{trimmed(cells[at])}'" for at in bands.positions]
+    first = bands.positions[0]
+    bands_end_lines = bands.positions == list(range(first, first + filled(cells[first:])))
+    cutter = sheet.cutter if bands_end_lines and len(sheet.head) == HEAD_ROWS else None  # worth it if long
+    repeats = [header.cells]  # joined files repeat the header
+    if cutter:
+        cutter.most = first
+        repeats.append([*header.cells[:first], cutter.delimiter.join(header.cells[first:])])
+    rows = (row for row in sheet.rows(start) if row[1] not in repeats)
+    for count, block in enumerate(_blocks(sheet, rows, block_rows(len(cells)))):
+        values = _clean_values(block, bands, sheet.delimiter, sheet.mark) if cutter else None
+        problems = [""] * len(block)
+        if values is None:
+            cut = [
+                row[:-1] + cutter.cut(row[-1]) if cutter and len(row) == first + 1 else row
+                for _, row in block
+            ]
+            values, problems = _values(sheet, cut, bands, len(cells), headings)
+        table = sheet.columns(names, block)
+        if not count:
+            id_name = id_column(table) or (names[0] if is_corner(names.get(0, "")) else None)
+        ids = table[id_name] if id_name else None
+        places = [f"{sheet.source}, {line} {at}" for at, _ in block]
+        yield Scans(sheet.source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
+
+
+def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
+    """The header and its bands with all that the rows around them add, and where the spectra start."""
+    cells, bands, start = header.cells, header.bands, header.position + 1
+    titles = [*lines_of(sheet.head[: header.position]), sheet.name]
+    if start < len(sheet.head):
+        below = sheet.head[start][1]
+        word = _repeated_word(below, bands)
+        named = with_units(
+            cells, ["" if word and at in bands.positions else cell for at, cell in enumerate(below)]
+        )
+        if word or named:
+            cells, start = named or cells, start + 1
+            titles += [f"axis: {word}", word]
+    if start == len(sheet.head):
+        raise InputError(f"{sheet.source} has a header, but no spectra under it.")
+    if _lacks_id_heading(sheet, header, sheet.head[start:]):
+        cells = ["", *cells]
+        bands = replace(
+            bands, positions=[at + 1 for at in bands.positions], unused=[at + 1 for at in bands.unused]
+        )
+    _check_ends(sheet, cells, bands, sheet.head[start : start + 20])
+    if bands.strays:
+        note(f"{sheet.source}: took {listing(bands.strays)} for ordinary columns, not wavelengths.")
+    unit, signal = stated("\n".join(titles), cells[0] if bands.positions[0] and is_corner(cells[0]) else "")
+    return (
+        cells,
+        replace(
+            bands, x_unit=bands.x_unit or unit, signal=signal if bands.signal == "unknown" else bands.signal
+        ),
+        start,
+    )
+
+
+def _clean_values(rows: list[Row], bands: Bands, delimiter: str, mark: str) -> np.ndarray | None:
+    """The bands that end each line, by pandas' fast parser. None if any row has a fault."""
+    first, ends = bands.positions[0], delimiter + " "
+    text = "\n".join([delimiter.join(cells[first:]).rstrip(ends) for _, cells in rows])
+    if mark == "," != delimiter:
+        text = text.replace(",", ".")
+    options = {
+        "header": None,
+        "dtype": float,
+        "na_filter": False,
+        "quoting": csv.QUOTE_NONE,
+        "low_memory": False,
+    }
+    try:
+        table = pd.read_csv(io.BytesIO(text.encode()), sep=delimiter.strip(" ") or r"\s+", **options)
+    except ValueError:
+        return None
+    values = np.array(table.to_numpy(), order="C")
+    return values if values.shape == (len(rows), len(bands.x)) and np.isfinite(values).all() else None
+
+
+def _values(
+    sheet: Sheet, rows: list[list[str]], bands: Bands, width: int, headings: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    needed = max(bands.positions + bands.unused) + 1
+    problems = ["" if len(row) == width else _ragged(row, width, needed, sheet.delimiter) for row in rows]
+
+    pick = itemgetter(*bands.positions)
+    picked = [
+        ["nan"] * len(bands.x) if problem else pick(row) for row, problem in zip(rows, problems, strict=True)
+    ]
+    values = numbers(picked, sheet.mark)
+    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
+        band = int(np.argmin(np.isfinite(values[row])))
+        problems[row] = problems[row] or gap(picked[row][band], headings[band])
+    return values, problems
+
+
+def _check_ends(sheet: Sheet, header: list[str], bands: Bands, rows: list[Row]) -> None:
+    """A column that carries the spectra on, under a heading that is no wavelength, is a band with a typo."""
+    for end, inner, way in ((*bands.positions[:2], -1), (*bands.positions[:-3:-1], 1)):
+        if len(rows) > 2 and 0 <= end + way < len(header) and end + way not in bands.unused:
+            values = numbers(
+                [[cell_at(row, at) for at in (end + way, end, inner)] for row in rows], sheet.mark
+            )
+            with np.errstate(all="ignore"):
+                outside, inside = np.abs(np.diff(values)).max(axis=0)
+                is_band = outside <= 3 * inside and 4 * outside < np.ptp(values[:, 1])
+            if is_band:
+                raise InputError(
+                    f"{sheet.source}: the values beside '{trimmed(header[end])}' continue the spectra, but "
+                    f"their heading is '{trimmed(header[end + way])[:40]}'. Give it its wavelength, or remove it."
+                )
+
+
+def is_corner(name: str) -> bool:
+    """Whether the first heading describes the numbers beside it, and not the ids under it."""
+    return names_axis(name) or signal_in(name) not in ("unknown", "counts")
+
+
+def _repeated_word(cells: list[str], bands: Bands) -> str:
+    """The word in a row of types or units, which some exports put under the header."""
+    words = {trimmed(cells[at]) for at in bands.positions if at < len(cells)}
+    word = words.pop() if len(words) == 1 else ""
+    is_type = re.fullmatch(r"float\d*|double|numeric|\W*a\.?u\W*|[\[(]-[\])]", word, re.IGNORECASE)
+    return word if is_type or unit_in(word) or signal_in(word) != "unknown" else ""
+
+
+def _lacks_id_heading(sheet: Sheet, header: Header, body: list[Row]) -> bool:
+    """R writes no heading over its row names, so each row is one cell longer than the header."""
+    longer = all(len(cells) == len(header.cells) + 1 and trimmed(cells[-1]) for _, cells in body)
+    return longer and (sheet.delimiter != "," or header.bands.positions[0] == 0)
+
+
+def _blocks(sheet: Sheet, rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
+    block = list(islice(rows, size + 16))
+    while len(block) == size + 16:
+        yield block[:size]
+        block = [*block[size:], *islice(rows, size)]
+    if block:
+        yield sheet.without_totals(block)
+
+
+def _ragged(cells: list[str], width: int, needed: int, delimiter: str) -> str:
+    """Why a row with another number of cells than the header cannot be used. Empty ends do no harm."""
+    if len(cells) >= needed and not filled(cells[width:]):
+        return ""
+    if len(cells) == 1:
+        return f"the row holds only '{trimmed(cells[0])[:40]}', and no spectrum"
+    hint = (
+        "; a decimal comma needs semicolons between cells" if len(cells) > width and delimiter == "," else ""
+    )
+    return f"the row has {len(cells)} cells, but the header has {width}{hint}"
+
+
+def no_bands(source: str, header: Sequence[str]) -> NotSpectra:
+    if any("\0" in name for name in header):
+        return NotSpectra(
+            f"{source} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."
+        )
+    found = listing((f"'{name[:30]}'" for name in filter(None, map(trimmed, header))), 6)
+    if looks_like_indices(header):
+        return NotSpectra(
+            f"{source} has numbered columns ({found}), not wavelengths. Put each band's wavelength in the header."
+        )
+    return NotSpectra(
+        f"{source} holds no spectra: no header row or first column has wavelengths (found {found}). "
+        "Name each band like 850 or '850 nm', and give --x-unit for an unusual axis."
+    )

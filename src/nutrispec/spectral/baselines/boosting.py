@@ -1,0 +1,33 @@
+"""`xgboost`: gradient-boosted trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nutrispec.errors import require
+from nutrispec.method.contract import Fit, Task
+from nutrispec.spectral.baselines.selection import fit_best
+
+_ROUNDS = 150
+
+
+@dataclass(frozen=True)
+class Settings:
+    """There are no options: inner folds choose the set-up."""
+
+
+def fit(task: Task, settings: Settings) -> Fit:
+    xgboost = require("xgboost", "deep")
+
+    def boosted(rows: int) -> Any:
+        return xgboost.XGBRegressor(
+            n_estimators=_ROUNDS,
+            learning_rate=0.1,
+            max_depth=4,
+            min_child_weight=3,
+            subsample=0.6,
+            max_bin=64,
+            n_jobs=1,  # the result then does not depend on the count of cores
+            random_state=task.seed,
+        )
+
+    return fit_best(task, {f"{_ROUNDS} rounds of boosting": boosted})

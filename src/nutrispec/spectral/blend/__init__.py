@@ -1,0 +1,1 @@
+"""Method `auto` for spectra: a blend of ridge and kernel models."""

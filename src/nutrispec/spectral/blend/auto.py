@@ -1,0 +1,159 @@
+"""Method `auto`: a weighted blend of ridge and kernel models on many preprocessings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nutrispec.errors import InputError
+from nutrispec.method.contract import Fit, Task
+from nutrispec.numerics.metrics import far_out
+from nutrispec.parallel import threads_for
+from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
+from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
+from nutrispec.spectral.blend.weights import blend_weights
+
+_SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
+_ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
+_SHORTLISTED_LINEAR = 30
+_LEVERAGE_MEMBERS = 3
+_DOUBT_MARGIN = 1.25
+_DOUBT_REASON = (
+    "the blend's members disagree on it; check the instrument, or add such samples to the training set"
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    landmarks: int = 1200  # kernels are exact up to a quarter more rows than this, and low-rank beyond
+    kernels: int = 14  # the most kernel members kept; prediction time grows with it
+
+
+def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> Fit:
+    if settings.landmarks < 10 or settings.kernels < 1:
+        raise InputError("Option 'landmarks' must be 10 or more, and 'kernels' 1 or more.")
+    assert task.axis is not None
+    patterns, pattern_of = np.unique(np.isfinite(task.y), axis=1, return_inverse=True)
+    scalings, blends, details = make_scalings(task.axis), [], []
+    results = np.empty((3, *task.y.shape))
+    for k, known in enumerate(patterns.T):
+        columns = np.flatnonzero(pattern_of == k)
+        part = task.take_targets(columns).take(known)
+        blend, results[np.ix_(np.arange(3), known, columns)], chosen = _fit_blend(
+            part, settings, members or library()
+        )
+        unknown = np.flatnonzero(~known)
+        for rows in (unknown[start : start + 256] for start in range(0, len(unknown), 256)):
+            results[np.ix_(np.arange(3), rows, columns)] = blend.estimate(
+                task.x[rows], scalings.gains(task.x[rows])
+            )
+        blends.append(blend)
+        details += chosen
+    predictor = KernelBlend(scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")))
+    held_out = blend_estimate(*results)
+    limit = float(far_out(np.asarray(held_out.doubt), _DOUBT_MARGIN, len(np.unique(task.groups))))
+    return Fit(predictor, held_out, limit, _DOUBT_REASON, details=tuple(details))
+
+
+def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, np.ndarray, list[str]]:
+    # A row given twice would look like a measurement without noise.
+    keys = [hash(x.tobytes() + y.tobytes()) for x, y in zip(task.x, task.y, strict=True)]
+    _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+    copies = np.argsort(np.argsort(firsts))[copies]
+    task = task.take(np.sort(firsts))
+    if len(task.x) > _SURVEY_ROWS and len(members) > settings.kernels:
+        with threads_for(_SURVEY_ROWS):
+            members = _shortlist(task, settings, members)
+    fitted, errors, weights = _weigh(task, settings, members)
+    mean = task.y.mean(axis=0)
+
+    # Errors that chose the weights flatter them, so each fold is blended by the other folds' weights.
+    folds, error, disagreement = task.folds(10), np.empty_like(task.y), np.empty_like(task.y)
+    for fold in np.unique(folds):
+        test = folds == fold
+        others = _weights(fitted, errors[:, ~test], task.groups[~test], settings)[:, None]
+        error[test] = (others * errors[:, test]).sum(axis=0)
+        disagreement[test] = (others * (errors[:, test] - error[test]) ** 2).sum(axis=0)
+
+    components, precisions, inflation = _leverage(fitted, errors)
+    signals = np.stack([inflation, disagreement])
+    typical = np.median(signals, axis=1) + 1e-12 * np.stack([0 * mean, task.y.var(axis=0)]) + 1e-300
+    held_out = np.stack([task.y - error, *(signals / typical[:, None])])[:, copies]
+    details = [
+        f"{target.name}: {np.count_nonzero(column)} members; the heaviest, at {column.max():.0%}, is "
+        f"{fitted[int(column.argmax())].member}."
+        for target, column in zip(task.targets, weights.T, strict=True)
+    ]
+    return Blend(*_pack(fitted, weights), components, precisions, mean, typical), held_out, details
+
+
+def _weigh(
+    task: Task, settings: Settings, members: list[Member]
+) -> tuple[list[Fitted], np.ndarray, np.ndarray]:
+    assert task.axis is not None
+    centred = task.y - task.y.mean(axis=0)
+    fitted = list(fit_members(members, task.x, centred, task.groups, task.axis, settings.landmarks))
+    errors = np.stack([one.solution.errors for one in fitted])
+    return fitted, errors, _weights(fitted, errors, task.groups, settings)
+
+
+def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, settings: Settings) -> np.ndarray:
+    costly = np.array([one.member.length is not None for one in fitted])
+    return blend_weights(errors, len(np.unique(groups)), costly, settings.kernels)
+
+
+def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:
+    """The members that do best on a sample of the rows."""
+    sample = task.take(np.sort(np.random.default_rng(task.seed).permutation(len(task.x))[:_SURVEY_ROWS]))
+    fitted, errors, weights = _weigh(sample, replace(settings, kernels=len(members)), members)
+    squares = (errors**2).mean(axis=1) + 1e-300
+    merit = (weights + 0.05 * squares.min(axis=0) / squares).max(axis=1)
+    ranked = [fitted[i].member for i in np.argsort(-merit, kind="stable")]
+    linear = [member for member in ranked if member.length is None]
+    kernels = [member for member in ranked if member.length is not None][: settings.kernels]
+    kept = {*kernels, *(linear if len(task.x) <= _ALL_LINEAR_ROWS else linear[:_SHORTLISTED_LINEAR])}
+    return [member for member in members if member in kept]
+
+
+def _leverage(fitted: list[Fitted], errors: np.ndarray) -> tuple[Projection, np.ndarray, np.ndarray]:
+    """The best linear members' mean leverage: components and precisions for new scans, and 1 + it, held out."""
+    ranked = (
+        fitted[i] for i in np.argsort(np.log((errors**2).mean(axis=1) + 1e-300).sum(axis=1), kind="stable")
+    )
+    best = [one for one in ranked if one.member.length is None and not one.member.autoscaled][
+        :_LEVERAGE_MEMBERS
+    ]
+    components, precisions = [], []
+    for one in best:
+        axes = np.linalg.qr(one.axes, mode="complete")[0]  # with the directions that no training scan showed
+        components.append(replace(one, axes=axes).projection(np.eye(len(axes))))
+        sizes = np.pad(one.sizes, (0, len(axes) - len(one.sizes)))
+        precisions.append(1 / (sizes[:, None] ** 2 + one.solution.noise) / len(best))
+    inflation = np.mean([one.solution.inflation for one in best], axis=0)
+    return _side_by_side(components), np.vstack(precisions), inflation
+
+
+def _pack(
+    fitted: list[Fitted], weights: np.ndarray
+) -> tuple[Projection, Projection, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first fields of a Blend. The first member of each kind stays if all lack weight: no array is empty."""
+    linear = [(one, w) for one, w in zip(fitted, weights, strict=True) if one.kernel is None]
+    curved = [(one, one.kernel, w) for one, w in zip(fitted, weights, strict=True) if one.kernel is not None]
+    linear = [item for item in linear if item[-1].any()] or linear[:1]
+    curved = [item for item in curved if item[-1].any()] or curved[:1]
+    size = max(one.axes.shape[1] for one, _, _ in curved)
+    return (
+        _side_by_side([one.projection(one.solution.coefficients) for one, _ in linear]),
+        _side_by_side([one.projection(np.eye(one.axes.shape[1], size)) for one, _, _ in curved]),
+        np.stack([kernel.landmarks @ np.eye(one.axes.shape[1], size) for one, kernel, _ in curved]),
+        np.stack([kernel.duals for _, kernel, _ in curved]),
+        np.concatenate([kernel.intercept for _, kernel, _ in curved]),
+        np.vstack([np.diag(w) for _, w in linear] + [np.diag(w) for _, _, w in curved]),
+    )
+
+
+def _side_by_side(projections: list[Projection]) -> Projection:
+    return Projection(
+        *(np.hstack([getattr(p, name) for p in projections]) for name in ("matrix", "scaling", "offset"))
+    )

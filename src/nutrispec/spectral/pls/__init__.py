@@ -1,0 +1,1 @@
+"""Method `pls`: partial least squares."""

@@ -1,0 +1,1 @@
+"""Calibration transfer to another instrument or season."""

@@ -1,1 +1,0 @@
-"""Folds, metrics and the parallel map."""

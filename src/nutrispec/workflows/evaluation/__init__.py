@@ -1,0 +1,1 @@
+"""Cross-validation, and the studies of both papers."""

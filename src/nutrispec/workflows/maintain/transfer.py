@@ -1,0 +1,186 @@
+"""Moving a model to another instrument or season."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from nutrispec.errors import InputError, listing
+from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
+from nutrispec.model.model import Model, load
+from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.numerics.metrics import far_out, group_means
+from nutrispec.outputs import records
+from nutrispec.progress import note
+from nutrispec.spectral.transfer.fitting import centred, correction_views, fit_correction, paired, resampling
+from nutrispec.spectral.transfer.predictor import Standardisation, Transferred, TransferredNovelty
+from nutrispec.trust.intervals import Intervals
+from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.verdict import Trust, reported
+from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, TransferSamples, read_transfer_samples
+
+_MOST_LEFT_OUT = 40  # with more samples than this, ten folds do as well as leaving out one at a time
+_MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
+_USEFUL = 0.9  # a target is withheld unless its error is under this share of its standard deviation
+
+
+def transfer(
+    model: Model | str | Path,
+    data: Any,
+    *,
+    source: Any = None,
+    unseen: bool = False,
+    references: Any = None,
+    group: str | None = None,
+    signal: str | None = None,
+    x_unit: str | None = None,
+) -> Model:
+    """A new model for the instrument that scanned `data`. The old model is not changed.
+
+    `data` has lab values, or `source` has the same samples on the old instrument, or both. A model file does not
+    say which samples trained it, and it does too well on those, so its own error is added to the leave-one-out
+    error of the transfer. `unseen` declares that none of these samples trained it, and leaves that out.
+    """
+    old = model if isinstance(model, Model) else load(model)
+    if not isinstance(old.inputs, SpectralInput):
+        raise InputError("`transfer` is for models of spectra. For another camera, train on its photos.")
+    samples = read_transfer_samples(old, data, source, references, group, signal, x_unit)
+    if unseen and samples.borrowed:
+        raise InputError(
+            "--unseen needs a lab value for every sample. Without them the model's own error counts."
+        )
+    if isinstance(old.predictor, Transferred):
+        note(
+            "This model was itself transferred, and errors add up. Transfer from the original if you have it."
+        )
+    x, axis = samples.x, samples.inputs.axis
+    task = Task(np.arange(len(x)), samples.y, old.panel.targets, samples.groups, axis=axis)
+    fitter = _Fitter(old, samples, resampling(axis, old.inputs.axis), correction_views(axis))
+    count = len(np.unique(samples.groups))
+    folds = count if count <= _MOST_LEFT_OUT else 10
+    held_out = held_out_estimate(task, fitter.fit, folds)
+    whole = fitter.fit(task)
+
+    scores = _scores(old, samples, held_out, unseen)
+    limits = np.maximum(far_out(np.asarray(held_out.features), _MARGIN, count), 1)
+    new = Novelty.calibrate(x, task.folds(folds), task.groups)[0]
+    novelty = TransferredNovelty(old.trust.novelty, whole.guard, limits, new)
+    trust = _recalibrated(old, scores, held_out, novelty)
+    if lost := [
+        name for name, useful in zip(scores.target, old.trust.useful & ~trust.useful, strict=True) if useful
+    ]:
+        note(
+            f"Withheld, for want of values or as no better than the mean after the transfer: {listing(lost)}."
+        )
+    validation = {
+        "rows": len(x),
+        "groups": count,
+        "grouping": samples.grouping,
+        "transferred": "by " + ("lab values" if samples.old_scans is None else "paired scans"),
+        "held_out": records(scores.drop(columns="factor")),
+    }
+    return replace(
+        old, inputs=samples.inputs, predictor=whole.predictor, trust=trust, validation=validation, record=None
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    """Takes row numbers, and gives the old guard's scores as the estimate's features."""
+
+    predictor: Predictor
+    guard: Standardisation
+    old: Model
+    x: np.ndarray
+
+    def estimate(self, rows: Any) -> Estimate:
+        x = self.x[rows]
+        return replace(self.predictor.estimate(x), features=self.old.trust.novelty.scores(self.guard(x)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitter:
+    old: Model
+    samples: TransferSamples
+    plain: Standardisation
+    views: list[tuple[slice, np.ndarray]]
+
+    def fit(self, task: Task) -> _Fitted:
+        """`task.x` holds row numbers. Every choice is made from those rows alone."""
+        x, novelty, old_scans = self.samples.x[task.x], self.old.trust.novelty, self.samples.old_scans
+        if old_scans is not None:
+            pairs = np.isfinite(old_scans[task.x, 0])
+            maps = [guard := paired(self.plain, x[pairs], old_scans[task.x][pairs])]
+        else:
+            # Centring also moves the samples' own mean composition, so it is kept only where it is needed.
+            maps = [self.plain, centred(self.plain, x, novelty.centre)]
+            guard = maps[int(np.median(novelty.scores(self.plain(x))[:, :DISTANCES].max(axis=1)) > 1)]
+        return _Fitted(
+            fit_correction(self.old.predictor, maps, self.views, replace(task, x=x)),
+            guard,
+            self.old,
+            self.samples.x,
+        )
+
+
+def _scores(old: Model, samples: TransferSamples, held_out: Estimate, unseen: bool) -> pd.DataFrame:
+    """For each target: the errors before and after, and the half-width per unit of spread."""
+    errors = old.panel.clip(reported(held_out.value, old.panel, old.trust.own_energy)) - samples.y
+    intervals, rows = old.trust.intervals, []
+    own_factors = intervals.half_width(intervals.typical) / np.median(held_out.spread, axis=0)
+    before = {row["target"]: row for row in old.validation["held_out"]}
+    for i, target in enumerate(old.panel.targets):
+        known, own = np.isfinite(errors[:, i]), before[target.name]
+        groups = samples.groups[known]
+        row = {
+            "target": target.name,
+            "computed": target.computed,
+            "n": len(np.unique(groups)),
+            "factor": own_factors[i],
+        }
+        row |= {
+            "old_rmse": own["rmse"],
+            "transfer_rmse": np.nan,
+            "rmse": np.nan,
+            "sep": np.nan,
+            "rpd": np.nan,
+        }
+        if row["n"] >= FEWEST_SAMPLES:
+            error, scaled = (
+                np.sqrt(group_means(part[known] ** 2, groups).mean())
+                for part in (errors[:, i], errors[:, i] / held_out.spread[:, i])
+            )
+            # Student's t: a rank among so few samples would be a very noisy limit, and none at all under nine.
+            factor = scaled * stdtrit(row["n"] - 1, (1 + intervals.coverage) / 2)
+            rmse = error if unseen else np.hypot(error, own["rmse"])
+            deviation = max((own["rpd"] or 0) * (own["sep"] or 0), samples.y[known, i].std())
+            row |= {"factor": factor if unseen else np.hypot(factor, own_factors[i]), "transfer_rmse": error}
+            row |= {"rmse": rmse, "sep": rmse, "rpd": deviation / rmse}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _recalibrated(old: Model, scores: pd.DataFrame, held_out: Estimate, novelty: Any) -> Trust:
+    """So few samples can loosen a limit that the whole training set gave, but not tighten it."""
+    trust, rule = old.trust, old.panel.energy
+    intervals = Intervals(
+        trust.intervals.coverage, scores.factor.to_numpy(), np.median(held_out.spread, axis=0)
+    )
+    useful = trust.useful & (scores.transfer_rmse < _USEFUL * scores.rpd * scores.sep).to_numpy()
+    trust = replace(trust, intervals=intervals, novelty=novelty, useful=useful)
+    found = {
+        "width_limit": trust.relative_width(held_out.spread),
+        "mismatch_limit": None if rule is None else rule.mismatch(held_out.value),
+        "doubt_limit": held_out.doubt,
+    }
+    limits: dict[str, Any] = {
+        name: max(limit, float(far_out(np.asarray(values), _MARGIN, scores.n.max())))
+        for name, values in found.items()
+        if (limit := getattr(trust, name))
+    }
+    return replace(trust, **limits)

@@ -1,0 +1,152 @@
+"""One outer fold of `select`: search on its training rows, and answer for its test rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.imaging.band_statistics import band_statistics, fit_statistics
+from nutrispec.imaging.translator import training as translator_training
+from nutrispec.imaging.translator.scores import score_translator
+from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.model.plan import Plan, kind_of
+from nutrispec.model.registry import find_method, make_settings
+from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model.training import fit_model
+from nutrispec.numerics.search import Subset, floating_search
+from nutrispec.samples.base import Samples
+from nutrispec.samples.captures import Captures
+from nutrispec.samples.references import References
+from nutrispec.samples.spectra import Spectra
+from nutrispec.spectral.leds import Leds, fit_quadratic
+from nutrispec.trust.screening import screen
+from nutrispec.workflows.selection.scores import Losses
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    plan: Plan
+    candidates: tuple[float, ...]  # nm
+    count: int
+    predicted: bool
+    retrain: bool  # the search itself uses the method
+    by_method: bool  # for images: the method scores the chosen sets
+    leds: Leds  # for spectra
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    subsets: list[Subset]  # of each size from 1
+    estimates: list[Estimate]  # for the test rows: the baseline, and then each subset
+    quality: pd.DataFrame | None = None  # PSNR and SSIM of each predicted candidate, on the test rows
+
+
+@dataclass(frozen=True, eq=False)
+class _Refitted:
+    """Fits anew for each subset. `narrow` gives the rows with only those bands."""
+
+    task: Task
+    fit: Callable[[Task], Fit]
+    narrow: Callable[[Any, Subset], Any]
+
+    def _fit(self, subset: Subset) -> Fit:
+        axis = None if self.task.axis is None else self.task.axis[list(subset)]
+        return self.fit(replace(self.task, x=self.narrow(self.task.x, subset), axis=axis))
+
+    def held_out(self, subset: Subset) -> Estimate:
+        return self._fit(subset).held_out
+
+    def estimates(self, x: Any, subsets: list[Subset]) -> list[Estimate]:
+        return [self._fit(subset).predictor.estimate(self.narrow(x, subset)) for subset in subsets]
+
+
+def search_fold(job: tuple[Search, Samples, References, Samples]) -> Found:
+    """With no test rows, there are only the subsets."""
+    search, training, references, test = job
+    task = Task(
+        x=training,
+        y=references.values,
+        targets=references.panel.targets,
+        groups=references.groups,
+        energy=references.panel.energy,
+        labels=references.labels,
+        classes=references.classes,
+        seed=search.plan.seed,
+    )
+    if isinstance(test, Spectra):
+        return _search_wavelengths(search, task, references, test)
+    assert isinstance(test, Captures)
+    return _search_bands(search, task, references, test)
+
+
+def _method(samples: Samples, plan: Plan) -> Callable[[Task], Fit]:
+    method = find_method(kind_of(samples), plan.method)
+    return partial(method.fit, settings=make_settings(method, plan.options))
+
+
+def _best(search: Search, held_out: Callable[[Subset], Estimate], losses: Losses) -> list[Subset]:
+    return floating_search(
+        len(search.candidates), search.count, lambda subset: losses.overall(held_out(subset))
+    )
+
+
+def _search_wavelengths(search: Search, task: Task, references: References, test: Spectra) -> Found:
+    training, centres = task.x, np.array(search.candidates)
+    inputs = SpectralInput.of(training, search.plan.ranges)
+    read = partial(search.leds.read, axis=inputs.axis, signal=inputs.signal, centres=centres)
+    screened = screen(
+        replace(task, x=inputs.prepare(training)[0], axis=inputs.axis), references.panel, inputs.signal
+    )
+    task = replace(screened.task, x=read(screened.task.x, seed=[task.seed, 0]), axis=centres)
+    fit = _method(training, search.plan) if search.retrain else partial(fit_quadratic, folds=task.folds())
+    models = _Refitted(task, fit, lambda x, subset: x[:, list(subset)])
+    subsets = _best(search, models.held_out, Losses(replace(references[screened.rows], values=task.y), False))
+    if not len(test):
+        return Found(subsets, [])
+    x = inputs.prepare(test)[0]
+    whole = fit_model(training, references, search.plan).predictor.estimate(x)
+    return Found(subsets, [whole, *models.estimates(read(x, seed=[task.seed, 1]), subsets)])
+
+
+def _search_bands(search: Search, task: Task, references: References, test: Captures) -> Found:
+    plan, quality, training = search.plan, None, task.x
+    if search.predicted:
+        translator = plan.translator
+        if translator is None:
+            shared = {name: value for name, value in plan.options.items() if name in ("device", "size")}
+            settings = asdict(make_settings(translator_training, shared))
+            paired = replace(training, bands=search.candidates)
+            translator = translator_training.train_translator(paired, task.groups, seed=plan.seed, **settings)
+        if len(test) and set(translator.bands) <= set(test.bands):
+            quality = score_translator(translator, test).set_index("band").loc[list(search.candidates)]
+        training, test = translator.apply(training), translator.apply(test)
+    task, test = (
+        replace(task, x=replace(training, bands=search.candidates)),
+        replace(test, bands=search.candidates),
+    )
+    if search.retrain:
+        models = _by_method(task, plan)
+    else:
+        measured = replace(task, x=band_statistics(task.x))
+        models = _Refitted(measured, partial(fit_statistics, folds=task.folds()), _statistics_of)
+    subsets = _best(search, models.held_out, Losses(references, True))
+    if not len(test):
+        return Found(subsets, [])
+    if search.by_method:
+        return Found(subsets, _by_method(task, plan).estimates(test, [(), *subsets]), quality)
+    return Found(subsets, models.estimates(band_statistics(test), [(), *subsets]), quality)
+
+
+def _by_method(task: Task, plan: Plan) -> _Refitted:
+    return _Refitted(
+        task, _method(task.x, plan), lambda x, subset: replace(x, bands=tuple(x.bands[i] for i in subset))
+    )
+
+
+def _statistics_of(x: np.ndarray, subset: Subset) -> np.ndarray:
+    return x[:, [0, 1, 2, *(3 + band for band in subset)]]

@@ -1,0 +1,115 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import nutrispec
+from nutrispec.datasets.rig import simulate_rig
+from nutrispec.errors import InputError
+from nutrispec.workflows.maintain.validate import control_chart, validate
+
+
+def fat(validation):
+    return validation.scores.set_index("target").loc["fat_pct"]
+
+
+def test_a_sound_model_is_seldom_faulted(model, scans):
+    verdicts = [validate(model, scans(30, seed)).verdict for seed in range(1, 21)]
+    assert verdicts.count("fine") >= 17
+
+
+@pytest.mark.parametrize(
+    ("spoil", "verdict", "why"),
+    [
+        (lambda y: y + 0.6, "correct the bias", "too low"),
+        (lambda y: y - 3, "correct the bias", "too high"),
+        (lambda y: y.mean() + 0.9 * (y - y.mean()), "recalibrate", "slope"),
+        (lambda y: y + np.resize([1, -1], len(y)), "recalibrate", "SEP"),
+    ],
+)
+def test_each_fault_has_its_verdict(model, scans, spoil, verdict, why):
+    table = scans(40, 1)
+    result = validate(model, table.assign(fat_pct=spoil(table.fat_pct)))
+    assert (fat(result).verdict, result.verdict) == (verdict, verdict)
+    assert why in fat(result).why
+    assert result.scores.set_index("target").verdict["protein_pct"] == "fine"
+
+
+def test_the_tests_agree_with_scipy(model, scans):
+    result = validate(model, scans(25, 2))
+    rows, scores = result.predictions.query("accepted"), fat(result)
+    errors, line = (
+        rows.fat_pct - rows.fat_pct_reference,
+        stats.linregress(rows.fat_pct, rows.fat_pct_reference),
+    )
+    held = int(rows.fat_pct_reference.between(rows.fat_pct_low, rows.fat_pct_high).sum())
+    assert (scores.bias, scores.sep, scores.slope) == pytest.approx((errors.mean(), errors.std(), line.slope))
+    assert scores.bias_p == pytest.approx(stats.ttest_1samp(errors, 0).pvalue)
+    assert scores.slope_p == pytest.approx(2 * stats.t.sf(abs(line.slope - 1) / line.stderr, len(rows) - 2))
+    assert scores.coverage_p == pytest.approx(stats.binom.cdf(held, len(rows), 0.9))
+
+
+def test_repeated_scans_add_no_evidence(model, scans):
+    table = scans(20, 3)
+    once, often = (fat(validate(model, pd.concat([table] * times))) for times in (1, 10))
+    assert often.samples == once.samples
+    assert often.bias_p == pytest.approx(once.bias_p, abs=0.02)
+
+
+def test_another_instrument_needs_recalibration(model, scans):
+    result = validate(model, scans(20, 1, other=True))
+    assert result.verdict == "recalibrate"
+    assert "20 of 20 rows are rejected" in fat(result).why
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_few_samples_are_never_fine(model, scans, count):
+    assert validate(model, scans(count, 1)).verdict == "too few samples"
+
+
+def test_lab_columns_are_matched_by_nutrient_but_never_across_units(model, scans):
+    table = scans(20, 1)
+    renamed = validate(model, table.rename(columns={"fat_pct": "Fat (%)", "protein_pct": "protein g/kg"}))
+    assert renamed.scores.target.tolist() == ["fat_pct"]
+    assert fat(renamed).sep == fat(validate(model, table)).sep
+    with pytest.raises(InputError, match="no lab values for fat_pct"):
+        validate(model, table.rename(columns={"fat_pct": "fat % DM"}).drop(columns="protein_pct"))
+
+
+def test_the_control_chart_names_each_rule():
+    errors = [0.1, -3.5, 0.2, 2.2, -0.1, 2.4, -0.3] + [0.5] * 9
+    rows = pd.DataFrame({"id": range(16), "group": range(16), "reference": 0.0, "value": errors})
+    alarms = control_chart(rows, 1.0).query("alarm != ''").alarm.to_dict()
+    assert alarms == {1: "past 3 SEP", 5: "2 of 3 past 2 SEP", 15: "9 in a row on one side"}
+
+
+def test_a_classifier_is_tested_on_its_labels():
+    pytest.importorskip("torch")
+    rig = simulate_rig(objects=8, views=1, size=32)
+    rig = rig[np.isin(rig.column("label"), ["coffee", "salad"])]
+    model = nutrispec.train(
+        rig, method="cnn", label="label", options={"size": 32, "epochs": 40, "members": 2}
+    )
+    assert validate(model, rig).verdict == "fine"
+    rig.table["label"] = rig.table.label[::-1].to_numpy()
+    assert validate(model, rig).verdict == "recalibrate"
+
+
+@pytest.mark.parametrize("other", [False, True])
+def test_the_command_prints_and_writes_a_report(cli, model_file, scans, saved, tmp_path, other):
+    table = scans(30, 1, other=other).assign(id=lambda t: "<b>" + t.id)
+    lab = saved(table[["id", "fat_pct"]].assign(fat_pct=table.fat_pct + 2), "lab.csv")
+    arguments = (
+        "validate",
+        model_file,
+        saved(table.drop(columns=["fat_pct", "protein_pct"])),
+        "--references",
+        lab,
+    )
+    verdict = "recalibrate" if other else "correct the bias"
+    assert f"Verdict: {verdict}." in cli(*arguments, "-o", tmp_path / "out").stdout
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "&lt;b&gt;s1-0" in page and ("Control chart" in page) != other
+    assert json.loads(cli(*arguments, "--format", "json").stdout)[0]["verdict"] == verdict

@@ -67,7 +67,7 @@ def test_impossible_values_are_missing():
         ({"fat": [1, 2]}, {"targets": ["fatt"]}, "Did you mean 'fat'"),
         ({"fat": [150, 320]}, {}, "g/kg"),
         ({"fat": [0.2, 0.1], "protein": [0.2, 0.1], "carbs": [0, 0.5]}, {}, "could be fractions"),
-        ({"size": [1, 2]}, {}, "--target"),
+        ({"size": [1, 2]}, {}, "`targets`"),
         ({"fat": [1, 2]}, {"targets": ["energy_kcal"]}, "--nutrient carbohydrate"),
         ({"fat dry basis": [1, 2], "protein as is": [1, 2]}, {}, "differ in basis"),
     ],

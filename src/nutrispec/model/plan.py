@@ -14,6 +14,7 @@ from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.references import References, find_references
 from nutrispec.samples.spectra import Spectra
+from nutrispec.wording import option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Plan:
     targets: Sequence[str] = ()
     label: str | None = None
     group: str | None = None
+    batch: str | None = None  # the day, lot or instrument; found by its name by default; "none" for none
     nutrients: Mapping[str, str | float] = field(default_factory=dict)
     basis: str | None = None
     carbohydrate: str | None = None  # "total" includes fibre, "available" does not
@@ -74,9 +76,16 @@ def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
         row, others = broken[0], f" ({len(broken) - 1} more rows have problems)" if len(broken) > 1 else ""
         raise InputError(
             f"{samples.places[row]}: {samples.problems[row].rstrip('.')}{others}. "
-            f"Correct it, or leave it out with --exclude {samples.ids[row]}."
+            f"Correct it, or leave it out with {option('exclude', [samples.ids[row]])}."
         )
     references = find_references(
-        samples, plan.targets, plan.label, plan.group, plan.nutrients, plan.basis, plan.carbohydrate
+        samples,
+        plan.targets,
+        plan.label,
+        plan.group,
+        plan.nutrients,
+        plan.basis,
+        plan.carbohydrate,
+        plan.batch,
     )
     return samples, references

@@ -12,9 +12,11 @@ from nutrispec.errors import InputError, listing
 from nutrispec.nutrition.panel import Panel
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
+from nutrispec.samples.batches import find_batches
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import choose_targets
+from nutrispec.wording import option
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +27,16 @@ class References:
     grouping: str  # what the groups rest on
     labels: np.ndarray | None = None  # indices into `classes`
     classes: tuple[str, ...] = ()
+    batches: np.ndarray | None = None  # indices into `batch_names`; a group may span several batches
+    batch_names: tuple[str, ...] = ()
+    batch_column: str | None = None
 
     def __getitem__(self, rows: Any) -> References:
         labels = None if self.labels is None else self.labels[rows]
-        return replace(self, values=self.values[rows], groups=self.groups[rows], labels=labels)
+        batches = None if self.batches is None else self.batches[rows]
+        return replace(
+            self, values=self.values[rows], groups=self.groups[rows], labels=labels, batches=batches
+        )
 
 
 def find_references(
@@ -39,23 +47,31 @@ def find_references(
     nutrients: Mapping[str, str | float] | None = None,
     basis: str | None = None,
     carbohydrate: str | None = None,
+    batch: str | None = None,
 ) -> References:
     """With neither targets nor a label named, take the nutrient columns, and for images `label` too."""
     search = not targets and label is None
     if search and not isinstance(samples, Spectra):
         label = next((name for name in samples.table.columns if name.casefold() == "label"), None)
     if label is not None and isinstance(samples, Spectra):
-        raise InputError("--label is for images. Methods for spectra predict quantities: give --target.")
+        raise InputError(
+            f"{option('label')} is for images. Methods for spectra predict quantities: give {option('targets')}."
+        )
     panel, values = choose_targets(samples, targets, nutrients or {}, basis, carbohydrate, search)
     if not panel.targets and label is None:
         others = f"Its columns are: {listing(samples.table.columns, 12)}. " if samples.table.shape[1] else ""
         raise InputError(
             f"{samples.source} has no column named for a nutrient. {others}"
-            "Name one with --target, or join a lab sheet with --references."
+            f"Name one with {option('targets')}, or join a lab sheet with {option('references')}."
         )
     groups, grouping = find_groups(samples, group, panel.names)
     note(f"{len(samples)} rows in {groups.max() + 1} groups, by {grouping}.")
     references = References(panel, values, groups, grouping)
+    taken = panel.names if label is None else [*panel.names, samples.column_name(label)]
+    if (batches := find_batches(samples, batch, groups, taken)) is not None:
+        references = replace(
+            references, batches=batches.codes, batch_names=batches.names, batch_column=batches.column
+        )
     return references if label is None else _with_labels(references, samples, label)
 
 
@@ -75,7 +91,7 @@ def _with_labels(references: References, samples: Samples, column: str) -> Refer
         if len(np.unique(references.groups[labels == code])) < 2:
             raise InputError(
                 f"{samples.places[row]}: class '{cells[row]}' has one object, so it cannot be both learned and "
-                "tested. Add another object of that class, or leave this one out with --exclude."
+                f"tested. Add another object of that class, or leave this one out with {option('exclude')}."
             )
     return replace(references, labels=labels, classes=tuple(cells[first]))
 

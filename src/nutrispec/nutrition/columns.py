@@ -5,9 +5,10 @@ import unicodedata
 from dataclasses import dataclass
 
 from nutrispec.errors import InputError
+from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.energy import KJ_PER_KCAL
 
-AS_IS, DRY, PORTION = "per 100 g as is", "per 100 g dry matter", "per portion"
+AS_IS, DRY, PORTION = Basis.AS_IS, Basis.DRY, Basis.PORTION
 
 _NAMES = {
     "energy": "energy calories? caloric cal energie energia",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.nutrition.target import Target
 from nutrispec.parts import Part
@@ -14,10 +15,13 @@ from nutrispec.parts import Part
 @dataclass(frozen=True, eq=False)
 class Panel(Part, name="panel"):
     targets: tuple[Target, ...]
-    basis: str
+    basis: Basis
     energy: EnergyRule | None = None
     constants: dict[str, float] = field(default_factory=dict)  # declared nutrients, in grams
     carbohydrate_includes_fibre: bool | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "basis", Basis(self.basis))  # a model file holds its value
 
     @property
     def names(self) -> list[str]:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import InputError
+from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
+from nutrispec.wording import option
 
 
 def read(
@@ -15,33 +17,77 @@ def read(
     *,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
     references: Any = None,
     strict: bool = True,
 ) -> Samples:
-    """Read files, folders or a DataFrame of spectra, or a manifest, folder or files of images.
+    """Read spectra or images, with their ids and lab values.
 
-    Without `strict`, an image that cannot be used does not stop the reading, and is named in `problems`.
+    Parameters
+    ----------
+    data : path, list of paths or DataFrame
+        Files, folders or a data frame of spectra; or a manifest, a folder or files of images.
+    signal : str, optional
+        What the values are, where the files do not say: "absorbance", "reflectance", "transmittance",
+        "reflectance%", "transmittance%", "kubelka-munk" or "counts".
+    x_unit : {"nm", "um", "cm-1"}, optional
+        The unit of the axis, where the files do not say.
+    wavelengths : sequence of float, str or path, optional
+        The axis of a table whose columns are numbered or have no header: one number a band, "FIRST:LAST" for
+        an even grid, or a file of the numbers.
+    references : path or DataFrame, optional
+        Lab values, joined to the spectra by sample id or file name. "book.xlsx:Sheet" picks a sheet.
+    strict : bool, default True
+        If false, an image that cannot be used does not stop the reading, and is named in `problems`.
+
+    Returns
+    -------
+    Spectra or Captures
+        Spectra are in nanometres, on one grid.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be used. The message gives the place and what to do.
     """
+    return read_samples(data, ReadOptions(signal, x_unit, wavelengths), references, strict)
+
+
+def read_samples(
+    data: Any, options: ReadOptions = NO_OPTIONS, references: Any = None, strict: bool = True
+) -> Samples:
+    """`read`, for callers that have gathered the options."""
     if isinstance(data, Samples):
-        if signal or x_unit or references is not None:
-            raise InputError("These samples are already read. Give signal, x_unit and references to `read`.")
+        if options or references is not None:
+            raise InputError(
+                "These samples are already read. Give signal, x_unit, wavelengths and references to `read`."
+            )
         return data
     from nutrispec.readers.images.manifest import holds_images, read_captures
     from nutrispec.readers.spectra import read_spectra
 
-    _refuse_bare_array(data)
     if not hasattr(data, "columns") and holds_images(data):
         if references is not None:
-            raise InputError("--references is for spectra. For images, put the values in the manifest.")
+            raise InputError(
+                f"{option('references')} is for spectra. For images, put the values in the manifest."
+            )
         return read_captures(data, strict=strict)
-    return read_spectra(data, signal=signal, x_unit=x_unit, references=references)
-
-
-def stream(data: Any, inputs: Any, signal: str | None, x_unit: str | None) -> Iterator[Samples]:
-    """Blocks of rows to predict, in input order. A bad row carries its problem and stops nothing."""
     _refuse_bare_array(data)
+    return read_spectra(
+        data,
+        signal=options.signal,
+        x_unit=options.x_unit,
+        wavelengths=options.wavelengths,
+        references=references,
+    )
+
+
+def stream(data: Any, inputs: Any, options: Any = NO_OPTIONS, x_unit: str | None = None) -> Iterator[Samples]:
+    """Blocks of rows to predict, in input order. A bad row carries its problem and stops nothing."""
+    if not isinstance(options, ReadOptions):
+        options = ReadOptions(options, x_unit)
     if isinstance(data, Samples):
-        yield read(data, signal=signal, x_unit=x_unit)
+        yield read_samples(data, options)
     elif inputs.kind == "images":
         from nutrispec.readers.images.manifest import read_captures
 
@@ -49,8 +95,10 @@ def stream(data: Any, inputs: Any, signal: str | None, x_unit: str | None) -> It
     else:
         from nutrispec.readers.spectra import stream_spectra
 
+        _refuse_bare_array(data)
         # Workers' threads ask for the next block, and a reader's NumPy error state must not notice.
-        context, blocks = copy_context(), stream_spectra(data, signal=signal, x_unit=x_unit)
+        context = copy_context()
+        blocks = stream_spectra(data, options)
         try:
             while (block := context.run(next, blocks, None)) is not None:
                 yield block

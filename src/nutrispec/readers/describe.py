@@ -14,6 +14,7 @@ from nutrispec.nutrition.columns import describe_column
 from nutrispec.progress import note
 from nutrispec.readers.conversion import Converter, ambiguous_axis
 from nutrispec.readers.formats import read_file
+from nutrispec.readers.options import NO_OPTIONS, ReadOptions
 from nutrispec.readers.spectra import named
 from nutrispec.samples.lab_values import parse_lab_values
 
@@ -21,16 +22,17 @@ _MOST_IDS = 1000
 _MOST_PROBLEMS = 20
 
 
-def describe(path: str | Path, *, signal: str | None = None, x_unit: str | None = None) -> dict[str, Any]:
+def describe(path: str | Path, options: ReadOptions = NO_OPTIONS) -> dict[str, Any]:
     """Counts for the whole file; the axis and the values at its ends are those of the first spectrum."""
-    path, converter = Path(path), Converter.from_options(signal, x_unit)
+    path = Path(path)
+    converter = Converter.from_options(options.signal, options.x_unit)
     summary: dict[str, Any] = {"file": str(path), "n_spectra": 0}
     ids: dict[str, None] = {}
     grids: set[bytes] = set()
     columns: dict[str, None] = {}
     measured: Counter[str] = Counter()
     problems: list[str] = []
-    for scans in named(read_file(path, converter.x_unit, streaming=True), path.stem, False):
+    for scans in named(read_file(path, options, streaming=True), path.stem, False):
         if not grids:
             unit, kind = converter.unit_of(scans), converter.signal_of(scans)
             if unit:

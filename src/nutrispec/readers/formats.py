@@ -11,8 +11,10 @@ from pathlib import Path
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
 from nutrispec.readers.instruments import envi
+from nutrispec.readers.options import NO_OPTIONS, ReadOptions
 from nutrispec.readers.scans import Scans, check_size, decoding, empty
-from nutrispec.readers.tables import delimited, frames, layouts, one_row, one_scan, workbook
+from nutrispec.readers.tables import files as tables
+from nutrispec.readers.tables import workbook
 
 _SMALL_BYTES = 256 * 1024
 _SUFFIXES = re.compile(
@@ -97,8 +99,8 @@ def with_part(path: Path) -> tuple[Path, str]:
     return (path.with_name(name), part) if _HAS_PARTS.search(name) and not path.exists() else (path, "")
 
 
-def read_file(path: Path, x_unit: str = "", streaming: bool = False) -> Iterator[Scans]:
-    """A file's spectra, in blocks. `x_unit` helps to find an axis that would not pass for one."""
+def read_file(path: Path, options: ReadOptions = NO_OPTIONS, streaming: bool = False) -> Iterator[Scans]:
+    """A file's spectra, in blocks. `options` help to find a table's axis."""
     path, part = with_part(path)
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path.open is slower)
@@ -110,11 +112,11 @@ def read_file(path: Path, x_unit: str = "", streaming: bool = False) -> Iterator
         if not (streaming and form in ("text", "parquet", "envi")):
             check_size(path, size)
         if form == "text":
-            yield from _text(path, start if size <= _SMALL_BYTES else None, x_unit)
+            yield from tables.read_text(path, start if size <= _SMALL_BYTES else None, options)
         elif form == "workbook":
-            yield from layouts.read_workbook(path, x_unit, part)
+            yield from tables.read_workbook(path, part, options)
         elif form == "parquet":
-            yield from frames.read_parquet(path, x_unit)
+            yield from tables.read_parquet(path, options)
         else:
             yield from _decoded(form, path, *([part] if part else []))
     except OSError as error:
@@ -128,15 +130,6 @@ def _format(path: Path, start: bytes) -> str:
     if suffix in envi.DATA_SUFFIXES and envi.header_of(path):
         return "envi"
     return _BY_SUFFIX.get(suffix) or ("workbook" if start.startswith(workbook.MAGIC) else "text")
-
-
-def _text(path: Path, whole: bytes | None, x_unit: str) -> Iterable[Scans]:
-    if whole is None:
-        return (scans for sheet in delimited.file_sheet(path) for scans in layouts.read_sheet(sheet, x_unit))
-    text, source = delimited.decode(whole), str(path)
-    if scan := one_row.read_quickly(text, source) or one_scan.read_quickly(text, source, x_unit):
-        return [scan]
-    return layouts.read_sheet(delimited.text_sheet(text, source), x_unit)
 
 
 def _decoded(form: str, path: Path, *part: str) -> Iterator[Scans]:

@@ -18,10 +18,12 @@ from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
 from nutrispec.readers.conversion import Converter, merge
 from nutrispec.readers.formats import folder_files, read_file, with_part
+from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra, Scans, stack
 from nutrispec.readers.tables import frames, lab_sheet
 from nutrispec.readers.tables.plain import read_table
 from nutrispec.readers.tables.wide import block_rows
+from nutrispec.readers.units import unit_option
 from nutrispec.samples.base import per_row
 from nutrispec.samples.spectra import Spectra
 
@@ -42,6 +44,7 @@ def read_spectra(
     *,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
     references: str | os.PathLike[str] | pd.DataFrame | None = None,
 ) -> Spectra:
     """Read files, folders or a data frame as one set of spectra, in nm, on one grid.
@@ -52,7 +55,7 @@ def read_spectra(
     converter = Converter.from_options(signal, x_unit)
     parts: list[Scans] = []
     files: list[str] = []
-    for path, scans in _all_scans(sources, converter.x_unit, references):
+    for path, scans in _all_scans(sources, ReadOptions(signal, x_unit, wavelengths), references):
         parts.append(scans)
         files += [path if len(scans) == 1 else ""] * len(scans)
         if len(files) > limits.MAX_TRAINING_ROWS:
@@ -64,18 +67,16 @@ def read_spectra(
     return spectra if references is None else _with_references(spectra, files, references)
 
 
-def stream_spectra(
-    sources: Sources, *, signal: str | None = None, x_unit: str | None = None
-) -> Generator[Spectra, None, None]:
+def stream_spectra(sources: Sources, options: ReadOptions = NO_OPTIONS) -> Generator[Spectra, None, None]:
     """Blocks of a few thousand spectra at most, in input order, each on its own grid.
 
     Among several files, one that cannot be read gives one row with a problem.
     """
-    converter = Converter.from_options(signal, x_unit)
+    converter = Converter.from_options(options.signal, options.x_unit)
     if isinstance(sources, pd.DataFrame):
-        yield from map(converter.spectra, _frame_scans(sources, converter.x_unit))
+        yield from map(converter.spectra, _frame_scans(sources, options))
         return
-    yield from map(converter.spectra, _batches(_scans_or_problems(_files(sources), converter)))
+    yield from map(converter.spectra, _batches(_scans_or_problems(_files(sources), options, converter)))
 
 
 def _files(sources: Sources, without: object = None) -> list[_File]:
@@ -129,22 +130,22 @@ def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
         yield scans
 
 
-def _frame_scans(frame: pd.DataFrame, x_unit: str) -> Iterator[Scans]:
+def _frame_scans(frame: pd.DataFrame, options: ReadOptions) -> Iterator[Scans]:
     size = block_rows(max(frame.shape[1], 1))
     starts = range(0, len(frame), size)
     pieces = (frame.iloc[start : start + size] if len(starts) > 1 else frame for start in starts)
-    return named(frames.read_frames(pieces, _FRAME, x_unit), "", False)
+    return named(frames.read_frames(pieces, _FRAME, unit_option(options.x_unit)), "", False)
 
 
-def _all_scans(sources: Sources, x_unit: str, references: object) -> Iterator[tuple[str, Scans]]:
+def _all_scans(sources: Sources, options: ReadOptions, references: object) -> Iterator[tuple[str, Scans]]:
     if isinstance(sources, pd.DataFrame):
-        yield from (("", scans) for scans in _frame_scans(sources, x_unit))
+        yield from (("", scans) for scans in _frame_scans(sources, options))
         return
     files = _files(sources, without=references)
     skipped: dict[Path, NotSpectra] = {}
     for file in track(files, "Reading") if len(files) > 1 else files:
         try:
-            for scans in named(read_file(file.path, x_unit), file.name, len(files) > 1):
+            for scans in named(read_file(file.path, options), file.name, len(files) > 1):
                 yield str(file.path), scans
         except NotSpectra as refusal:
             skipped[file.path] = refusal
@@ -154,15 +155,13 @@ def _all_scans(sources: Sources, x_unit: str, references: object) -> Iterator[tu
         note(f"Skipped {len(skipped)} files that hold no spectra: {listing(skipped)}.")
 
 
-def _scans_or_problems(files: list[_File], converter: Converter) -> Iterator[Scans]:
+def _scans_or_problems(files: list[_File], options: ReadOptions, converter: Converter) -> Iterator[Scans]:
     """An unreadable file becomes a row of NaN on a neighbour's axis."""
     failures: list[tuple[_File, InputError]] = []
     scans = None
     for file in files:
         try:
-            for block in named(
-                read_file(file.path, converter.x_unit, streaming=True), file.name, len(files) > 1
-            ):
+            for block in named(read_file(file.path, options, streaming=True), file.name, len(files) > 1):
                 converter.axis_of(block)
                 scans = block
                 yield from _stand_ins(failures, scans)

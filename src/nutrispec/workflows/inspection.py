@@ -12,6 +12,7 @@ from nutrispec.readers.describe import describe
 from nutrispec.readers.formats import folder_files
 from nutrispec.readers.images import files as images
 from nutrispec.readers.images.manifest import holds_images, read_captures
+from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra
 
 
@@ -20,6 +21,7 @@ def inspect(
     *,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
 ) -> list[dict[str, Any]]:
     """One summary for each file of spectra, photo, manifest or model, in the files and folders given."""
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
@@ -27,7 +29,9 @@ def inspect(
     for path in paths:
         for file in folder_files(path, images.SUFFIXES) if path.is_dir() else [path]:
             try:
-                summaries.append({"file": str(file)} | _summary(file, signal, x_unit))
+                summaries.append(
+                    {"file": str(file)} | _summary(file, ReadOptions(signal, x_unit, wavelengths))
+                )
             except NotSpectra as refusal:
                 if file == path:
                     raise
@@ -37,7 +41,7 @@ def inspect(
     return summaries
 
 
-def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, Any]:
+def _summary(path: Path, options: ReadOptions) -> dict[str, Any]:
     if images.is_image(path):
         return images.describe_image(path)
     if archive.is_model_file(path):
@@ -47,4 +51,4 @@ def _summary(path: Path, signal: str | None, x_unit: str | None) -> dict[str, An
         problems = [text for text in captures.problems if text]
         columns, bands = list(captures.table.columns), list(captures.bands)
         return {"n_captures": len(captures), "bands": bands, "columns": columns, "problems": problems[:10]}
-    return describe(path, signal=signal, x_unit=x_unit)
+    return describe(path, options)

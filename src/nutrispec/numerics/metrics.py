@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nutrispec.numerics.groups import group_means  # noqa: F401
 from nutrispec.nutrition.energy import FLOOR_KCAL
 
 
@@ -53,8 +54,3 @@ def error_against_acceptance(errors: np.ndarray, uncertainty: np.ndarray) -> tup
 def far_out(scores: np.ndarray, margin: float | np.ndarray, group_count: int) -> np.ndarray:
     """A threshold somewhat past nearly all held-out scores, and further where few groups show their tail."""
     return np.quantile(scores, 0.98, axis=0) * (margin + 4 / group_count) + 1e-12
-
-
-def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    codes = np.unique(groups, return_inverse=True)[1]
-    return np.bincount(codes, values) / np.bincount(codes)

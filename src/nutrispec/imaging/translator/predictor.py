@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,18 @@ class Translator(Part, name="translator"):
     size: int  # the side of the images that `graph` works on
     graph: Graph  # (rows, 3, size, size) to (rows, bands, size, size), both from 0 to 1
     seen: tuple[str, ...] = field(repr=False)  # the `rgb_key` of each training photo
+
+    def save(self, path: str | Path) -> None:
+        """Write the translator as one file, which `nutrispec.load_translator` reads.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write, by custom ending in `.nsm`. An existing file is replaced.
+        """
+        from nutrispec.model.file.archive import save_part
+
+        save_part(self, path)
 
     def apply(self, captures: Captures) -> Captures:
         """The same rows with predicted bands in place of any real ones, made when they are read."""

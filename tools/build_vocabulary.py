@@ -1,51 +1,49 @@
-"""Rebuild the files behind `nutrispec photo` from tools/vocabulary.txt.
+"""Rebuild foods.csv and names.csv from tools/vocabulary.txt.
 
-    python tools/build_vocabulary.py           # foods.csv and prompts.safetensors; needs the `deep` extra
-    python tools/build_vocabulary.py --links   # foods.csv alone, in seconds
+    python tools/build_vocabulary.py
 
 Read the change to foods.csv before you commit it: it lists every USDA entry that a pattern matched.
-Each embedded text is cached, so only new ones cost time.
 """
 
-import argparse
 import fnmatch
-import hashlib
-import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import save
 
-from nutrispec.food.tables import DATA, MARGINS, NUTRIENTS, USDA_TABLES
-from nutrispec.imaging.encoder.frozen import SIGLIP, Encoder
-from nutrispec.progress import track
+from nutrispec.food.usda import DATA, FNDDS, MAIN_NUTRIENTS, SR28, Entry, entries
 
 SOURCE = Path(__file__).with_name("vocabulary.txt")
-TEMPLATE = "a photo of {}"
-LESS_COMMON = 1 / 3
+KCAL_PER_UNIT = np.array([1, 4, 4, 9])  # puts the main nutrients on one scale
+ROLES = {"~": "look-alike"}
 
 
 @dataclass(frozen=True)
 class Line:
-    kind: str
+    section: str
     name: str
-    looks: list[str]
+    other_names: list[str]
     patterns: list[str]
-    prior: float
+
+    @property
+    def kind(self) -> str:
+        marks = {"=": "parts", "^": "borrowed"}
+        return marks.get(self.patterns[0][0], self.section) if self.patterns else self.section
 
 
-def read_source() -> list[Line]:
-    lines, kind = [], ""
+def read_source() -> dict[str, Line]:
+    lines = {}
+    section = ""
     for text in SOURCE.read_text(encoding="utf-8").splitlines():
         if text.startswith("["):
-            kind = text.strip("[]")
+            section = text.strip("[]")
         elif text and not text.startswith("#"):
-            name, looks, patterns = [*text.split("|"), "", ""][:3]
-            prior = LESS_COMMON if "?" in name else 1.0
-            lines.append(Line(kind, name.strip(" ?"), _items(looks), _items(patterns), prior))
+            name, other_names, patterns = (cell.strip() for cell in text.split("|"))
+            if name in lines:
+                raise SystemExit(f"{SOURCE.name}: {name} is listed twice.")
+            lines[name] = Line(section, name, _items(other_names), _items(patterns))
     return lines
 
 
@@ -53,82 +51,70 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(";") if item.strip()]
 
 
-def link(lines: list[Line]) -> pd.DataFrame:
-    """One row for each food and USDA entry, and one row with no entry for a food that has none."""
-    tables = {
-        name: pd.read_csv(path, index_col="description")[list(NUTRIENTS)].to_dict("index")
-        for name, path in USDA_TABLES.items()
-    }
+def matching(pattern: str) -> list[Entry]:
+    table = entries(SR28 if pattern.startswith("sr:") else FNDDS)
+    matches = re.compile(fnmatch.translate(pattern.removeprefix("sr:")), re.IGNORECASE).match
+    found = [table[description] for description in filter(matches, table)]
+    if not found:
+        raise SystemExit(f"{SOURCE.name}: '{pattern}' matches no entry.")
+    return found
+
+
+def central(found: list[Entry]) -> Entry:
+    """The entry nearest to the others, if possible one that reports fibre and sugars."""
+    found = [entry for entry in found if not entry.estimated.any()] or found
+    values = np.array([entry.values[: len(MAIN_NUTRIENTS)] for entry in found]) * KCAL_PER_UNIT
+    return found[np.abs(values[:, None] - values).sum(axis=(1, 2)).round(6).argmin()]
+
+
+def sources(line: Line, lines: dict[str, Line]) -> dict[Entry, float]:
+    """The entry behind a food's typical value, or those of its parts, with their shares of the weight."""
+    if line.kind != "parts":
+        dropped = _dropped(line)
+        return {central([e for e in matching(line.patterns[0].lstrip("^")) if e not in dropped]): 1.0}
+    grams: dict[Entry, float] = {}
+    for part in line.patterns[0].lstrip("=").split("+"):
+        weight, name = part.strip().split(" ", 1)
+        shares = sources(lines[name], lines) if name in lines else {central(matching(name)): 1.0}
+        for entry, share in shares.items():
+            grams[entry] = grams.get(entry, 0) + float(weight) * share
+    return {entry: weight / sum(grams.values()) for entry, weight in grams.items()}
+
+
+def _dropped(line: Line) -> set[Entry]:
+    return {entry for pattern in line.patterns if pattern[0] == "!" for entry in matching(pattern[1:])}
+
+
+def link(lines: dict[str, Line]) -> pd.DataFrame:
+    """One row for each food and USDA entry."""
     rows = []
-    for line in lines:
-        if line.kind not in MARGINS:
+    for line in lines.values():
+        if not line.patterns:
+            rows.append((line.name, line.kind, None, None, None, np.nan))
             continue
-        roles: dict[tuple[str, str], str] = {}
-        for place, pattern in enumerate(line.patterns):
-            glob = pattern.lstrip("~!")
-            table = "SR28" if glob.startswith("sr:") else "FNDDS"
-            matches = re.compile(fnmatch.translate(glob.removeprefix("sr:")), re.IGNORECASE).match
-            found = list(filter(matches, tables[table]))
-            if not found:
-                raise SystemExit(f"{SOURCE.name}: '{pattern}' of {line.name} matches no {table} entry.")
-            role = "look-alike" if pattern.startswith("~") else "variant" if place else "typical"
-            for entry in found:
-                if pattern.startswith("!"):
-                    roles.pop((table, entry), None)
-                else:
-                    roles.setdefault((table, entry), role)
-        food = {"food": line.name, "kind": line.kind}
-        rows += [
-            {**food, "role": role, "table": table, "entry": entry, **tables[table][entry]}
-            for (table, entry), role in roles.items()
-        ] or [food]
-    return pd.DataFrame(rows)
+        shares = sources(line, lines)
+        roles = dict.fromkeys(shares, "part" if line.kind == "parts" else "typical")
+        dropped = _dropped(line)
+        for pattern in line.patterns:
+            if pattern[0] not in "=!":
+                for entry in matching(pattern.lstrip("^~")):
+                    if entry not in dropped:
+                        roles.setdefault(entry, ROLES.get(pattern[0], "variant"))
+        for entry, role in roles.items():
+            share = round(shares[entry], 4) if role == "part" else np.nan
+            rows.append((line.name, line.kind, role, entry.table, entry.description, share))
+    return pd.DataFrame(rows, columns=["food", "kind", "role", "table", "entry", "share"])
 
 
-def prompts(lines: list[Line]) -> list[tuple[Line, str]]:
-    """Every text that a photo is compared with."""
-    return [(line, text) for line in lines if line.looks != ["-"] for text in (line.name, *line.looks)]
-
-
-def embed(texts: list[str], encoder: Encoder, cache: Path) -> np.ndarray:
-    """Unit vectors from the text tower."""
-    cache.mkdir(parents=True, exist_ok=True)
-    files = {
-        text: cache / f"{hashlib.sha256((encoder.name + text).encode()).hexdigest()}.npy" for text in texts
-    }
-    if new := [text for text, file in files.items() if not file.exists()]:
-        import torch
-        from transformers import AutoTokenizer, SiglipTextModel
-
-        tokenizer = AutoTokenizer.from_pretrained(encoder.name, revision=encoder.revision)
-        tower = SiglipTextModel.from_pretrained(encoder.name, revision=encoder.revision).eval()
-        for start in track(range(0, len(new), 16), "Embedding prompts"):
-            batch = new[start : start + 16]
-            # SigLIP was trained on texts padded to 64 tokens, with no attention mask.
-            tokens = tokenizer(batch, padding="max_length", max_length=64, return_tensors="pt")
-            with torch.inference_mode():
-                vectors = tower(input_ids=tokens["input_ids"]).pooler_output.numpy()
-            for text, vector in zip(batch, vectors, strict=True):
-                np.save(files[text], vector)
-    vectors = np.stack([np.load(files[text]) for text in texts])
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def names(lines: dict[str, Line]) -> pd.DataFrame:
+    rows = [(name, line.name) for line in lines.values() for name in line.other_names]
+    return pd.DataFrame(rows, columns=["name", "food"])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--links", action="store_true", help="leave the embeddings as they are")
-    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "nutrispec" / "prompts")
-    arguments = parser.parse_args()
     lines = read_source()
-    link(lines).to_csv(DATA / "foods.csv", index=False, float_format="%g", lineterminator="\n")
-    if arguments.links:
-        return
-    listed, encoder = prompts(lines), Encoder.open(SIGLIP)
-    vectors = embed([TEMPLATE.format(text) for _, text in listed], encoder, arguments.cache)
-    priors = np.array([line.prior for line, _ in listed], dtype=np.float32)
-    about = {"encoder": asdict(encoder), "prompts": [(line.kind, line.name, text) for line, text in listed]}
-    arrays = {"vectors": vectors.astype(np.float16), "priors": priors}
-    (DATA / "prompts.safetensors").write_bytes(save(arrays, {"about": json.dumps(about)}))
+    for name, table in {"foods.csv": link(lines), "names.csv": names(lines)}.items():
+        table.to_csv(DATA / name, index=False, float_format="%g", lineterminator="\n")
 
 
 if __name__ == "__main__":

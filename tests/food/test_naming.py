@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutrispec.food.naming import Recogniser, Sight
-from nutrispec.food.tables import Prompts, foods, prompts
+from nutrispec.food.prompts import Prompts, prompts
+from nutrispec.food.tables import foods
 
 KINDS = {
     **dict.fromkeys(["apple", "pear", "peach", "egg", "almonds", "white rice", "mapo tofu"], "plain"),

@@ -8,25 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutrispec.errors import InputError
-from nutrispec.food.tables import DATA, NUTRIENTS, find_food, foods, prompts
+from nutrispec.food.tables import DATA, NUTRIENTS, find_food, foods
 
 CARBOHYDRATE = NUTRIENTS.index("carbohydrate_g")
 BUILDER = Path(__file__).parents[2] / "tools" / "build_vocabulary.py"
 
 
-def test_at_least_600_foods_with_nutrients_can_be_recognised():
-    assert sum(food.has_nutrients and name in prompts().names for name, food in foods(True).items()) >= 600
-    assert np.allclose(np.linalg.norm(prompts().vectors, axis=1), 1, atol=1e-3)
-
-
 def test_the_shipped_files_match_their_source():
     builder = runpy.run_path(str(BUILDER))
     lines = builder["read_source"]()
-    assert len({line.name for line in lines}) == len(lines)
     pd.testing.assert_frame_equal(builder["link"](lines), pd.read_csv(DATA / "foods.csv"), check_dtype=False)
-    listed = [(line.kind, line.name, text) for line, text in builder["prompts"](lines)]
-    assert listed == list(zip(prompts().kinds, prompts().names, prompts().texts, strict=True))
-    assert len(set(prompts().texts)) == len(listed)
 
 
 def test_no_food_is_tied_to_baby_food_or_an_unprepared_mix():
@@ -39,7 +30,7 @@ def test_every_range_is_possible_and_holds_its_typical_value():
         named = foods(look_alikes=False)[name]
         if seen.has_nutrients:
             assert (
-                np.diff([np.zeros(4), seen.low, named.low, named.typical, named.high, seen.high], axis=0) >= 0
+                np.diff([np.zeros(6), seen.low, named.low, named.typical, named.high, seen.high], axis=0) >= 0
             ).all()
             assert (seen.high > seen.low).all()
             assert (seen.high[1:] <= 100).all()

@@ -12,7 +12,7 @@ from PIL import Image
 
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
-from nutrispec.food.tables import prompts
+from nutrispec.food.prompts import prompts
 from nutrispec.imaging.encoder.frozen import OUTPUTS, Encoder
 from nutrispec.workflows.demos.spectra import demo_scans
 

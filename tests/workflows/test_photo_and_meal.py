@@ -11,14 +11,15 @@ from PIL import Image
 
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.errors import InputError
-from nutrispec.food.tables import NUTRIENTS, prompts
+from nutrispec.food.prompts import prompts
+from nutrispec.food.usda import MAIN_NUTRIENTS
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.model.training import train
 from nutrispec.nutrition.columns import DRY, PORTION
 from nutrispec.workflows.meal import meal
 from nutrispec.workflows.photo import photo
 
-VALUES = [name + suffix for name in NUTRIENTS for suffix in ("", "_low", "_high")]
+VALUES = [name + suffix for name in MAIN_NUTRIENTS for suffix in ("", "_low", "_high")]
 
 
 @pytest.fixture

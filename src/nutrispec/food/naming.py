@@ -8,7 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from nutrispec.food.tables import NUTRIENTS, Food, Prompts, foods, prompts
+from nutrispec.food.prompts import Prompts, prompts
+from nutrispec.food.tables import Food, foods
+from nutrispec.food.usda import NUTRIENTS
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.samples.captures import Captures
 

@@ -188,7 +188,7 @@ def _disagreements(measured: Food, expected: Food, includes_fibre: bool | None) 
 
 
 def _lacking(composition: Food) -> list[str]:
-    return [kind for kind, value in zip(_KINDS, composition.typical, strict=True) if np.isnan(value)]
+    return [kind for kind, value in zip(_KINDS[:4], composition.typical, strict=False) if np.isnan(value)]
 
 
 def _total(portions: list[_Portion]) -> _Portion:

@@ -1,0 +1,34 @@
+"""The texts that a photo is compared with. tools/build_prompts.py embeds them."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from nutrispec.food.usda import DATA
+
+
+@dataclass(frozen=True, eq=False)
+class Prompts:
+    """The texts that a photo is compared with."""
+
+    encoder: dict[str, Any]  # the fields of the image encoder that belongs to `vectors`
+    kinds: tuple[str, ...]  # plain, recipe, not food, package or mixed
+    names: tuple[str, ...]
+    texts: tuple[str, ...]
+    vectors: np.ndarray  # (texts, features), of length 1
+    priors: np.ndarray  # 1, or less for a less common food
+
+
+@cache
+def prompts() -> Prompts:
+    with safe_open(DATA / "prompts.safetensors", framework="numpy") as file:
+        about = json.loads(file.metadata()["about"])
+        vectors, priors = file.get_tensor("vectors"), file.get_tensor("priors")
+    kinds, names, texts = zip(*about["prompts"], strict=True)
+    return Prompts(about["encoder"], kinds, names, texts, vectors.astype(np.float32), priors)

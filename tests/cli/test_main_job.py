@@ -1,14 +1,13 @@
 import errno
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-
-from nutrispec import outputs
 
 
 @pytest.fixture
@@ -109,7 +108,7 @@ def test_a_full_disk_leaves_the_earlier_output(cli, files, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     (files / "out.csv").write_text("earlier")
-    monkeypatch.setattr(outputs.os, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     result = cli("predict", "model.nsm", "new.csv", "-o", "out.csv")
     assert result.exit_code == 2
     assert "No space left" in result.stderr

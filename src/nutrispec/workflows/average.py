@@ -12,6 +12,7 @@ from scipy.special import chdtri
 
 from nutrispec.model.model import Model, load
 from nutrispec.progress import note
+from nutrispec.wording import option
 
 _LEVEL = 0.01  # the most false alarms, reached only if a scan's whole error were noise
 
@@ -38,14 +39,16 @@ def predict_average(
             table["id"] = np.where(block.column(group) == "", block.ids, block.column(group))
         tables.append(table)
     scans = pd.concat(tables, ignore_index=True)
-    keys = pd.factorize(scans.id.str.casefold())[0]
-    if keys.max() + 1 == len(scans):
-        note("No two scans share an id, so nothing is averaged. Name the column of samples with --group.")
-    return _merge(model, scans.set_axis(keys), show_rejected)
+    if scans.id.str.casefold().is_unique:
+        note(
+            f"No two scans share an id, so nothing is averaged. Name the column of samples with {option('group')}."
+        )
+    return merge_replicates(model, scans, show_rejected)
 
 
-def _merge(model: Model, scans: pd.DataFrame, show_rejected: bool) -> pd.DataFrame:
-    """`scans` is indexed by sample. Where none of a sample's scans is accepted, all of them speak."""
+def merge_replicates(model: Model, scans: pd.DataFrame, show_rejected: bool = False) -> pd.DataFrame:
+    """One row for each id among `model.predict`'s rows. Where none of an id's scans is accepted, all speak."""
+    scans = scans.set_axis(pd.factorize(scans.id.str.casefold())[0])
     samples = scans.groupby(level=0)
     used = scans[scans.accepted | ~samples.accepted.transform("any")]
     merged = used[~used.index.duplicated()].sort_index()

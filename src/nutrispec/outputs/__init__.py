@@ -1,0 +1,26 @@
+"""Everything that is written: no input is replaced, no file is left half written, and text stays text."""
+
+from nutrispec.outputs.drafts import cache_folder, replacing, together
+from nutrispec.outputs.files import check_outputs, write_png, write_text, writing, writing_text
+from nutrispec.outputs.kinds import Kind, is_result, kind_of
+from nutrispec.outputs.streams import is_stream
+from nutrispec.outputs.text import cell_text, csv_text, printable, records
+
+__all__ = [
+    "Kind",
+    "cache_folder",
+    "cell_text",
+    "check_outputs",
+    "csv_text",
+    "is_result",
+    "is_stream",
+    "kind_of",
+    "printable",
+    "records",
+    "replacing",
+    "together",
+    "write_png",
+    "write_text",
+    "writing",
+    "writing_text",
+]

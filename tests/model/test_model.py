@@ -105,6 +105,7 @@ def test_a_damaged_file_is_refused_or_unharmed(saved, mixture_model, place, cut)
             ),
             "stored answer",
         ),
+        (lambda manifest: manifest["content"]["fields"].update(colour="red"), "has colour.*Upgrade"),
     ],
 )
 def test_a_changed_manifest_is_refused(saved, tmp_path, change, message):

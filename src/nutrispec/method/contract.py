@@ -60,6 +60,17 @@ class Predictor(Protocol):
     def estimate(self, x: Any) -> Estimate: ...
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """What a method's `doubt` means. `trust` sets its limit: by default, past nearly all held-out rows."""
+
+    reason: str  # for a row over the limit
+    name: str = "doubt"  # of the score, in the report
+    threshold: float | None = None  # a limit that the user gave
+    acceptance: float | None = None  # or the share of held-out rows to accept
+    sweep: bool = False  # the score is U: the NIR paper's sweep sets that share, where it has a crossing
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     predictor: Predictor
@@ -68,6 +79,7 @@ class Fit:
     doubt_reason: str = ""
     own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
     details: tuple[str, ...] = ()  # sentences for the report: what was chosen
+    doubt: Doubt | None = None  # where the estimates have one
 
 
 def held_out_estimate(task: Task, fit: Callable[[Task], Predictor], count: int = 5) -> Estimate:

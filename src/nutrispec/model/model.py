@@ -25,6 +25,7 @@ from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
 from nutrispec.progress import track
 from nutrispec.samples.base import Samples
+from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.reasons import diagnose, reason
 from nutrispec.trust.verdict import Assessment, Trust, Verdict
 
@@ -125,7 +126,7 @@ class Model(Part, name="model"):
             parts = [self.assess(x[start : start + _BLOCK_ROWS]) for start in track(starts, "Predicting")]
             blank = asdict(parts[0] if parts else self.assess(self.inputs.example()))
         blank = {
-            name: None if rows is None else np.full_like(rows[:1], np.nan, float)
+            name: None if rows is None else np.full_like(rows[:1], np.nan if rows.dtype.kind == "f" else 0)
             for name, rows in blank.items()
         }
         parts.append(Assessment(**blank | {"verdict": np.array([Verdict.UNREADABLE])}))
@@ -135,20 +136,18 @@ class Model(Part, name="model"):
         self, ids: np.ndarray, assessment: Assessment, reasons: np.ndarray, show_rejected: bool
     ) -> pd.DataFrame:
         """The rows that `predict` gives."""
-        accepted = assessment.verdict == Verdict.ACCEPTED
-        shown = accepted | (show_rejected & (assessment.verdict != Verdict.UNREADABLE))
+        answer = disclose(assessment, show_rejected)
+        accepted = answer["accepted"]
         columns: dict[str, Any] = {"id": ids}
-        visible = shown[:, None] & (self.trust.useful | show_rejected)
-        value, low, high = np.where(visible, (assessment.value, assessment.low, assessment.high), np.nan)
         for i, name in enumerate(self.panel.names):
-            columns |= {name: value[:, i], f"{name}_low": low[:, i], f"{name}_high": high[:, i]}
-        if assessment.probabilities is not None:
-            best = np.array(self.classes, dtype=object)[assessment.probabilities.argmax(axis=1)]
-            columns["label"] = np.where(shown, best, np.array(None))
-            columns["confidence"] = np.where(shown, assessment.probabilities.max(axis=1), np.nan)
-        columns["uncertainty"] = _finite(assessment.uncertainty)
-        if assessment.energy_mismatch is not None:
-            columns["energy_mismatch"] = _finite(assessment.energy_mismatch)
+            columns[name] = answer["value"][:, i]
+            columns[f"{name}_low"] = answer["low"][:, i]
+            columns[f"{name}_high"] = answer["high"][:, i]
+        if "label" in answer:
+            columns["label"] = np.array([*self.classes, None], dtype=object)[answer["label"]]
+        columns |= {
+            name: answer[name] for name in ("confidence", "uncertainty", "energy_mismatch") if name in answer
+        }
         if withheld := self.withheld:
             reasons = np.where(
                 accepted, f"withheld, as not shown to beat the mean: {listing(withheld)}", reasons
@@ -193,7 +192,3 @@ class Model(Part, name="model"):
 def load(path: str | Path) -> Model:
     """Open a model file, and check that it still gives its stored answer."""
     return archive.load_part(path, Model)
-
-
-def _finite(values: np.ndarray) -> np.ndarray:
-    return np.where(np.isfinite(values), values, np.nan)

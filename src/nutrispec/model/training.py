@@ -26,6 +26,7 @@ from nutrispec.samples.references import References, energy_outliers
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust.calibration import calibrate
+from nutrispec.trust.doubt import doubt_limit
 from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import Finding, Screened, screen
@@ -103,7 +104,8 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     if isinstance(inputs, SpectralInput):
         errors = fit.held_out.value - trusted.values
         novelty, scores = tightened(novelty, scores, fit.predictor, screened.task.x, errors)
-    trust = calibrate(fit, trusted, novelty, scores, plan.coverage)
+    limit, details = doubt_limit(fit, screened.task)
+    trust = calibrate(fit, trusted, novelty, scores, plan.coverage, limit)
     outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, scores, panel))
     findings += screened.findings
     table = pd.DataFrame(
@@ -117,7 +119,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         "doubtful_rows": len({finding.row for finding in findings}),
         "held_out": records(outcome.scores()),
     }
-    record = TrainingRecord(outcome, table, fit.details, screened.task.x)
+    record = TrainingRecord(outcome, table, fit.details + details, screened.task.x)
     return Model(plan.method, inputs, fit.predictor, panel, trust, references.classes, validation, record)
 
 

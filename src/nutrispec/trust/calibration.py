@@ -18,7 +18,12 @@ _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight
 
 
 def calibrate(
-    fit: Fit, references: References, novelty: Novelty, scores: np.ndarray, coverage: float
+    fit: Fit,
+    references: References,
+    novelty: Novelty,
+    scores: np.ndarray,
+    coverage: float,
+    doubt_limit: float | None,
 ) -> Trust:
     """`scores` are the training rows' out-of-fold novelty."""
     held_out, panel, groups = fit.held_out, references.panel, references.groups
@@ -38,8 +43,8 @@ def calibrate(
             [beats_mean(e, y, groups) for e, y in zip(errors.T, references.values.T, strict=True)], bool
         ),
         fit.own_energy,
-        doubt_limit=fit.doubt_limit,
-        doubt_reason=fit.doubt_reason,
+        doubt_limit=doubt_limit,
+        doubt_reason=fit.doubt_reason if fit.doubt is None else fit.doubt.reason,
     )
     if panel.targets:
         trust = replace(trust, width_limit=max(limit(trust.relative_width(spread)), 2.0))

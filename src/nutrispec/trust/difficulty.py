@@ -25,6 +25,9 @@ class Difficulty(Part, name="difficulty"):
     errors: np.ndarray  # (anchors, targets): held-out errors over their mean, times the votes
     usual_spread: np.ndarray
     usual_residual: float
+    prior_groups: float
+    local_share: float
+    residual_share: float
 
     @classmethod
     def learn(
@@ -41,7 +44,16 @@ class Difficulty(Part, name="difficulty"):
             np.nan_to_num(np.abs(errors[rows]) / np.nanmean(np.abs(errors) + 1e-300, axis=0)), 4
         )
         usual = np.median(held_out.spread, axis=0), float(np.median(residual)) + 1e-12
-        model = cls(held_out.value[rows] * scale, scale, votes, relative * votes, *usual)
+        model = cls(
+            held_out.value[rows] * scale,
+            scale,
+            votes,
+            relative * votes,
+            *usual,
+            _PRIOR_GROUPS,
+            _LOCAL_SHARE,
+            _RESIDUAL_SHARE,
+        )
         spreads = [
             model.spread(
                 held_out.value[block],
@@ -61,8 +73,8 @@ class Difficulty(Part, name="difficulty"):
         xp = value.__array_namespace__()
         near = xp.exp(-self._anchors.squared_distances(value * xp.asarray(self.scale)))
         near = near if usable is None else near * usable
-        local = (near @ xp.asarray(self.errors) + _PRIOR_GROUPS) / (
-            near @ xp.asarray(self.votes) + _PRIOR_GROUPS
+        local = (near @ xp.asarray(self.errors) + self.prior_groups) / (
+            near @ xp.asarray(self.votes) + self.prior_groups
         )
         own, odd = spread / xp.asarray(self.usual_spread), residual[:, None] / self.usual_residual
-        return xp.sqrt(own * own + _LOCAL_SHARE * local * local + _RESIDUAL_SHARE * odd * odd)
+        return xp.sqrt(own * own + self.local_share * local * local + self.residual_share * odd * odd)

@@ -45,6 +45,7 @@ class Novelty(Part, name="novelty"):
     filters: tuple[np.ndarray, ...]  # for each kind of fault, (features, shapes): its matched filters
     limits: np.ndarray
     contrast: tuple[float, float] | None = None  # for spectra: the mean and deviation of `_log_contrast`
+    contrast_weight: float = 4.0  # it counts as this many components of the leverage
 
     @classmethod
     def calibrate(
@@ -104,7 +105,11 @@ class Novelty(Part, name="novelty"):
         total = xp.sum(white * white, axis=1) + xp.sum(rest * rest, axis=1)
         residual = xp.abs(total - leverage)
         if self.contrast is not None:  # to a Gaussian, a dark scan is merely a sound one with little gain
-            leverage = leverage + 4 * ((_log_contrast(features) - self.contrast[0]) / self.contrast[1]) ** 2
+            leverage = (
+                leverage
+                + self.contrast_weight
+                * ((_log_contrast(features) - self.contrast[0]) / self.contrast[1]) ** 2
+            )
         squares = [
             residual,
             leverage,

@@ -44,7 +44,8 @@ class Assessment:
     novelty: Array  # from `Novelty.scores`
     energy_mismatch: Array | None = None
     probabilities: Array | None = None
-    doubt: Array | None = None
+    doubt: Array | None = None  # the method's own, over its limit
+    given: Array | None = None  # (rows, targets): False where that target alone is withheld
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,8 @@ class Trust(Part, name="trust"):
         if self.novelty.filters:
             failed[Verdict.SIGNATURE] = xp.any(novelty[:, DISTANCES:] > 1, axis=1)
         value = low = high = estimate.value
-        uncertainty, mismatch, probabilities = xp.zeros_like(total), None, None
+        uncertainty = xp.zeros_like(total)
+        mismatch = probabilities = doubt = given = None
         if panel.targets:
             raw = reported(estimate.value, panel, self.own_energy)
             spread = self.intervals.spread(estimate, novelty[:, 0])
@@ -84,6 +86,7 @@ class Trust(Part, name="trust"):
             value = panel.clip(raw)
             low, high = panel.clip(value - half), panel.clip(value + half)
             uncertainty = self.relative_width(spread)
+            given = xp.isfinite(value) & xp.asarray(self.useful)
             total = total + xp.sum(raw + half, axis=1)
             outside = (xp.abs(raw - value) > 2 * half) & xp.asarray(self.useful)
             failed[Verdict.IMPOSSIBLE] = xp.any(outside, axis=1)
@@ -96,7 +99,8 @@ class Trust(Part, name="trust"):
             if self.mismatch_limit is not None:
                 failed[Verdict.ENERGY] = mismatch > self.mismatch_limit
         if self.doubt_limit is not None and estimate.doubt is not None:
-            failed[Verdict.DOUBT] = estimate.doubt > self.doubt_limit
+            doubt = estimate.doubt / self.doubt_limit
+            failed[Verdict.DOUBT] = doubt > 1
         if self.confidence is not None:
             probabilities = self.confidence.probabilities(estimate.logits)
             best = xp.max(probabilities, axis=1)
@@ -107,7 +111,7 @@ class Trust(Part, name="trust"):
         for code in sorted(failed, reverse=True):
             verdict = xp.where(failed[code], int(code), verdict)
         return Assessment(
-            value, low, high, uncertainty, verdict, novelty, mismatch, probabilities, estimate.doubt
+            value, low, high, uncertainty, verdict, novelty, mismatch, probabilities, doubt, given
         )
 
 

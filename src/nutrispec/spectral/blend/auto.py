@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Fit, Task
-from nutrispec.numerics.metrics import far_out
+from nutrispec.method.contract import Doubt, Fit, Task
 from nutrispec.parallel import threads_for
-from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
+from nutrispec.spectral.blend.members import Doubt, Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
 from nutrispec.spectral.blend.weights import blend_weights
 
@@ -18,7 +17,7 @@ _SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel mem
 _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
 _SHORTLISTED_LINEAR = 30
 _LEVERAGE_MEMBERS = 3
-_DOUBT_MARGIN = 1.25
+_DISAGREEMENT_SHARE = 0.1  # leverage ranks the errors of sound scans far better than disagreement does
 _DOUBT_REASON = (
     "the blend's members disagree on it; check the instrument, or add such samples to the training set"
 )
@@ -50,10 +49,11 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
             )
         blends.append(blend)
         details += chosen
-    predictor = KernelBlend(scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")))
-    held_out = blend_estimate(*results)
-    limit = float(far_out(np.asarray(held_out.doubt), _DOUBT_MARGIN, len(np.unique(task.groups))))
-    return Fit(predictor, held_out, limit, _DOUBT_REASON, details=tuple(details))
+    predictor = KernelBlend(
+        scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")), _DISAGREEMENT_SHARE
+    )
+    held_out = blend_estimate(results[0], results[1], results[2], _DISAGREEMENT_SHARE)
+    return Fit(predictor, held_out, details=tuple(details), doubt=Doubt(_DOUBT_REASON))
 
 
 def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, np.ndarray, list[str]]:

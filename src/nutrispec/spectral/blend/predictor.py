@@ -10,8 +10,6 @@ from nutrispec.numerics.linalg import Array, Landmarks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
 
-_DISAGREEMENT_SHARE = 0.1
-
 
 def matern(squared_distances: Array) -> Array:
     """The Matern 5/2 kernel. Coordinates already hold its factor of root 5 over the length scale."""
@@ -87,11 +85,11 @@ class Blend(Part, name="blend"):
         return value + xp.asarray(self.mean), inflation / usual_inflation, disagreement / usual_disagreement
 
 
-def blend_estimate(value: Array, inflation: Array, disagreement: Array) -> Estimate:
+def blend_estimate(value: Array, inflation: Array, disagreement: Array, share: float) -> Estimate:
     """Leverage ranks the errors of sound scans best. Disagreement rises most when a scan is faulty."""
     xp = value.__array_namespace__()
     doubt = xp.mean(xp.sqrt(inflation + disagreement), axis=1)
-    return Estimate(value, xp.sqrt(inflation + _DISAGREEMENT_SHARE * disagreement), doubt=doubt)
+    return Estimate(value, xp.sqrt(inflation + share * disagreement), doubt=doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +97,13 @@ class KernelBlend(Part, name="kernel-blend"):
     scalings: Scalings
     blends: tuple[Blend, ...]  # one for each pattern of missing lab values
     order: np.ndarray  # each target's place among the blends' targets
+    disagreement_share: float  # of the spread's variance, beside the leverage
 
     def estimate(self, x: Array) -> Estimate:
         xp = x.__array_namespace__()
         gains, order = self.scalings.gains(x), xp.asarray(self.order)
         results = zip(*(blend.estimate(x, gains) for blend in self.blends), strict=True)
-        return blend_estimate(*(xp.take(xp.concat(list(parts), axis=1), order, axis=1) for parts in results))
+        value, inflation, disagreement = (
+            xp.take(xp.concat(list(parts), axis=1), order, axis=1) for parts in results
+        )
+        return blend_estimate(value, inflation, disagreement, self.disagreement_share)

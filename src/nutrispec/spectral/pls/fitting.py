@@ -18,6 +18,7 @@ from nutrispec.spectral.preprocessing import VIEWS, with_snv
 
 _SURVIVORS = (6, 3, 2, 2, 2)  # the views that go on after each fold
 _RUNNERS_UP = 1.05  # the fewest components whose squared error is within this factor of the best are taken
+_LEVERAGE_WEIGHT = 3.0  # least squares has 1, but PLS also learns its components from the targets
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,13 @@ def fit(task: Task, settings: Settings) -> Fit:
         details.append(f"{target.name}: {a + 1} components on {VIEWS[v]}.")
     all_weights, centres, all_loadings, intercepts = zip(*chosen, strict=True)
     model = LatentModel(
-        np.hstack(all_weights), np.concatenate(centres), block_diag(*all_loadings).T, np.array(intercepts)
+        np.hstack(all_weights),
+        np.concatenate(centres),
+        block_diag(*all_loadings).T,
+        np.array(intercepts),
+        _LEVERAGE_WEIGHT,
     )
-    return Fit(model, Estimate(value, leverage_spread(leverage)), details=tuple(details))
+    return Fit(model, Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT)), details=tuple(details))
 
 
 def _search(

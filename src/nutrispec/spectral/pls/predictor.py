@@ -16,14 +16,15 @@ class LatentModel(Part, name="pls"):
     score_means: np.ndarray
     loadings: np.ndarray  # (components, targets), zero outside each target's own components
     intercept: np.ndarray
+    leverage_weight: float
 
     def estimate(self, x: Array) -> Estimate:
         xp = x.__array_namespace__()
         scores = with_snv(x) @ xp.asarray(self.weights) - xp.asarray(self.score_means)
         leverage = (scores * scores) @ xp.asarray((self.loadings != 0).astype(float))
         value = scores @ xp.asarray(self.loadings) + xp.asarray(self.intercept)
-        return Estimate(value, leverage_spread(leverage))
+        return Estimate(value, leverage_spread(leverage, self.leverage_weight))
 
 
-def leverage_spread(leverage: Array) -> Array:
-    return (1 + 3 * leverage) ** 0.5
+def leverage_spread(leverage: Array, weight: float) -> Array:
+    return (1 + weight * leverage) ** 0.5

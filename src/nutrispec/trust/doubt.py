@@ -1,0 +1,46 @@
+"""The limit on a method's own doubt."""
+
+import numpy as np
+
+from nutrispec.method.contract import Fit, Task
+from nutrispec.numerics.metrics import far_out
+from nutrispec.numerics.threshold_sweep import threshold_sweep
+
+_MARGIN = 1.25  # past nearly all held-out doubts, so that about 1% of sound rows are lost to it
+_MOST_ROWS = 2000  # enough for a quantile of the final fit's doubt
+
+
+def doubt_limit(fit: Fit, task: Task) -> tuple[float | None, tuple[str, ...]]:
+    """The limit that `fit.doubt` asks for, and sentences on it for the report."""
+    if (rule := fit.doubt) is None:
+        return fit.doubt_limit, ()
+    doubt = np.asarray(fit.held_out.doubt)
+    if rule.threshold is None and rule.acceptance is None:
+        return float(far_out(doubt, _MARGIN, len(np.unique(task.groups)))), ()
+    limit, why = (rule.threshold, "") if rule.threshold is not None else _from_share(fit, task)
+    accepts = f"which accepts {np.mean(doubt <= limit):.0%} of the held-out training rows"
+    return max(limit, 1e-12), (
+        f"Rows with {rule.name} above {limit:.3g} are rejected, {accepts}. {why}".strip(),
+    )
+
+
+def _from_share(fit: Fit, task: Task) -> tuple[float, str]:
+    """The doubt that accepts a share of the rows: the share asked for, or that of the NIR paper's sweep."""
+    assert fit.doubt is not None and fit.doubt.acceptance is not None
+    doubt = np.asarray(fit.held_out.doubt)
+    share = fit.doubt.acceptance
+    limit = float(np.quantile(doubt, share, method="inverted_cdf"))
+    why = ""
+    if fit.doubt.sweep and (energy := task.energy) is not None:
+        values = fit.held_out.value
+        swept = threshold_sweep(doubt, energy.stated(values) - energy.implied(values)).crossing()
+        if swept is None:
+            why = f"The p-value sweep has no crossing of 0.05, so the {100 * share:g}th percentile of U is used."
+        else:
+            why = f"The last threshold of the sweep with a p-value of 0.05 or more is {swept:.3g}."
+            limit = swept
+            share = float(np.mean(doubt <= swept))
+    if task.axis is not None:  # final networks have offsets of their own, which held-out folds cannot show
+        own = fit.predictor.estimate(task.x[:: -(-len(doubt) // _MOST_ROWS)]).doubt
+        limit = max(limit, float(np.quantile(np.asarray(own), share)))
+    return limit, why

@@ -152,7 +152,7 @@ class Model(Part, name="model"):
             reasons = np.where(
                 accepted, f"withheld, as not shown to beat the mean: {listing(withheld)}", reasons
             )
-        basis = np.full(len(ids), self.panel.basis, dtype=object)
+        basis = np.full(len(ids), self.panel.basis.text, dtype=object)
         return quick_frame(columns | {"basis": basis, "accepted": accepted, "reason": reasons})
 
     @property
@@ -172,7 +172,7 @@ class Model(Part, name="model"):
             "targets": [asdict(target) for target in self.panel.targets],
             "withheld": self.withheld,
             "constants": self.panel.constants,
-            "basis": self.panel.basis,
+            "basis": self.panel.basis.text,
             "carbohydrate_includes_fibre": self.panel.carbohydrate_includes_fibre,
             "classes": list(self.classes),
             "coverage": self.trust.intervals.coverage,

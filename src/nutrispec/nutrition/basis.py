@@ -6,9 +6,9 @@ from enum import StrEnum
 class Basis(StrEnum):
     """A model file stores the value. People are shown `text`, which is never compared."""
 
-    AS_IS = "per 100 g as is"
-    DRY = "per 100 g dry matter"
-    PORTION = "per portion"
+    AS_IS = "as-is"
+    DRY = "dry"
+    PORTION = "portion"
 
     @property
     def text(self) -> str:

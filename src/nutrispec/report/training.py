@@ -45,7 +45,7 @@ def _summary(model: Model) -> str:
         "These same rows set the intervals, so their overall coverage is no test: the evaluate command gives one.",
     ]
     if panel.targets:
-        sentences.append(f"Values are {panel.basis}.")
+        sentences.append(f"Values are {panel.basis.text}.")
     sentences += [
         f"{name.capitalize()} is declared as {grams:g} g." for name, grams in panel.constants.items()
     ]

@@ -29,6 +29,11 @@ def _kernel_blend(node: Node) -> None:
     node.fields["disagreement_share"] = 0.1
 
 
+def _panel(node: Node) -> None:
+    codes = {"per 100 g as is": "as-is", "per 100 g dry matter": "dry", "per portion": "portion"}
+    node.fields["basis"] = codes[node.fields["basis"]]
+
+
 def _pls(node: Node) -> None:
     node.fields["leverage_weight"] = 3.0
 
@@ -42,5 +47,6 @@ _STEPS: dict[str, Callable[[Node], None]] = {
     "difficulty": _difficulty,
     "kernel-blend": _kernel_blend,
     "novelty": _novelty,
+    "panel": _panel,
     "pls": _pls,
 }

@@ -9,7 +9,7 @@ import numpy as np
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Doubt, Fit, Task
 from nutrispec.parallel import threads_for
-from nutrispec.spectral.blend.members import Doubt, Fitted, Member, fit_members, library, make_scalings
+from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
 from nutrispec.spectral.blend.weights import blend_weights
 

@@ -7,8 +7,8 @@ from PIL import Image
 
 from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.model.file.archive import load_part, save_part
 from nutrispec.readers.images.manifest import read_captures
+from nutrispec.storage.archive import load_part, save_part
 from nutrispec.workflows.bands import train_bands
 
 QUICK = ("--epochs", 1, "--option", "size=32")

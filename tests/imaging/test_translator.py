@@ -17,9 +17,9 @@ from nutrispec.imaging.translator.quality import psnr
 from nutrispec.imaging.translator.scores import score_translator, typical_and_worst
 from nutrispec.imaging.translator.training import train_translator
 from nutrispec.method.graph import Graph
-from nutrispec.model.file.archive import save_part
 from nutrispec.samples.base import per_row
 from nutrispec.samples.memory_capture import ArrayCapture, resized
+from nutrispec.storage.archive import save_part
 
 BANDS = (405.0, 850.0)
 RIG = replace(simulate_rig(3, 1, 32), bands=BANDS)
@@ -99,7 +99,7 @@ def test_using_a_saved_one_imports_no_torch(translator, tmp_path):
     code = (
         "import sys, nutrispec.imaging.cnn.predictor\n"
         "from nutrispec.imaging.translator.predictor import Translator\n"
-        "from nutrispec.model.file.archive import load_part\n"
+        "from nutrispec.storage.archive import load_part\n"
         "print(load_part(sys.argv[1], Translator).bands, 'torch' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.nsm"], text=True)

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 
 import nutrispec
 from nutrispec import InputError
-from nutrispec.model.file import archive
+from nutrispec.storage import archive
 
 
 @pytest.fixture(scope="module")

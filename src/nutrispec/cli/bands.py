@@ -31,8 +31,8 @@ def train(
     form: Annotated[Format, Option("--format", help="How the scores are printed.")] = Format.table,
 ) -> None:
     """Train a translator on paired images, and score it on held-out objects."""
-    from nutrispec.model.file.archive import save_part
     from nutrispec.report.bands import write_band_report
+    from nutrispec.storage.archive import save_part
     from nutrispec.workflows.bands import train_bands
 
     if output.is_dir():
@@ -66,7 +66,7 @@ def predict(
 ) -> None:
     """Write each photo's predicted bands, and score them where real ones are given."""
     from nutrispec.imaging.translator.predictor import Translator
-    from nutrispec.model.file.archive import load_part
+    from nutrispec.storage.archive import load_part
     from nutrispec.workflows.bands import compare_bands, predict_bands
 
     index, report = output / "predicted.csv", output / "predicted.html"

@@ -7,13 +7,14 @@ intervals, novelty and the verdict are added by `trust`.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from nutrispec.numerics.folds import group_folds
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.records import join_rows
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.nutrition.target import Target
 
@@ -86,11 +87,4 @@ def held_out_estimate(task: Task, fit: Callable[[Task], Predictor], count: int =
     """Out-of-fold estimates by refitting on the common folds."""
     folds = task.folds(count)
     parts = [fit(task.take(folds != k)).estimate(task.x[folds == k]) for k in np.unique(folds)]
-    order = np.argsort(np.argsort(folds, kind="stable"))
-    return Estimate(
-        **{
-            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
-            for field in fields(Estimate)
-            if getattr(parts[0], field.name) is not None
-        }
-    )
+    return join_rows(parts, np.argsort(np.argsort(folds, kind="stable")))

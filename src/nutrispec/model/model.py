@@ -15,16 +15,18 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor
 from nutrispec.model.data import stream
-from nutrispec.model.file import archive
 from nutrispec.model.frame import quick_frame
 from nutrispec.model.image_input import ImageInput
-from nutrispec.model.record import TrainingRecord, join_assessments
+from nutrispec.model.record import TrainingRecord
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.numerics.records import join_rows
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
 from nutrispec.progress import track
+from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
+from nutrispec.storage import archive
 from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.reasons import diagnose, reason
 from nutrispec.trust.verdict import Assessment, Trust, Verdict
@@ -47,27 +49,40 @@ class Model(Part, name="model"):
         return f"<Model {self.method} on {self.inputs.kind}: {listing(self.panel.names or self.classes)}>"
 
     def predict(
-        self, data: Any, *, show_rejected: bool = False, signal: str | None = None, x_unit: str | None = None
+        self,
+        data: Any,
+        *,
+        show_rejected: bool = False,
+        signal: str | None = None,
+        x_unit: str | None = None,
+        wavelengths: Wavelengths | None = None,
     ) -> pd.DataFrame:
         """One row per input, in input order. Rejected rows have no values unless `show_rejected`."""
-        tables = list(self.predict_blocks(data, show_rejected=show_rejected, signal=signal, x_unit=x_unit))
+        tables = list(self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected))
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
     def predict_blocks(
-        self, data: Any, *, show_rejected: bool = False, signal: str | None = None, x_unit: str | None = None
+        self,
+        data: Any,
+        *,
+        show_rejected: bool = False,
+        signal: str | None = None,
+        x_unit: str | None = None,
+        wavelengths: Wavelengths | None = None,
     ) -> Iterator[pd.DataFrame]:
         """`predict`, a block of rows at a time, so that input of any length fits in memory."""
-        blocks, predict = (
-            self.blocks(data, signal, x_unit),
-            partial(self.predict_samples, show_rejected=show_rejected),
-        )
+        return self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected)
+
+    def _tables(self, data: Any, options: ReadOptions, show_rejected: bool) -> Iterator[pd.DataFrame]:
+        blocks = self.blocks(data, options)
+        predict = partial(self.predict_samples, show_rejected=show_rejected)
         yield from map(predict, islice(blocks, 1))
         for second in blocks:  # workers are started only for input of several blocks
             yield from parallel_map(predict, chain([second], blocks), "Predicting", threads=True)
 
-    def blocks(self, data: Any, signal: str | None = None, x_unit: str | None = None) -> Iterator[Samples]:
+    def blocks(self, data: Any, options: ReadOptions = NO_OPTIONS) -> Iterator[Samples]:
         """The input in blocks. Among several, one that does not suit the model has its rows rejected."""
-        source = stream(data, self.inputs, signal, x_unit)
+        source = stream(data, self.inputs, options)
         first = list(islice(source, 2))
         if len(first) < 2 or not isinstance(self.inputs, SpectralInput):
             yield from chain(first, source)
@@ -130,7 +145,7 @@ class Model(Part, name="model"):
             for name, rows in blank.items()
         }
         parts.append(Assessment(**blank | {"verdict": np.array([Verdict.UNREADABLE])}))
-        return join_assessments(parts, np.where(good, np.cumsum(good) - 1, count))
+        return join_rows(parts, np.where(good, np.cumsum(good) - 1, count))
 
     def table(
         self, ids: np.ndarray, assessment: Assessment, reasons: np.ndarray, show_rejected: bool

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -80,13 +80,3 @@ class TrainingRecord:
     findings: pd.DataFrame  # doubtful scans and lab values: id, place, finding, action
     details: tuple[str, ...]
     x: Any  # the prepared input of those rows
-
-
-def join_assessments(parts: list[Assessment], order: Any = slice(None)) -> Assessment:
-    return Assessment(
-        **{
-            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
-            for field in fields(Assessment)
-            if getattr(parts[0], field.name) is not None
-        }
-    )

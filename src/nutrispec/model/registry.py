@@ -32,18 +32,6 @@ _METHODS = {
 }
 COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these cannot be saved
 
-# Where the parts of a model file are defined. Each is imported only when a file needs it.
-PART_MODULES = (
-    "model.model",
-    "spectral.blend.predictor",
-    "spectral.pls.predictor",
-    "spectral.nets.predictor",
-    "spectral.transfer.predictor",
-    "imaging.translator.predictor",
-    "imaging.heads.predictor",
-    "imaging.cnn.predictor",
-)
-
 
 def method_names(kind: str) -> list[str]:
     return list(_METHODS[kind])

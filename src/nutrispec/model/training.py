@@ -10,7 +10,6 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Task
-from nutrispec.model.file.archive import load_part
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan, kind_of, read_training_data
@@ -25,6 +24,7 @@ from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References, energy_outliers
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
+from nutrispec.storage.archive import load_part
 from nutrispec.trust.calibration import calibrate
 from nutrispec.trust.doubt import doubt_limit
 from nutrispec.trust.intervals import groups_needed

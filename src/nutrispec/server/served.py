@@ -14,6 +14,7 @@ from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.outputs import records
 from nutrispec.readers.conversion import Converter
+from nutrispec.readers.options import ReadOptions
 from nutrispec.readers.scans import Scans
 from nutrispec.samples.base import Samples
 from nutrispec.samples.spectra import Spectra
@@ -55,7 +56,9 @@ class Served:
     ) -> Answer:
         if isinstance(self.model.inputs, ImageInput):
             return self._answer([captures_in(paths, self.model.inputs.measured_bands)], show_rejected, False)
-        return self._answer(self.model.blocks(spectra_files(paths), signal, x_unit), show_rejected, plotted)
+        return self._answer(
+            self.model.blocks(spectra_files(paths), ReadOptions(signal, x_unit)), show_rejected, plotted
+        )
 
     def _answer(self, blocks: Iterable[Samples], show_rejected: bool, plotted: bool) -> Answer:
         rows: list[Answer] = []

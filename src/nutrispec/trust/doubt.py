@@ -3,8 +3,10 @@
 import numpy as np
 
 from nutrispec.method.contract import Fit, Task
-from nutrispec.numerics.metrics import far_out
+from nutrispec.numerics.groups import group_count
+from nutrispec.numerics.rows import even_sample
 from nutrispec.numerics.threshold_sweep import threshold_sweep
+from nutrispec.trust.limits import outlier_limit
 
 _MARGIN = 1.25  # past nearly all held-out doubts, so that about 1% of sound rows are lost to it
 _MOST_ROWS = 2000  # enough for a quantile of the final fit's doubt
@@ -16,7 +18,7 @@ def doubt_limit(fit: Fit, task: Task) -> tuple[float | None, tuple[str, ...]]:
         return fit.doubt_limit, ()
     doubt = np.asarray(fit.held_out.doubt)
     if rule.threshold is None and rule.acceptance is None:
-        return float(far_out(doubt, _MARGIN, len(np.unique(task.groups)))), ()
+        return float(outlier_limit(doubt, _MARGIN, group_count(task.groups))), ()
     limit, why = (rule.threshold, "") if rule.threshold is not None else _from_share(fit, task)
     accepts = f"which accepts {np.mean(doubt <= limit):.0%} of the held-out training rows"
     return max(limit, 1e-12), (
@@ -41,6 +43,6 @@ def _from_share(fit: Fit, task: Task) -> tuple[float, str]:
             limit = swept
             share = float(np.mean(doubt <= swept))
     if task.axis is not None:  # final networks have offsets of their own, which held-out folds cannot show
-        own = fit.predictor.estimate(task.x[:: -(-len(doubt) // _MOST_ROWS)]).doubt
+        own = fit.predictor.estimate(task.x[even_sample(len(doubt), _MOST_ROWS)]).doubt
         limit = max(limit, float(np.quantile(np.asarray(own), share)))
     return limit, why

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.file import archive
 from nutrispec.progress import note
 from nutrispec.readers.describe import describe
 from nutrispec.readers.formats import folder_files
@@ -14,6 +13,7 @@ from nutrispec.readers.images import files as images
 from nutrispec.readers.images.manifest import holds_images, read_captures
 from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra
+from nutrispec.storage import archive
 
 
 def inspect(

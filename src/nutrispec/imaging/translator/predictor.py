@@ -44,7 +44,7 @@ class Translator(Part, name="translator"):
         path : str or Path
             The file to write, by custom ending in `.nsm`. An existing file is replaced.
         """
-        from nutrispec.model.file.archive import save_part
+        from nutrispec.storage.archive import save_part
 
         save_part(self, path)
 

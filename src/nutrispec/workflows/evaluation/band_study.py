@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from nutrispec.errors import InputError, listing
 from nutrispec.imaging.translator import training as translator_training
 from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.model.file.archive import load_part
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan
 from nutrispec.model.registry import make_settings
@@ -17,6 +16,7 @@ from nutrispec.model.training import fit_model
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
+from nutrispec.storage.archive import load_part
 
 if TYPE_CHECKING:
     from nutrispec.workflows.evaluation.evaluate import Arm

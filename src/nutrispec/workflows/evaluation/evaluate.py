@@ -14,10 +14,11 @@ import pandas as pd
 from nutrispec.errors import InputError
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.record import Outcome, join_assessments
+from nutrispec.model.record import Outcome
 from nutrispec.model.registry import check_options, find_method, method_names
 from nutrispec.model.training import fit_model
 from nutrispec.numerics.folds import group_folds
+from nutrispec.numerics.records import join_rows
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
@@ -183,7 +184,7 @@ def run_arms(
     outcomes, tables, seconds = {}, [], {}
     for i, name in enumerate(arms):
         assessments, parts, times = zip(*results[i * len(splits) : (i + 1) * len(splits)], strict=True)
-        outcomes[name] = Outcome(samples.ids[rows], tested, join_assessments(list(assessments), order))
+        outcomes[name] = Outcome(samples.ids[rows], tested, join_rows(list(assessments), order))
         table = pd.concat(parts, ignore_index=True).iloc[order]
         tables.append(table.assign(method=name, fold=folds, group=tested.groups, **truth))
         seconds[name] = float(sum(times))

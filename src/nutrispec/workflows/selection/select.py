@@ -11,7 +11,6 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.method.contract import Estimate
-from nutrispec.model.file.archive import load_part
 from nutrispec.model.plan import Plan, kind_of, read_training_data
 from nutrispec.model.registry import check_options, find_method
 from nutrispec.model.spectral_input import SpectralInput
@@ -21,6 +20,7 @@ from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
+from nutrispec.storage.archive import load_part
 from nutrispec.workflows.evaluation.evaluate import Split, make_splits
 from nutrispec.workflows.selection.fold import Found, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses

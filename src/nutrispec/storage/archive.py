@@ -14,9 +14,9 @@ import safetensors.numpy
 
 from nutrispec.errors import InputError
 from nutrispec.limits import MAX_MODEL_BYTES
-from nutrispec.model.file.tree import Payload, build, decode, encode, transform
 from nutrispec.outputs import replacing
 from nutrispec.parts import Part
+from nutrispec.storage.tree import Payload, build, decode, encode, transform
 
 P = TypeVar("P", bound=Part)
 
@@ -57,7 +57,7 @@ def load_part(path: str | Path, kind: type[P]) -> P:
         payload = Payload(safetensors.numpy.load(archive.read(_ARRAYS)), graphs)
         content = decode(manifest["content"], payload)
         if manifest["format_version"] < FORMAT_VERSION:
-            from nutrispec.model.file.migration import migrated
+            from nutrispec.storage.migration import migrated
 
             content = migrated(content, manifest["format_version"])
         part = transform(content, build)

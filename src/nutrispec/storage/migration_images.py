@@ -2,6 +2,6 @@
 
 from collections.abc import Callable
 
-from nutrispec.model.file.tree import Node
+from nutrispec.storage.tree import Node
 
 IMAGE_STEPS: dict[str, Callable[[Node], None]] = {}

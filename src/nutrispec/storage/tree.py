@@ -10,8 +10,19 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.registry import PART_MODULES
 from nutrispec.parts import Part
+
+# Where the parts of a model file are defined. Each is imported only when a file needs it.
+PART_MODULES = (
+    "model.model",
+    "spectral.blend.predictor",
+    "spectral.pls.predictor",
+    "spectral.nets.predictor",
+    "spectral.transfer.predictor",
+    "imaging.translator.predictor",
+    "imaging.heads.predictor",
+    "imaging.cnn.predictor",
+)
 
 
 @dataclass

@@ -6,8 +6,8 @@ they never change.
 
 from collections.abc import Callable
 
-from nutrispec.model.file.migration_images import IMAGE_STEPS
-from nutrispec.model.file.tree import Node, transform
+from nutrispec.storage.migration_images import IMAGE_STEPS
+from nutrispec.storage.tree import Node, transform
 
 
 def migrated(content: Node, version: int) -> Node:

@@ -1,7 +1,6 @@
 """Turning whatever the user gives into samples: spectra or captures."""
 
 from collections.abc import Iterator
-from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -82,10 +81,8 @@ def read_samples(
     )
 
 
-def stream(data: Any, inputs: Any, options: Any = NO_OPTIONS, x_unit: str | None = None) -> Iterator[Samples]:
+def stream(data: Any, inputs: Any, options: ReadOptions = NO_OPTIONS) -> Iterator[Samples]:
     """Blocks of rows to predict, in input order. A bad row carries its problem and stops nothing."""
-    if not isinstance(options, ReadOptions):
-        options = ReadOptions(options, x_unit)
     if isinstance(data, Samples):
         yield read_samples(data, options)
     elif inputs.kind == "images":
@@ -96,14 +93,7 @@ def stream(data: Any, inputs: Any, options: Any = NO_OPTIONS, x_unit: str | None
         from nutrispec.readers.spectra import stream_spectra
 
         _refuse_bare_array(data)
-        # Workers' threads ask for the next block, and a reader's NumPy error state must not notice.
-        context = copy_context()
-        blocks = stream_spectra(data, options)
-        try:
-            while (block := context.run(next, blocks, None)) is not None:
-                yield block
-        finally:
-            context.run(blocks.close)
+        yield from stream_spectra(data, options)
 
 
 def _refuse_bare_array(data: Any) -> None:

@@ -18,6 +18,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
 from nutrispec.readers.conversion import Converter, merge
 from nutrispec.readers.formats import folder_files, read_file, with_part
+from nutrispec.readers.memory import remembering
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra, Scans, stack
 from nutrispec.readers.tables import frames, lab_sheet
@@ -55,7 +56,7 @@ def read_spectra(
     converter = Converter.from_options(signal, x_unit)
     parts: list[Scans] = []
     files: list[str] = []
-    for path, scans in _all_scans(sources, ReadOptions(signal, x_unit, wavelengths), references):
+    for path, scans in remembering(_all_scans(sources, ReadOptions(signal, x_unit, wavelengths), references)):
         parts.append(scans)
         files += [path if len(scans) == 1 else ""] * len(scans)
         if len(files) > limits.MAX_TRAINING_ROWS:
@@ -72,6 +73,10 @@ def stream_spectra(sources: Sources, options: ReadOptions = NO_OPTIONS) -> Gener
 
     Among several files, one that cannot be read gives one row with a problem.
     """
+    return remembering(_blocks(sources, options))
+
+
+def _blocks(sources: Sources, options: ReadOptions) -> Generator[Spectra, None, None]:
     converter = Converter.from_options(options.signal, options.x_unit)
     if isinstance(sources, pd.DataFrame):
         yield from map(converter.spectra, _frame_scans(sources, options))
@@ -137,7 +142,9 @@ def _frame_scans(frame: pd.DataFrame, options: ReadOptions) -> Iterator[Scans]:
     return named(frames.read_frames(pieces, _FRAME, unit_option(options.x_unit)), "", False)
 
 
-def _all_scans(sources: Sources, options: ReadOptions, references: object) -> Iterator[tuple[str, Scans]]:
+def _all_scans(
+    sources: Sources, options: ReadOptions, references: object
+) -> Generator[tuple[str, Scans], None, None]:
     if isinstance(sources, pd.DataFrame):
         yield from (("", scans) for scans in _frame_scans(sources, options))
         return

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
 from nutrispec.errors import InputError
+from nutrispec.readers.memory import remembered
 from nutrispec.samples.spectra import SIGNALS
 
 RATIOS = ("reflectance", "transmittance")
@@ -43,13 +43,13 @@ def _named(text: str, patterns: dict[str, str]) -> str:
     return ""
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def unit_in(text: str) -> str:
     """The axis unit that a heading names, or ""."""
     return _named(text, _UNITS)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def signal_in(text: str) -> str:
     """The signal kind that a heading names, with "%" for percent, or "unknown"."""
     signal = _named(text, _SIGNALS) or "unknown"

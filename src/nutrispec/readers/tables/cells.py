@@ -7,12 +7,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.nutrition.columns import describe_column
+from nutrispec.readers.memory import remembered
 
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 _COMMA_NUMBER = re.compile(
@@ -91,7 +91,7 @@ def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:
     return values
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _is_energy(name: str) -> bool:
     return describe_column(name).nutrient == "energy"
 

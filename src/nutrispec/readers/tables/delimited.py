@@ -10,30 +10,35 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
-
-from charset_normalizer import from_bytes
+from typing import TYPE_CHECKING, TextIO
 
 from nutrispec.errors import InputError
 from nutrispec.readers.tables.cells import number
 from nutrispec.readers.tables.sheet import Cutter, Row, Sheet
 
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
+
 _SAMPLE_BYTES = 8 * 1024**2  # a longer file is decoded as its beginning suggests
 _LONGEST_LINE = 8 * 1024**2
 _LONGEST_CELL = 50  # lines
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# In this order, after any byte order mark. Of the old code pages only the Western one is offered: among
+# numbers, a few letters cannot tell more. Latin-1 takes the five bytes that it leaves undefined.
+_ENCODINGS = ("utf-8", "cp1252", "latin-1")
+_NOT_ASCII = bytes(range(128, 256))
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def _encoding(data: bytes) -> str:
-    """Of the old code pages only the Western one is offered: among numbers, a few letters cannot tell more."""
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    assert match is not None  # Latin-1 fits any bytes
-    return match.encoding
+def _decoded(data: bytes) -> UnicodeDammit:
+    """The first encoding that fits every byte is taken, so valid UTF-8 is always read as UTF-8."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=_ENCODINGS)
 
 
 def decode(data: bytes) -> str:
-    return data.decode(_encoding(data), "replace").lstrip("\ufeff")
+    """The text of any file that nutrispec reads, without its byte order mark."""
+    return _decoded(data).unicode_markup or ""
 
 
 def text_sheet(text: str, source: str) -> Sheet:
@@ -45,9 +50,9 @@ def file_sheet(path: Path) -> Iterator[Sheet]:
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
         if len(start) == _SAMPLE_BYTES and b"\0" not in start[:100]:  # end on a whole character
-            start = start.rpartition(b"\n")[0] or start
+            start = start.rstrip(_NOT_ASCII)
         file.seek(0)
-        with io.TextIOWrapper(file, _encoding(start), "replace") as text:
+        with io.TextIOWrapper(file, _decoded(start).original_encoding, "replace") as text:
             yield _sheet(text, str(path))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, require
+from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import Columns, Scans, decoding
 from nutrispec.readers.tables.cells import as_text, gap, number, text_column
 from nutrispec.readers.tables.headers import Bands, find_bands, id_column
@@ -42,9 +43,8 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-@lru_cache(maxsize=8)
 def _layout(names: tuple[Hashable, ...], source: str, x_unit: str) -> tuple[Bands, np.ndarray, np.ndarray]:
-    """The bands, their positions and those of the other columns. A program's frames share one header."""
+    """The bands, their positions and those of the other columns."""
     header = [as_text(name) for name in names]
     if not (bands := find_bands(header, source, x_unit)):
         raise no_bands(source, header)
@@ -52,13 +52,22 @@ def _layout(names: tuple[Hashable, ...], source: str, x_unit: str) -> tuple[Band
     return bands, np.array(bands.positions), others
 
 
-def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Iterator[Scans]:
+# A program may predict one row at a time, from frames that share a header. Files do not come this way.
+_frame_layout = lru_cache(maxsize=8)(_layout)
+_file_layout = remembered(_layout)
+
+
+def read_frames(
+    frames: Iterator[pd.DataFrame], source: str, x_unit: str, in_file: bool = False
+) -> Iterator[Scans]:
     """Scans from frames that have the same columns."""
     done = 0
     for frame in map(with_index, frames):
         if not len(frame):
             continue
-        bands, positions, others = _layout(tuple(frame.columns.tolist()), source, x_unit)
+        bands, positions, others = (_file_layout if in_file else _frame_layout)(
+            tuple(frame.columns.tolist()), source, x_unit
+        )
         spectral = frame if len(positions) == frame.shape[1] else frame.take(positions, axis=1)
         if (cells := spectral.to_numpy()).dtype.kind in "fiu":
             values = np.array(cells, dtype=float, order="C")
@@ -82,7 +91,7 @@ def read_frames(frames: Iterator[pd.DataFrame], source: str, x_unit: str) -> Ite
 
 
 def read_parquet(path: Path, x_unit: str) -> Iterator[Scans]:
-    return read_frames(_batches(path), str(path), x_unit)
+    return read_frames(_batches(path), str(path), x_unit, in_file=True)
 
 
 def _batches(path: Path) -> Iterator[pd.DataFrame]:

@@ -8,11 +8,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from nutrispec.errors import InputError, listing
+from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import Columns, check_points
 from nutrispec.readers.tables.cells import number, trimmed
 from nutrispec.readers.units import plain_unit, signal_in, unit_in
@@ -181,7 +181,7 @@ def names_other_axis(name: str) -> bool:
     return bool(_OTHER_AXIS.search(name))
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 from nutrispec.errors import InputError
+from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import Scans
 from nutrispec.readers.tables.cells import numbers, text_column, trimmed
 from nutrispec.readers.tables.delimited import text_sheet
@@ -41,7 +41,7 @@ def read_quickly(text: str, source: str) -> Scans | None:
     return Scans(source, bands.x, y, bands.x_unit, bands.signal, ids, table, [f"{source}, row 2"])
 
 
-@lru_cache(maxsize=16)
+@remembered
 def _layout(header: str) -> _Layout | None:
     try:
         sheet = text_sheet(header, "")

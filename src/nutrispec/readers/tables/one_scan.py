@@ -6,12 +6,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from nutrispec.errors import InputError, listing
 from nutrispec.nutrition.columns import recognise
+from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
 from nutrispec.readers.tables.cells import gap, number, numbers, trimmed
 from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
@@ -43,7 +43,7 @@ class Roles:
     signal: str
 
 
-@lru_cache(maxsize=64)
+@remembered
 def roles_of(header: tuple[str, ...], x: int) -> Roles | None:
     """None where the columns after the axis, `x`, are several samples."""
     if header[:1] + header[-1:] == ("W", "P"):  # Jaz: wavelength, dark, reference, sample and processed
@@ -87,7 +87,7 @@ def read_quickly(text: str, source: str, x_unit: str) -> Scans | None:
     return _checked(source, preamble + end_mark, roles, x, y.copy())
 
 
-@lru_cache(maxsize=64)
+@remembered
 def _roles_under(heading: str, delimiter: str | None, width: int) -> Roles | None:
     names = tuple(trimmed(name).strip('"') for name in heading.rstrip(",;\t ").split(delimiter)) or ("",)
     if re.search(r"^\W*\d|^[\[(-]|\W(-|%|a\.?u\.?)$", heading) or names_other_axis(
@@ -103,7 +103,7 @@ def _roles_under(heading: str, delimiter: str | None, width: int) -> Roles | Non
     )
 
 
-@lru_cache(maxsize=64)
+@remembered
 def _ordered_axis(points: bytes, unit: str) -> np.ndarray | None:
     x = np.frombuffer(points)
     return x if len(x) > 8 and is_axis(x, unit) and abs(np.sign(np.diff(x)).sum()) == len(x) - 1 else None

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
+from nutrispec.imaging.heads.vocabulary import Vocabulary
+from nutrispec.method.contract import Task
 from nutrispec.parts import Part
 from nutrispec.samples.base import Samples, per_row, row_fields
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.memory_capture import ArrayCapture
+from nutrispec.trust.capture import CaptureCheck
 
 if TYPE_CHECKING:
     from nutrispec.imaging.translator.predictor import Translator
@@ -40,6 +43,19 @@ class ImageInput(Part, name="image-input"):
             )
         captures = samples if self.translator is None else self.translator.apply(samples)
         return replace(captures, bands=self.bands), samples.problems
+
+    @staticmethod
+    def vocabulary() -> Vocabulary:
+        """The shipped food texts, for `Task.vocabulary`. A model that uses them keeps its own copy."""
+        from nutrispec.food.prompts import prompts
+
+        texts = prompts()
+        return Vocabulary(texts.encoder["sha256"], texts.vectors)
+
+    def capture_check(self, task: Task, predictor: Any) -> tuple[CaptureCheck, np.ndarray]:
+        """The check of the measured channels that an image method uses, and its held-out scores."""
+        bands = self.measured_bands if predictor.uses_bands else ()
+        return CaptureCheck.calibrate(task.x, predictor.size, bands, task.folds(), task.groups)
 
     def example(self) -> Captures:
         bands = self.measured_bands

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from nutrispec.errors import listing
 from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.records import join_rows
 from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
 from nutrispec.progress import track
 from nutrispec.samples.captures import Captures
 from nutrispec.trust.capture_lighting import RGB, Lighting, LightMeter
 from nutrispec.trust.capture_register import EdgeMeter, Register
+from nutrispec.trust.limits import outlier_limit
 
 LIGHT_SIDE = 32  # pixels; levels need no detail, and pooling takes out sensor noise
 EDGE_SIDE = 64  # a band that is off by less than a pixel of these misleads no method
 BLOCK_ROWS = 16  # keeps the edge fields in the processor's cache
+_BURNT_MARGIN = 0.1  # of the image: room for a highlight or the rim of a white plate
 _DEAD = 0.3  # a gain under this names the fault, whatever else is wrong
 _COLOURS = ("red", "green", "blue")
 
 
-class Readings(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Readings:
     levels: Array
     shapes: Array
+    burnt: Array
     matches: Array | None  # None without bands
 
 
@@ -36,35 +41,36 @@ class CaptureMeter(Part, name="capture-meter"):
 
     size: int  # the side of the pixels that it takes
     bands: tuple[float, ...]  # nm: the channels after RGB that are checked; any further ones are ignored
-    light: LightMeter = LightMeter()
-    edges: EdgeMeter = EdgeMeter()
+    light: LightMeter = field(default_factory=LightMeter)
+    edges: EdgeMeter = field(default_factory=EdgeMeter)
     light_side: int = LIGHT_SIDE
     edge_side: int = EDGE_SIDE
 
     def measure(self, pixels: Array) -> Readings:
         """From (rows, channels, size, size), from 0 to 1."""
         xp = pixels.__array_namespace__()
-        planes = xp.clip(pixels[:, : RGB + len(self.bands), :, :], 0.0, 1.0)
+        count = len(self.bands)
+        planes = xp.clip(pixels[:, : RGB + count, :, :], 0.0, 1.0)
         side = min(self.light_side, self.size)
-        levels, shapes = self.light.measure(xp.astype(self._pooled(planes, side), xp.float64), side)
+        cells = xp.astype(self._pooled(planes, side), xp.float64)
+        levels, shapes = self.light.measure(cells, RGB + count, side)
         side = min(self.edge_side, self.size)
-        matches = self.edges.measure(self._pooled(planes, side), side) if self.bands else None
-        return Readings(levels, shapes, matches)
+        matches = self.edges.measure(self._pooled(planes, side), count, side) if count else None
+        return Readings(levels, shapes, self.light.burnt(cells), matches)
 
     def read(self, captures: Captures) -> Readings:
         """`measure`, a block of captures at a time."""
         wanted = replace(captures, bands=self.bands)
         blocks = track(row_blocks(len(wanted), BLOCK_ROWS), "Checking captures")
-        levels, shapes, matches = zip(*(self.measure(wanted[block].pixels(self.size)) for block in blocks), strict=True)
-        return Readings(np.vstack(levels), np.vstack(shapes), np.vstack(matches) if self.bands else None)
+        return join_rows([self.measure(wanted[block].pixels(self.size)) for block in blocks])
 
     def _pooled(self, planes: Array, side: int) -> Array:
         """Each cell is the mean over its own area of the image."""
         if side == self.size:
             return planes
         xp = planes.__array_namespace__()
-        pooling = np.eye(side, dtype=np.float32).repeat(self.size, axis=1).reshape(side, self.size, side).mean(axis=2)
-        pooling /= pooling.sum(axis=1, keepdims=True)
+        slivers = np.eye(side, dtype=np.float32).repeat(self.size, axis=1)
+        pooling = slivers.reshape(side, self.size, side).sum(axis=2) / self.size
         return xp.asarray(pooling) @ planes @ xp.asarray(pooling.T)
 
 
@@ -74,6 +80,7 @@ class CaptureCheck(Part, name="capture-check"):
 
     meter: CaptureMeter
     lighting: Lighting
+    most_burnt: np.ndarray  # burning out hides a high gain from `lighting`, so it has limits of its own
     register: Register | None
 
     @classmethod
@@ -82,72 +89,83 @@ class CaptureCheck(Part, name="capture-check"):
     ) -> tuple[CaptureCheck, np.ndarray]:
         """The check of RGB and `bands` at a side of `size` pixels, and the training rows' held-out scores."""
         meter = CaptureMeter(size, bands)
-        levels, shapes, matches = meter.read(captures)
-        lighting, faults = Lighting.calibrate(levels, shapes, folds, group_count(groups))
-        register = None if matches is None else Register.calibrate(matches, group_count(groups))
-        check = cls(meter, lighting, register)
-        return check, check._scores(faults, matches)
+        readings = meter.read(captures)
+        count = group_count(groups)
+        lighting, gains = Lighting.calibrate(readings.levels, readings.shapes, folds, count)
+        most_burnt = outlier_limit(readings.burnt, 1.0, count) + _BURNT_MARGIN
+        register = None if readings.matches is None else Register.calibrate(readings.matches, count)
+        check = cls(meter, lighting, most_burnt, register)
+        return check, check._scores(readings, gains)
 
     def scores(self, captures: Captures) -> np.ndarray:
-        levels, shapes, matches = self.meter.read(captures)
-        return self._scores(self.lighting.faults(levels, shapes), matches)
+        readings = self.meter.read(captures)
+        return self._scores(readings, self.lighting.faults(readings.levels, readings.shapes))
 
     def scores_of_pixels(self, pixels: Array) -> Array:
         """From (rows, channels, size, size), from 0 to 1. `export` can trace this."""
-        levels, shapes, matches = self.meter.measure(pixels)
-        return self._scores(self.lighting.faults(levels, shapes), matches)
+        readings = self.meter.measure(pixels)
+        return self._scores(readings, self.lighting.faults(readings.levels, readings.shapes))
 
-    def _scores(self, faults: Array, matches: Array | None) -> Array:
-        xp = faults.__array_namespace__()
-        light = xp.max(xp.abs(faults), axis=1)
+    def _scores(self, readings: Readings, gains: Array) -> Array:
+        xp = gains.__array_namespace__()
+        light = xp.max(
+            xp.concat([xp.abs(gains), readings.burnt / xp.asarray(self.most_burnt)], axis=1), axis=1
+        )
         register = xp.zeros_like(light)
         if self.register is not None:
-            register = xp.max(xp.maximum(self.register.foreign(matches), self.register.displaced(matches)), axis=1)
+            misfits = [self.register.foreign(readings.matches), self.register.displaced(readings.matches)]
+            register = xp.max(xp.concat(misfits, axis=1), axis=1)
         return xp.stack([light, register], axis=1)
 
     def diagnose(self, captures: Captures) -> np.ndarray:
-        """For each capture, its fault in words, or ""."""
-        levels, shapes, matches = self.meter.read(captures)
-        faults = self.lighting.faults(levels, shapes)
-        causes = np.array([self._light_cause(row) for row in faults], dtype=object)
-        if self.register is None:
-            return causes
-        # A band that does not fit has a misleading level too. A dead one fits nowhere, but is better called dark.
-        lit = (faults * self.lighting.limits).min(axis=1) > np.log(_DEAD)
-        pairs = zip(self.register.foreign(matches) > 1, self.register.displaced(matches) > 1, strict=True)
-        misfits = np.array([self._register_cause(*pair) for pair in pairs], dtype=object)
-        return np.where((misfits != "") & lit, misfits, causes)
+        """For each capture, its fault in words, or "". One fault can bring on others, so the root comes first."""
+        readings = self.meter.read(captures)
+        gains = self.lighting.faults(readings.levels, readings.shapes)
+        causes = np.empty(len(captures), dtype=object)
+        for row, burnt in enumerate(readings.burnt > self.most_burnt):
+            misfit = "" if readings.matches is None else self._register_cause(readings.matches[row : row + 1])
+            dead = (gains[row] * self.lighting.limits).min() < np.log(_DEAD)
+            light = self._gain_cause(gains[row])
+            causes[row] = self._burnt_cause(burnt) or (light if dead else misfit or light)
+        return causes
 
-    def _light_cause(self, faults: np.ndarray) -> str:
-        worst = np.abs(faults).argmax()
-        if abs(faults[worst]) <= 1:
+    def _burnt_cause(self, burnt: np.ndarray) -> str:
+        if burnt[0]:
+            return "is too bright, and partly burnt out; shorten the exposure, and repeat it"
+        if burnt.any():
+            return f"{self._named(burnt[1:], 'is', 'are')} too bright; shorten the exposure, and repeat it"
+        return ""
+
+    def _gain_cause(self, gains: np.ndarray) -> str:
+        worst = np.abs(gains).argmax()
+        if abs(gains[worst]) <= 1:
             return ""
-        channels = np.flatnonzero(self.lighting.patterns[worst])
-        dark = faults[worst] < 0
-        if channels[0] >= RGB:
-            bands = _named([self.meter.bands[channel - RGB] for channel in channels], "is", "are")
-            return f"{bands} {'dim' if dark else 'too bright'}; check the LED and the exposure, and repeat it"
-        if len(channels) == 1:
-            cast = f"has too {'little' if dark else 'much'} {_COLOURS[channels[0]]}"
+        colours, bands = np.split(self.lighting.patterns[worst] > 0, [RGB])
+        dark = gains[worst] < 0
+        if not colours.any():
+            state = "dim" if dark else "too bright"
+            return f"{self._named(bands, 'is', 'are')} {state}; check the LED and the exposure, and repeat it"
+        if not colours.all():
+            cast = f"has too {'little' if dark else 'much'} {_COLOURS[colours.argmax()]}"
             return f"{cast}; use the light and the white balance of the training photos"
-        beside = " beside its bands" if len(channels) < RGB + len(self.meter.bands) else ""
-        return f"is too {'dark' if dark else 'bright'}{beside}; use the light and the exposure of the training photos"
+        state = ("too dark" if dark else "too bright") + ("" if bands.all() else " beside its bands")
+        return f"is {state}; use the light and the exposure of the training photos"
 
-    def _register_cause(self, foreign: np.ndarray, displaced: np.ndarray) -> str:
-        bands = np.array(self.meter.bands)
-        if foreign.any():
+    def _register_cause(self, matches: np.ndarray) -> str:
+        assert self.register is not None
+        if (foreign := self.register.foreign(matches)[0] > 1).any():
             return (
-                f"{_named(bands[foreign].tolist(), 'does', 'do')} not match the photo (another object, far out of "
+                f"{self._named(foreign, 'does', 'do')} not match the photo (another object, far out of "
                 "register, or blank); check the files, and repeat it"
             )
-        if displaced.any():
+        if (displaced := self.register.displaced(matches)[0] > 1).any():
             return (
-                f"{_named(bands[displaced].tolist(), 'is', 'are')} out of register with the photo; "
+                f"{self._named(displaced, 'is', 'are')} out of register with the photo; "
                 "keep the food and the camera still, and repeat it"
             )
         return ""
 
-
-def _named(bands: list[float], singular: str, plural: str) -> str:
-    names = listing(f"{band:g}" for band in bands)
-    return f"band {names} {singular}" if len(bands) == 1 else f"bands {names} {plural}"
+    def _named(self, chosen: np.ndarray, singular: str, plural: str) -> str:
+        """The chosen bands as the subject of a verb."""
+        names = listing(f"{band:g}" for band in compress(self.meter.bands, chosen))
+        return f"band {names} {singular}" if chosen.sum() == 1 else f"bands {names} {plural}"

@@ -12,14 +12,15 @@ import numpy as np
 
 from nutrispec.numerics.fold_ridge import ridge_on_folds
 from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.metrics import far_out
 from nutrispec.parts import Part
+from nutrispec.trust.limits import outlier_limit
 
 RGB = 3  # the first channels
 
 _PENALTIES = np.array([0.1, 1.0, 10.0, 100.0, 1e4])  # from almost none to almost the plain mean
 _LEAST_SCALE = 0.01  # of a shape statistic, so that one that hardly varied in training counts little
 _DRIFT = 0.012  # the deviation of a sound LED's gain; at `_LEAST_LIMIT` it lets 5% pass on the steadiest rig
+_CAMERA_DRIFT = 0.05  # the same for a plain photo, whose camera sets its own exposure and white balance
 _LEAST_LIMIT = 4.0  # standard deviations, which a Gaussian passes once in 16,000
 _MARGIN = 1.1  # past nearly all held-out scores; a wider one lets through gains that already mislead
 
@@ -41,11 +42,17 @@ class LightMeter(Part, name="light-meter"):
     powers: tuple[float, ...] = (-8.0, 4.0, 16.0)  # means that lean to the shadows and to the highlights
     shadow: float = 0.05  # of the channel's mean, added before a logarithm to keep noise out
     black: float = 1e-5  # under one step of a 16-bit file
+    white: float = 0.98  # from here on a cell counts as burnt out
 
-    def measure(self, cells: Array, side: int) -> tuple[Array, Array]:
+    def burnt(self, cells: Array) -> Array:
+        """(rows, 1 + bands): the share of the photo, and of each band, that is burnt out."""
+        xp = cells.__array_namespace__()
+        shares = xp.mean(xp.clip((cells - self.white) / (1 - self.white), 0.0, 1.0), axis=(2, 3))
+        return xp.concat([xp.mean(shares[:, :RGB], axis=1, keepdims=True), shares[:, RGB:]], axis=1)
+
+    def measure(self, cells: Array, channels: int, side: int) -> tuple[Array, Array]:
         """(rows, channels) levels and (rows, statistics) shapes, from (rows, channels, side, side)."""
         xp = cells.__array_namespace__()
-        channels = cells.shape[1]
         means = xp.mean(cells, axis=(2, 3), keepdims=True) + self.black
         planes = cells / means + self.shadow
         flat = xp.reshape(planes, (-1, channels, side * side))
@@ -107,15 +114,18 @@ class Lighting(Part, name="lighting"):
         basis = np.linalg.svd(levels - levels.mean(axis=0), full_matrices=len(levels) < levels.shape[1])[2]
         terms = np.column_stack([np.ones(len(levels)), standard])
         penalties = np.outer(_PENALTIES, np.arange(terms.shape[1]) > 0)
-        weights, held_out = (part @ basis for part in ridge_on_folds(terms, levels @ basis.T, folds, penalties))
+        weights, held_out = (
+            part @ basis for part in ridge_on_folds(terms, levels @ basis.T, folds, penalties)
+        )
 
         leftover = (levels - held_out) / _leeway(standard, cls.most_leeway)
-        covariance = leftover.T @ leftover / len(leftover) + _DRIFT**2 * patterns.T @ patterns
+        drift = _DRIFT if levels.shape[1] > RGB else _CAMERA_DRIFT
+        covariance = leftover.T @ leftover / len(leftover) + drift**2 * patterns.T @ patterns
         matched = np.linalg.solve(covariance, patterns.T)
         precisions = np.sum(matched * patterns.T, axis=0)
         filters = matched / precisions
         deviations = np.abs(leftover @ filters) * np.sqrt(precisions)
-        limit = max(float(far_out(deviations.max(axis=1), _MARGIN, group_count)), _LEAST_LIMIT)
+        limit = max(float(outlier_limit(deviations.max(axis=1), _MARGIN, group_count)), _LEAST_LIMIT)
         limits = limit / np.sqrt(precisions)
         lighting = cls(centre, scale, weights[1:], weights[0], patterns, filters, limits)
         return lighting, leftover @ filters / limits

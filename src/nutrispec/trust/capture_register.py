@@ -31,14 +31,16 @@ class EdgeMeter(Part, name="edge-meter"):
     def shifts(self) -> list[tuple[int, int]]:
         """Down and to the right. The first is none."""
         ways = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
-        return [(0, 0)] + [(far * down, far * right) for far in range(1, self.reach + 1) for down, right in ways]
+        return [(0, 0)] + [
+            (far * down, far * right) for far in range(1, self.reach + 1) for down, right in ways
+        ]
 
-    def measure(self, cells: Array, side: int) -> Array:
-        """(rows, bands, shifts), from (rows, 3 + bands, side, side)."""
+    def measure(self, cells: Array, count: int, side: int) -> Array:
+        """(rows, count, shifts), from RGB and `count` bands: (rows, 3 + count, side, side)."""
         xp = cells.__array_namespace__()
         photo, bands = self.edges(cells)
-        fixed = self.window(photo, side, (0, 0))
-        matches = [xp.sum(fixed * self.window(bands, side, shift), axis=2) for shift in self.shifts]
+        fixed = self.window(photo, 1, side, (0, 0))
+        matches = [xp.sum(fixed * self.window(bands, count, side, shift), axis=2) for shift in self.shifts]
         return xp.astype(xp.stack(matches, axis=2), xp.float64)
 
     def edges(self, cells: Array) -> tuple[Array, Array]:
@@ -59,13 +61,13 @@ class EdgeMeter(Part, name="edge-meter"):
         photo = field(*(xp.mean(part[:, :RGB, ...], axis=1, keepdims=True) for part in (doubled, energy)))
         return photo, field(doubled[:, RGB:, ...], energy[:, RGB:, ...])
 
-    def window(self, edges: Array, side: int, shift: tuple[int, int]) -> Array:
-        """(rows, images, numbers) of length 1: the edges inside the rim, as if moved back by `shift`."""
+    def window(self, edges: Array, count: int, side: int, shift: tuple[int, int]) -> Array:
+        """(rows, count, numbers) of length 1: the edges inside the rim, as if moved back by `shift`."""
         xp = edges.__array_namespace__()
         width = side - 1 - 2 * self.reach
         top, left = (self.reach + move for move in shift)
         inner = edges[:, :, :, top : top + width, left : left + width]
-        flat = xp.reshape(inner, (-1, edges.shape[1], 2 * width * width))
+        flat = xp.reshape(inner, (-1, count, 2 * width * width))
         return flat / xp.sqrt(xp.sum(flat * flat, axis=2, keepdims=True) + self.flat)
 
 

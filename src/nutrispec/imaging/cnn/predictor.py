@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-
-import numpy as np
+from dataclasses import dataclass
+from typing import ClassVar
 
 from nutrispec.method.contract import Estimate
 from nutrispec.method.graph import Graph
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.records import join_rows
+from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
 from nutrispec.samples.captures import Captures
 
@@ -34,11 +35,12 @@ class ImageNetwork(Part, name="image-network"):
     targets: int
     classes: int
 
+    uses_bands: ClassVar[bool] = True
+
     def estimate(self, x: Captures) -> Estimate:
-        starts = range(0, len(x), _BATCH)
-        parts = [self.estimate_pixels(x[start : start + _BATCH].pixels(self.size)) for start in starts]
-        names = [field.name for field in fields(Estimate) if getattr(parts[0], field.name) is not None]
-        return Estimate(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
+        return join_rows(
+            [self.estimate_pixels(x[rows].pixels(self.size)) for rows in row_blocks(len(x), _BATCH)]
+        )
 
     def estimate_pixels(self, pixels: Array) -> Estimate:
         """From (rows, 3 + bands, size, size), from 0 to 1. `export` can trace this."""

@@ -127,6 +127,10 @@ class EncoderModel(Part, name="image-head"):
     def size(self) -> int:
         return self.viewer.encoder.size
 
+    @property
+    def uses_bands(self) -> bool:
+        return bool(self.viewer.bands)
+
     def estimate(self, x: Captures) -> Estimate:
         return self.estimate_views(self.viewer.of_captures(x))
 

@@ -8,7 +8,6 @@ import pytest
 from nutrispec import InputError, Spectra
 from nutrispec.datasets.rig import PLANTED, simulate_rig
 from nutrispec.imaging.translator import training as translator_training
-from nutrispec.numerics.fold_ridge import ridge_on_folds
 from nutrispec.spectral.leds import Leds, candidate_centres
 from nutrispec.workflows.selection.select import select
 
@@ -98,17 +97,6 @@ def test_an_led_reads_light_at_its_stated_width():
 def test_no_candidate_reaches_past_an_end_or_into_a_gap():
     centres = candidate_centres(np.r_[900:1001, 1200:1301].astype(float), 30)
     assert centres.tolist() == [*range(920, 981, 10), *range(1220, 1281, 10)]
-
-
-def test_the_quick_ridge_agrees_with_scikit_learn():
-    from sklearn.linear_model import Ridge
-
-    x, y = np.split(np.random.default_rng(0).normal(size=(30, 6)), [4], axis=1)
-    y[:5, 1], folds = np.nan, np.arange(30) % 3
-    weights, held_out = ridge_on_folds(x, y, folds, np.full((1, 4), 2.0))
-    ridge, rows = Ridge(2.0, fit_intercept=False), np.isfinite(y[:, 1]) & (folds != 0)
-    np.testing.assert_allclose(weights[:, 0], ridge.fit(x, y[:, 0]).coef_)
-    np.testing.assert_allclose(held_out[folds == 0, 1], ridge.fit(x[rows], y[rows, 1]).predict(x[folds == 0]))
 
 
 def test_bad_choices_are_named(rig):

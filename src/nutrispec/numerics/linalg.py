@@ -6,7 +6,7 @@ import numpy as np
 
 Array = Any  # a NumPy array, or an array being traced for export
 
-_RANK_CUT = 1e-13
+_RANK_CUT = 1e-13  # of the largest eigenvalue: float64 leaves smaller ones only a few digits
 
 
 def eigen(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,3 +43,9 @@ def softmax(logits: Array) -> Array:
     xp = logits.__array_namespace__()
     odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))
     return odds / xp.sum(odds, axis=1, keepdims=True)
+
+
+def separable_filter(planes: Array, matrix: np.ndarray) -> Array:
+    """One linear filter, (outputs, side), down the columns and along the rows of (..., side, side)."""
+    xp = planes.__array_namespace__()
+    return xp.asarray(matrix) @ planes @ xp.asarray(matrix.T)

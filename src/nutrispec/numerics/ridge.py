@@ -1,14 +1,23 @@
-"""Ridge regression in an eigenbasis, with leave-group-out errors in closed form.
+"""Ridge regression (Hoerl and Kennard, 1970), with each group's held-out estimates from the one fit on all rows.
 
-One decomposition serves every target and every noise level. Linear and kernel models both end up here.
+A fit without a group differs from the full fit by a low-rank update, so nothing is fitted twice (An, Liu and
+Venkatesh, 2007, "Fast cross-validation algorithms for least squares support vector machine and kernel ridge
+regression"). Linear and kernel models both end up here, and a fold is just a large group.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-_NOISE_LEVELS = 10.0 ** np.arange(-11, 1.1, 0.25)  # times the sum of the eigenvalues
-_BLOCK_ROWS = 2048
+from nutrispec.numerics.missing import missing_patterns
+
+# Times the sum of the eigenvalues: from rounding error to a fit that is all but the mean.
+_NOISE_LEVELS = 10.0 ** np.arange(-11, 1.1, 0.25)
+_BLOCK_ROWS = 2048  # bounds the copy of the design that a block of groups takes
+_SIZE_RATIO = 1.4  # of the groups in one block, so that under a third of it is padding
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,52 +28,144 @@ class Solution:
     inflation: np.ndarray  # (rows, targets): 1 + that prediction's leverage
 
 
+class RidgeFit(NamedTuple):
+    coefficients: np.ndarray  # (..., terms, targets)
+    held_out: np.ndarray  # (..., rows, targets): each row's estimate from the fit without its group
+
+
 def group_blocks(groups: np.ndarray) -> list[np.ndarray]:
     """Row numbers as (groups, size) arrays. Groups of like size share a block, padded with -1."""
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    rows, starts = np.argsort(codes, kind="stable"), np.cumsum(sizes) - sizes
-    classes, blocks = np.ceil(np.log(sizes) / np.log(1.4)), []
-    for size_class in np.unique(classes):
-        alike = np.flatnonzero(classes == size_class)
+    rows = np.argsort(codes, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    size_classes = np.ceil(np.log(sizes) / np.log(_SIZE_RATIO))
+    blocks = []
+    for size_class in np.unique(size_classes):
+        alike = np.flatnonzero(size_classes == size_class)
         places = np.arange(sizes[alike].max())
         padded = np.where(places < sizes[alike, None], rows[(starts[alike, None] + places) % len(rows)], -1)
-        blocks += np.array_split(padded, min(len(padded), -(-padded.size // _BLOCK_ROWS)))
+        blocks += np.array_split(padded, min(len(padded), math.ceil(padded.size / _BLOCK_ROWS)))
     return blocks
 
 
+def marginal_deviance(
+    eigenvalues: np.ndarray, explained: np.ndarray, rest: np.ndarray, penalties: np.ndarray, freedom: int
+) -> np.ndarray:
+    """(penalties, targets): -2 log marginal likelihood, but for a constant, with the variance profiled out.
+
+    `explained` is each target's sum of squares along each component, (components, targets), and `rest` is what
+    remains of it. See Rasmussen and Williams (2006), "Gaussian Processes for Machine Learning", section 5.4.
+    """
+    variances = 1 + eigenvalues / penalties[:, None]
+    misfit = (1 / variances) @ explained + rest
+    return freedom * np.log(misfit + 1e-300) + np.log(variances).sum(axis=1, keepdims=True)
+
+
 def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: list[np.ndarray]) -> Solution:
-    """Fit centred targets. `basis` is orthonormal and centred; noise is chosen by marginal likelihood."""
+    """Fit centred targets, each with its likeliest penalty. `basis` is orthonormal and centred."""
     count, rank = basis.shape
     along = basis.T @ y
     rest = np.maximum((y * y).sum(axis=0) - (along * along).sum(axis=0), 0) * (rank < count - 1)
-    levels = _NOISE_LEVELS[:, None] * (eigenvalues.sum() or 1)
-    fit = (1 / (eigenvalues + levels)) @ along**2 + rest / levels
-    complexity = np.log(eigenvalues + levels).sum(axis=1, keepdims=True) + (count - 1 - rank) * np.log(levels)
-    noise = levels[np.argmin((count - 1) * np.log(fit + 1e-300) + complexity, axis=0), 0]
+    levels = _NOISE_LEVELS * (eigenvalues.sum() or 1)
+    noise = levels[marginal_deviance(eigenvalues, along**2, rest, levels, count - 1).argmin(axis=0)]
 
     shrinkage = eigenvalues[:, None] / (eigenvalues[:, None] + noise)
     residuals = y - basis @ (shrinkage * along)
-    roots = np.sqrt(np.vstack([shrinkage, np.ones(len(noise))]))  # the intercept is not shrunk
-    errors, inflation = np.empty_like(y), np.empty_like(y)
+    normals = np.vstack([1 / shrinkage, np.ones(len(noise))]).T  # the intercept is not shrunk
+    errors = np.empty_like(y)
+    inflation = np.empty_like(y)
     for block in blocks:
-        real = block >= 0
-        rows = (
-            np.concatenate([basis[block], np.full((*block.shape, 1), count**-0.5)], axis=2) * real[..., None]
-        )
-        for j in range(len(noise)):
-            error, inflated = _leave_out(rows * roots[:, j], residuals[block, j] * real)
-            errors[block[real], j], inflation[block[real], j] = error[real], inflated[real]
+        left_out = _LeftOut(block, np.dstack([basis[block], np.full(block.shape, count**-0.5)]))
+        for target, normal in enumerate(normals):
+            own = residuals[:, target, None]
+            errors[left_out.rows, target], inflation[left_out.rows, target] = left_out.errors(normal, own)
     return Solution(shrinkage * along / np.sqrt(eigenvalues)[:, None], noise, errors, inflation)
 
 
-def _leave_out(factor: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(I - H)^-1 times the residuals, and its diagonal, where H = factor factor' for each group."""
-    size, rank = factor.shape[1:]
-    transposed = factor.transpose(0, 2, 1)
-    if size <= rank:
-        inverse = np.linalg.inv(np.eye(size) - factor @ transposed)
-        return (inverse @ residuals[..., None])[..., 0], np.diagonal(inverse, axis1=1, axis2=2)
-    through = factor @ np.linalg.inv(np.eye(rank) - transposed @ factor)  # Woodbury, for very large groups
-    return residuals + (through @ (transposed @ residuals[..., None]))[..., 0], 1 + (through * factor).sum(
-        axis=2
-    )
+def ridge_path(
+    design: np.ndarray, normals: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], queries: np.ndarray
+) -> RidgeFit:
+    """One fit for each of `normals`, which are `design.T @ design` plus a penalty.
+
+    They are (fits, terms, terms), or only their diagonals where the design's columns are orthogonal. `queries`
+    are the rows as they are seen when they are predicted, which is usually `design` again.
+    """
+    moments = design.T @ y
+    coefficients = moments / normals[..., None] if normals.ndim == 2 else np.linalg.solve(normals, moments)
+    residuals = y - design @ coefficients
+    held_out = queries @ coefficients
+    for block in blocks:
+        left_out = _LeftOut(block, design[block])
+        asked = queries[block]
+        for fit, normal in enumerate(normals):
+            held_out[fit, left_out.rows] -= (asked @ left_out.pull(normal, residuals[fit]))[left_out.real]
+    return RidgeFit(coefficients, held_out)
+
+
+def cross_validated_ridge(
+    design: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], penalties: np.ndarray
+) -> RidgeFit:
+    """Each column of `y`, which may hold NaN, under the best for it of `penalties`: (choices, terms)."""
+    coefficients = np.empty((design.shape[1], y.shape[1]))
+    held_out = np.empty_like(y)
+    for known, columns in missing_patterns(y):
+        taught = design * known[:, None]
+        wanted = np.where(known[:, None], y[:, columns], 0)
+        normals = taught.T @ taught + penalties[:, :, None] * np.eye(design.shape[1])
+        path = ridge_path(taught, normals, wanted, blocks, design)
+        best = (known @ (path.held_out - wanted) ** 2).argmin(axis=0)
+        each = np.arange(len(columns))
+        coefficients[:, columns] = path.coefficients[best, :, each].T
+        held_out[:, columns] = path.held_out[best, :, each].T
+    return RidgeFit(coefficients, held_out)
+
+
+class _LeftOut:
+    """What leaving out each group of a block does to a fit with the normal matrix A.
+
+    With the group's design X and residuals r, the coefficients fall by (A - X'X)^-1 X'r. For a group with few
+    rows, that is more quickly found as A^-1 X' (I - X A^-1 X')^-1 r, by Woodbury's identity.
+    """
+
+    def __init__(self, block: np.ndarray, design: np.ndarray) -> None:
+        """Takes over `design`, which is (groups, size, terms), and clears its padding."""
+        self.block = block
+        self.real = block >= 0
+        self.rows = block[self.real]
+        design[~self.real] = 0
+        self.design = design
+        self.transposed = design.transpose(0, 2, 1)
+
+    def pull(self, normal: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """(groups, terms, targets): how far each group moves the coefficients."""
+        if self._has_few_rows(normal):
+            return self.transposed @ (self._by_rows(normal) @ residuals[self.block]) / normal[:, None]
+        return np.linalg.solve(self._by_terms(normal), self.transposed @ residuals[self.block])
+
+    def errors(self, normal: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For `rows` and one column of residuals: the held-out errors, and 1 + their leverage."""
+        own = residuals[self.block]
+        if self._has_few_rows(normal):
+            inverse = self._by_rows(normal)
+            errors = inverse @ own
+            inflation = np.diagonal(inverse, axis1=1, axis2=2)
+        else:
+            through = self.design @ np.linalg.inv(self._by_terms(normal))
+            errors = own + through @ (self.transposed @ own)
+            inflation = 1 + (through * self.design).sum(axis=2)
+        return errors[self.real, 0], inflation[self.real]
+
+    def _has_few_rows(self, normal: np.ndarray) -> bool:
+        return normal.ndim == 1 and self.block.shape[1] <= len(normal)
+
+    def _by_rows(self, normal: np.ndarray) -> np.ndarray:
+        """(I - X A^-1 X')^-1, for a diagonal A."""
+        return np.linalg.inv(np.eye(self.block.shape[1]) - (self.design * (1 / normal)) @ self.transposed)
+
+    def _by_terms(self, normal: np.ndarray) -> np.ndarray:
+        """A - X'X."""
+        return (np.diag(normal) if normal.ndim == 1 else normal) - self._gram
+
+    @cached_property
+    def _gram(self) -> np.ndarray:
+        return self.transposed @ self.design

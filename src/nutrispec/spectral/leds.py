@@ -7,19 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.numerics.fold_ridge import ridge_on_folds
 from nutrispec.numerics.linalg import principal_axes
+from nutrispec.numerics.ridge import cross_validated_ridge
+from nutrispec.numerics.rows import even_sample
 
-_MOST_CANDIDATES = 80
-_CURVED = 8  # components that enter as products too
+_MOST_CANDIDATES = 80  # each step of the search fits one model for each
+_MOST_WAVELENGTHS = (
+    4 * _MOST_CANDIDATES
+)  # single wavelengths overlap less than LEDs, so more are worth trying
+_CURVED = 8  # components that enter as products too; the products grow as the square of this
 _FARTHEST = 4.0  # standard deviations; a product does not follow a scan past this
 _PENALTIES = np.array([1e-3, 1e-2, 1e-1, 1.0, 1e4])  # on the products, per row; the last gives a plain line
+_LINEAR_PENALTY = 1e-6  # only keeps the equations solvable
 
 
 def candidate_centres(axis: np.ndarray, bandwidth: float) -> np.ndarray:
     """Round wavelengths, about three to a bandwidth. With no bandwidth, the measured ones."""
     if not bandwidth:
-        return axis[:: -(-len(axis) // (4 * _MOST_CANDIDATES))]
+        return axis[even_sample(len(axis), _MOST_WAVELENGTHS)]
     step = max(bandwidth / 3, np.ptp(axis) / _MOST_CANDIDATES, float(np.median(np.diff(axis))))
     step = 5 * round(step / 5) or round(step) or step
     centres = np.arange(np.ceil(axis[0] / step), np.floor(axis[-1] / step) + 1) * step
@@ -75,12 +80,16 @@ def _terms(scores: np.ndarray) -> np.ndarray:
     return np.hstack([np.ones((len(scores), 1)), scores, near[:, first] * near[:, second]])
 
 
-def fit_quadratic(task: Task, folds: np.ndarray) -> Fit:
-    """Ridge regression on the whitened readings and their products, with the penalty chosen on `folds`."""
+def fit_quadratic(task: Task, folds: list[np.ndarray]) -> Fit:
+    """Ridge regression on the whitened readings and their products, with the penalty chosen on `folds`.
+
+    Those are as `group_blocks` gives them.
+    """
     centre = task.x.mean(axis=0)
     sizes, axes = principal_axes(task.x - centre)
     whitening = axes * np.sqrt(len(task.x)) / sizes
     terms = _terms((task.x - centre) @ whitening)
-    penalties = np.where(np.arange(terms.shape[1]) > len(sizes), _PENALTIES[:, None] * len(terms), 1e-6)
-    weights, held_out = ridge_on_folds(terms, task.y, folds, penalties)
+    is_product = np.arange(terms.shape[1]) > len(sizes)
+    penalties = np.where(is_product, _PENALTIES[:, None] * len(terms), _LINEAR_PENALTY)
+    weights, held_out = cross_validated_ridge(terms, task.y, folds, penalties)
     return Fit(_Quadratic(centre, whitening, weights), Estimate(held_out, np.ones_like(held_out)))

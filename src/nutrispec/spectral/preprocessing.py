@@ -1,5 +1,9 @@
-"""Preprocessing: standard normal variate (SNV) and Savitzky-Golay filters, as plain matrices."""
+"""Preprocessing: standard normal variate (SNV) and Savitzky-Golay filters, as plain matrices.
 
+SNV is from Barnes, Dhanoa and Lister (1989), and the filters are from Savitzky and Golay (1964).
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +11,8 @@ import numpy as np
 from nutrispec.numerics.linalg import Array
 
 _MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every few bands
+_LEAST_WINDOW = 5  # bands; a quadratic through three would smooth nothing
+_GAP_STEPS = 4  # a step this many times its neighbour is a gap; uneven grids change more slowly
 
 
 def with_snv(x: Array) -> Array:
@@ -40,8 +46,10 @@ class View:
 
     def matrix(self, axis: np.ndarray) -> np.ndarray:
         """The filter, (bands, outputs). No window reaches across a gap in the axis."""
-        stride = -(-len(axis) // _MOST_OUTPUTS)
-        window = max(int(self.width * len(axis)) | 1, 5, stride | 1) if self.derivative else stride
+        stride = math.ceil(len(axis) / _MOST_OUTPUTS)
+        window = (
+            max(int(self.width * len(axis)) | 1, _LEAST_WINDOW, stride | 1) if self.derivative else stride
+        )
         columns = []
         for segment in _segments(axis):
             size = min(window, len(segment))
@@ -67,7 +75,7 @@ class View:
 def _segments(axis: np.ndarray) -> list[np.ndarray]:
     steps = np.diff(axis)
     around = np.pad(steps, 1, constant_values=np.inf)
-    gaps = np.flatnonzero(steps > 4 * np.minimum(around[:-2], around[2:]))
+    gaps = np.flatnonzero(steps > _GAP_STEPS * np.minimum(around[:-2], around[2:]))
     return np.split(np.arange(len(axis)), gaps + 1)
 
 

@@ -11,14 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.numerics.linalg import Array, principal_axes
+from nutrispec.numerics.ridge import marginal_deviance
+from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import View, with_snv
 
-VIEWS = (View(snv=False), View(snv=True), View(snv=True, derivative=1, width=0.04))
-COMPONENTS = 96
-TOTAL_VARIANCE = 10.0  # of the scores of the training rows
-_FLOOR_FACTOR = 90.0  # times the floor that suits ridge regression
-_MOST_ROWS = 1500  # the components come from an even sample of this many rows
+TOTAL_VARIANCE = 10.0  # of the training rows' scores; the networks' learning rate suits inputs of this size
+_VIEWS = (View(snv=False), View(snv=True), View(snv=True, derivative=1, width=0.04))
+_COMPONENTS = 96  # later ones lie under the floor
+_FLOORS = np.geomspace(1e-6, 0.3, 34)  # those tried, as shares of the first singular value
+_FLOOR_FACTOR = 90.0  # times the floor that suits ridge regression, since a network overfits sooner
+_MOST_ROWS = 1500  # an even sample of this many rows is enough for the components
 _LARGEST_SCORE = 1e6  # keeps a wild scan finite in float32
 
 
@@ -26,11 +29,18 @@ _LARGEST_SCORE = 1e6  # keeps a wild scan finite in float32
 class Whitening(Part, name="whitening"):
     centre: np.ndarray  # (2 * bands,), the mean of `with_snv`
     projection: np.ndarray  # (2 * bands, components)
+    total_variance: float = TOTAL_VARIANCE
+    largest_score: float = _LARGEST_SCORE
 
     def scores(self, x: Array) -> Array:
         xp = x.__array_namespace__()
         scores = (with_snv(x) - xp.asarray(self.centre)) @ xp.asarray(self.projection)
-        return xp.clip(scores, -_LARGEST_SCORE, _LARGEST_SCORE)
+        return xp.clip(scores, -self.largest_score, self.largest_score)
+
+    def distance(self, scores: Array) -> Array:
+        """How far each row is from the centre of the training rows, whose root mean square is 1."""
+        xp = scores.__array_namespace__()
+        return xp.sqrt(xp.sum(scores * scores, axis=1) / self.total_variance)
 
 
 def fit_whitening(x: np.ndarray, z: np.ndarray, axis: np.ndarray | None) -> tuple[Whitening, np.ndarray]:
@@ -38,35 +48,32 @@ def fit_whitening(x: np.ndarray, z: np.ndarray, axis: np.ndarray | None) -> tupl
 
     Components that the data cannot fill are zero, so that every subset of a table gives the same shapes.
     """
-    step = -(-len(x) // _MOST_ROWS)
-    both, z, bands = with_snv(x[::step]), z[::step], x.shape[1]
+    bands = x.shape[1]
+    rows = even_sample(len(x), _MOST_ROWS)
+    z = z[rows]
+    both = with_snv(x[rows])
     centre = both.mean(axis=0)
     both = both - centre
     axis = np.arange(bands, dtype=float) if axis is None else axis
-    matrices = [view.lift(view.matrix(axis)) for view in VIEWS]
+    matrices = [view.lift(view.matrix(axis)) for view in _VIEWS]
     filters = np.hstack([matrix / (np.linalg.norm(both @ matrix) or 1) for matrix in matrices])
     features = both @ filters
 
-    count = min(COMPONENTS, bands)
-    sizes, axes = principal_axes(features)
-    sizes, axes = sizes[:count], axes[:, :count]
-    loadings, gains = np.zeros((features.shape[1], count)), np.zeros(count)
+    count = min(_COMPONENTS, bands)
+    sizes, axes = (part[..., :count] for part in principal_axes(features))
+    loadings = np.zeros((features.shape[1], count))
+    gains = np.zeros(count)
     if len(sizes):
         lifted = 1 / np.hypot(sizes, _FLOOR_FACTOR * _likeliest_floor(sizes, features @ axes / sizes, z))
         loadings[:, : len(sizes)] = axes
         gains[: len(sizes)] = lifted * np.sqrt(TOTAL_VARIANCE * len(z)) / np.linalg.norm(lifted * sizes)
-    return Whitening(centre, filters @ loadings * gains), loadings.T.reshape(count, len(VIEWS), -1)
-
-
-def distance(scores: Array) -> Array:
-    """How far each row is from the centre of the training rows, whose root mean square is 1."""
-    xp = scores.__array_namespace__()
-    return xp.sqrt(xp.sum(scores * scores, axis=1) / TOTAL_VARIANCE)
+    return Whitening(centre, filters @ loadings * gains), loadings.T.reshape(count, len(_VIEWS), -1)
 
 
 def z_scores(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The z-scored targets, their mean and their standard deviation. Missing values stay missing."""
-    mean, deviation = np.nanmean(y, axis=0), np.nanstd(y, axis=0)
+    mean = np.nanmean(y, axis=0)
+    deviation = np.nanstd(y, axis=0)
     deviation = np.where(deviation > 0, deviation, 1.0)
     return (y - mean) / deviation, mean, deviation
 
@@ -77,7 +84,6 @@ def _likeliest_floor(sizes: np.ndarray, vectors: np.ndarray, z: np.ndarray) -> f
     z = z - z.mean(axis=0)
     explained = (vectors.T @ z) ** 2
     rest = np.maximum((z**2).sum(axis=0) - explained.sum(axis=0), 1e-12)
-    floors = sizes[0] * np.geomspace(1e-6, 0.3, 34)
-    inflation = 1 + (sizes / floors[:, None]) ** 2
-    costs = len(z) * np.log((1 / inflation) @ explained + rest) + np.log(inflation).sum(axis=1)[:, None]
-    return float(floors[np.argmin(costs.sum(axis=1))])
+    floors = sizes[0] * _FLOORS
+    deviance = marginal_deviance(sizes**2, explained, rest, floors**2, len(z))
+    return float(floors[np.argmin(deviance.sum(axis=1))])

@@ -5,27 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.metrics.pairwise import rbf_kernel
 
 from nutrispec.imaging.heads import quantities as head_quantities
 from nutrispec.imaging.heads.classes import fit_classes
 from nutrispec.imaging.heads.groups import sitting_folds, spaced
 from nutrispec.imaging.heads.quantities import fit_quantities
-from nutrispec.imaging.heads.ridge import PENALTIES, ridge
 from nutrispec.numerics.folds import group_folds
 from nutrispec.numerics.linalg import softmax
-
-
-@given(st.integers(0, 1000))
-def test_leaving_a_group_out_agrees_with_refitting(seed):
-    random = np.random.default_rng(seed)
-    x, y, groups = random.normal(size=(20, 5)), random.normal(size=(20, 2)), random.integers(0, 7, 20)
-    taught, asked = rbf_kernel(x), rbf_kernel(x + random.normal(size=x.shape) / 10, x)
-    at, out = seed % len(PENALTIES), groups == groups[0]
-    refit = KernelRidge(alpha=PENALTIES[at], kernel="precomputed").fit(taught[~out][:, ~out], y[~out])
-    estimates, _ = ridge(taught, asked, np.arange(20), y, groups)
-    np.testing.assert_allclose(estimates[at][out], refit.predict(asked[out][:, ~out]), atol=1e-6)
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=60))

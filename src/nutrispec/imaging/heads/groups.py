@@ -1,23 +1,18 @@
-"""Keeping objects apart while fitting heads: votes, comparisons, stored photos and distances."""
+"""Keeping objects apart while fitting heads: folds, stored photos and distances."""
 
 import numpy as np
 
 from nutrispec.imaging.heads.predictor import Anchors
 from nutrispec.imaging.heads.views import STATISTICS
+from nutrispec.numerics.groups import clearly_lower  # noqa: F401
+from nutrispec.numerics.groups import group_votes as votes  # noqa: F401
+from nutrispec.numerics.groups import stratified_sample as spaced  # noqa: F401
 from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.metrics import group_means
 
-
-def votes(groups: np.ndarray) -> np.ndarray:
-    """Each row's weight, when each group has one vote."""
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return 1 / sizes[codes]
-
-
-def clearly_lower(loss: np.ndarray, than: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether the mean of a loss over groups is lower by more than 1.5 standard errors."""
-    gain = group_means(than - loss, groups)
-    return bool(gain.mean() > 1.5 * gain.std() / np.sqrt(len(gain)))
+_LEAST_VARIANCE = 1e-6  # keeps a feature that never varies finite
+_FARTHEST = (
+    100.0  # the squared distance of a photo that has no other group to be near; usual ones are about 1
+)
 
 
 def sitting_folds(view: np.ndarray, labels: np.ndarray, groups: np.ndarray, count: int = 5) -> np.ndarray:
@@ -36,25 +31,18 @@ def sitting_folds(view: np.ndarray, labels: np.ndarray, groups: np.ndarray, coun
     return folds[codes]
 
 
-def spaced(groups: np.ndarray, most: int) -> np.ndarray:
-    """Up to `most` rows in their order, taking one from every group before a second from any."""
-    order = np.random.default_rng(0).permutation(len(groups))
-    order = order[np.argsort(groups[order], kind="stable")]
-    turn = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
-    lots = np.random.default_rng(1).random(len(groups))
-    return np.sort(order[np.argsort(turn + lots)[:most]])
-
-
 def anchors_of(name: str, view: np.ndarray, kept: np.ndarray) -> Anchors:
     """Statistics of colours and bands each get their own scale; an encoder's features share one."""
-    centre, variances = view.mean(axis=0), view.var(axis=0)
-    scale = np.sqrt((variances * len(centre) if name in STATISTICS else variances.sum(keepdims=True)) + 1e-6)
+    centre = view.mean(axis=0)
+    variances = view.var(axis=0) * len(centre) if name in STATISTICS else view.var(axis=0).sum(keepdims=True)
+    scale = np.sqrt(variances + _LEAST_VARIANCE)
     return Anchors(centre, scale, ((view[kept] - centre) / scale).astype(np.float16))
 
 
 def nearest_other_group(
     anchors: Anchors, view: np.ndarray, groups: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
+    """Each row's distance to the nearest anchor of another group. The anchors are the rows `kept`."""
     squared = anchors.squared_distances(view)
     squared[groups[:, None] == groups[kept]] = np.inf
-    return np.sqrt(np.minimum(squared.min(axis=1), 100))
+    return np.sqrt(np.minimum(squared.min(axis=1), _FARTHEST))

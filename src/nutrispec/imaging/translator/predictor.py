@@ -10,17 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from nutrispec.errors import InputError, listing
+from nutrispec.imaging.translator.guided_filter import GuidedFilter
 from nutrispec.method.graph import Graph
 from nutrispec.parts import Part
 from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Capture, Captures
 from nutrispec.samples.memory_capture import resized
-
-DETAIL_WINDOW = 5  # pixels, at the translator's size
-DETAIL_RIDGE = 1e-4  # colours that vary by less than about 1% pass on no detail
 
 
 def rgb_key(rgb: np.ndarray) -> str:
@@ -30,11 +27,26 @@ def rgb_key(rgb: np.ndarray) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Translator(Part, name="translator"):
+    """Predicts UV and NIR bands from an RGB photo.
+
+    `nutrispec.train_bands` trains one, and `nutrispec.load_translator` reads one from its file.
+
+    Attributes
+    ----------
+    method : str
+        The network: "auto" or "unet".
+    bands : tuple of float
+        The wavelengths that it predicts, in nm.
+    size : int
+        The side of the images that the network works on, in pixels.
+    """
+
     method: str
-    bands: tuple[float, ...]  # nm
-    size: int  # the side of the images that `graph` works on
-    graph: Graph  # (rows, 3, size, size) to (rows, bands, size, size), both from 0 to 1
+    bands: tuple[float, ...]
+    size: int
+    graph: Graph = field(repr=False)  # (rows, 3, size, size) to (rows, bands, size, size), from 0 to 1
     seen: tuple[str, ...] = field(repr=False)  # the `rgb_key` of each training photo
+    detail: GuidedFilter = field(default_factory=GuidedFilter, repr=False)  # for images larger than `size`
 
     def save(self, path: str | Path) -> None:
         """Write the translator as one file, which `nutrispec.load_translator` reads.
@@ -88,9 +100,10 @@ class PredictedCapture:
         """One band at a time, at the size of `rgb`, which is this photo.
 
         The net always sees the scale that it was trained at. A larger image gets its fine detail from the
-        photo, through local linear maps from colour to band (the guided filter of He, Sun and Tang).
+        photo.
         """
-        known, side = self.translator.bands, self.translator.size
+        known = self.translator.bands
+        side = self.translator.size
         if missing := [f"{band:g}" for band in bands if band not in known]:
             raise InputError(f"The translator does not predict {listing(missing)} nm. Train one that does.")
         height, width = rgb.shape[1:]
@@ -99,20 +112,9 @@ class PredictedCapture:
         if max(height, width) <= side:
             yield from resized(predicted, height, width)
             return
-        for plane, slopes in zip(predicted, _local_slopes(small, predicted), strict=True):
-            large = resized((plane - (slopes * small).sum(axis=0))[None], height, width)[0]
-            for slope, colour in zip(slopes, rgb, strict=True):
-                large += resized(slope[None], height, width)[0] * colour
-            yield large.clip(0, 1, out=large)
 
+        def resize(plane: np.ndarray) -> np.ndarray:
+            return resized(plane[0], height, width)[None]
 
-def _local_slopes(rgb: np.ndarray, bands: np.ndarray) -> np.ndarray:
-    """(bands, 3, size, size): how each band changes with each colour around each pixel."""
-    reach = DETAIL_WINDOW // 2
-    padded = np.pad(np.concatenate([rgb, bands]), ((0, 0), (reach, reach), (reach, reach)), mode="reflect")
-    windows = sliding_window_view(padded, (DETAIL_WINDOW, DETAIL_WINDOW), axis=(1, 2))
-    near = windows.transpose(1, 2, 0, 3, 4).reshape(*rgb.shape[1:], len(padded), -1)
-    near = near - near.mean(axis=-1, keepdims=True)
-    covariance = near[..., :3, :] @ near.swapaxes(-1, -2) / DETAIL_WINDOW**2
-    slopes = np.linalg.solve(covariance[..., :3] + DETAIL_RIDGE * np.eye(3), covariance[..., 3:])
-    return np.ascontiguousarray(slopes.transpose(3, 2, 0, 1), dtype=np.float32)
+        for plane in self.translator.detail.enlarged(predicted[None], small[None], rgb[None], resize):
+            yield plane[0, 0]

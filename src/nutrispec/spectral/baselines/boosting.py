@@ -1,4 +1,4 @@
-"""`xgboost`: gradient-boosted trees."""
+"""`xgboost`: gradient-boosted trees (Friedman, 2001; Chen and Guestrin, 2016)."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +7,7 @@ from nutrispec.errors import require
 from nutrispec.method.contract import Fit, Task
 from nutrispec.spectral.baselines.selection import fit_best
 
-_ROUNDS = 150
+_ROUNDS = 150  # at a learning rate of 0.1, enough for the error to level off
 
 
 @dataclass(frozen=True)

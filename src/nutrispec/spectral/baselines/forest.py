@@ -1,4 +1,4 @@
-"""`forest`: a random forest."""
+"""`forest`: a random forest (Breiman, 2001)."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 from nutrispec.method.contract import Fit, Task
 from nutrispec.spectral.baselines.selection import fit_best
 
-_TREES = 100
+_TREES = 100  # scikit-learn's default
 
 
 @dataclass(frozen=True)

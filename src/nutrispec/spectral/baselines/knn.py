@@ -1,4 +1,4 @@
-"""`knn`: the distance-weighted mean of the nearest training scans."""
+"""`knn`: the distance-weighted mean of the nearest training scans (Dudani, 1976)."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -12,10 +12,14 @@ import numpy as np
 
 from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.numerics.error_scale import ErrorScale
-from nutrispec.spectral.whitening import Whitening, distance, fit_whitening, z_scores
+from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics.rows import even_sample
+from nutrispec.spectral.whitening import Whitening, fit_whitening, z_scores
 
-WHITENED, PLS_SCORES, DERIVATIVE = "whitened components", "PLS scores", "the SNV first derivative"
-_DERIVATIVE_POINTS = 24
+WHITENED = "whitened components"
+PLS_SCORES = "PLS scores"
+DERIVATIVE = "the SNV first derivative"
+_DERIVATIVE_POINTS = 24  # about one for each window of the filter; more only repeat their neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class Inputs:
         count = max(min(2 * z.shape[1] + 2, int(np.linalg.matrix_rank(scores)) - 1), 1)
         with warnings.catch_warnings(action="ignore"):  # of targets that are explained early
             pls = PLSRegression(count, scale=False).fit(scores, np.nan_to_num(z))
-        derivative = loadings[:, -1, :: -(-loadings.shape[2] // _DERIVATIVE_POINTS)]
+        derivative = loadings[:, -1, even_sample(loadings.shape[2], _DERIVATIVE_POINTS)]
         whole = np.eye(len(loadings))
         return cls(whitening, {WHITENED: whole, PLS_SCORES: pls.x_rotations_, DERIVATIVE: derivative})
 
@@ -43,11 +47,10 @@ class Regressors:
     """One multi-output regressor for each set of targets that are known in the same rows."""
 
     def __init__(self, make: Callable[[int], Any], features: np.ndarray, z: np.ndarray) -> None:
-        self.targets, self.fitted = z.shape[1], []
-        patterns, which = np.unique(~np.isnan(z.T), axis=0, return_inverse=True)
-        for index, known in enumerate(patterns):
+        self.targets = z.shape[1]
+        self.fitted = []
+        for known, columns in missing_patterns(z):
             if known.any():
-                columns = np.flatnonzero(which == index)
                 wanted = z[known][:, columns if len(columns) > 1 else columns[0]]
                 self.fitted.append((columns, make(int(known.sum())).fit(features[known], wanted)))
 
@@ -70,7 +73,7 @@ class Comparator:
     def estimate(self, x: np.ndarray) -> Estimate:
         scores = self.whitening.scores(x)
         value = self.regressors.predict(scores @ self.to_features) * self.deviation + self.mean
-        return Estimate(value, self.error_scale.spread([distance(scores)]))
+        return Estimate(value, self.error_scale.spread([self.whitening.distance(scores)]))
 
 
 def fit_best(
@@ -87,7 +90,7 @@ def fit_best(
         test = folds == fold
         fitted = Inputs.fit(task.x[~test], z[~test], task.axis)
         scores = fitted.whitening.scores(task.x)
-        distances[test] = distance(scores[test])
+        distances[test] = fitted.whitening.distance(scores[test])
         for (name, source), values in predicted.items():
             features = scores @ fitted.maps[source]
             values[test] = Regressors(candidates[name], features[~test], z[~test]).predict(features[test])

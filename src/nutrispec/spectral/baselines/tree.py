@@ -1,4 +1,4 @@
-"""`tree`: one regression tree."""
+"""`tree`: one regression tree (Breiman, Friedman, Olshen and Stone, 1984)."""
 
 from dataclasses import dataclass
 from functools import partial

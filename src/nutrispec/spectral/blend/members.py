@@ -10,18 +10,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from nutrispec.numerics.linalg import Landmarks, eigen, principal_axes
+from nutrispec.numerics.groups import group_count
+from nutrispec.numerics.kernels import nystrom, orthogonalised
+from nutrispec.numerics.linalg import Landmarks, principal_axes
 from nutrispec.numerics.ridge import Solution, group_blocks, solve
+from nutrispec.numerics.rows import random_sample, row_blocks
 from nutrispec.progress import track
 from nutrispec.spectral.blend.predictor import Projection, Scalings, matern
 from nutrispec.spectral.blend.relevance import relevances
 from nutrispec.spectral.preprocessing import View
 
-_COORDINATES = 40  # principal components under a kernel
-_LEARNED_COORDINATES = 14
-_CHUNK_ROWS = 1024
+_COORDINATES = 40  # principal components under a kernel; later ones add noise to the distances
+_LEARNED_COORDINATES = 14  # fewer where each has a length scale to learn
+_GROUPS_PER_SCALE = 7  # with fewer groups for each learned length scale, the scales fit noise
+_EXACT_MARGIN = 1.25  # this far past the limit on landmarks, the exact kernel is still the quicker
+_SIZE_OUTPUTS = 50  # about this many points of a derivative are enough to measure its size
+_AUTOSCALE_FLOOR = 1e-3  # of the mean deviation, so that a flat band is not blown up
+_BLOCK_ROWS = 1024  # bounds the kernel that is held at once
 _NORMALISED = (View(False, 1, 0.05), View(False, 2, 0.05), View(False, 2, 0.1))  # divided by their own size
-_FILTERS = ((0, 0.0), (1, 0.02), (1, 0.05), (1, 0.1), (2, 0.05), (2, 0.1))
+_FILTERS = ((0, 0.0), (1, 0.02), (1, 0.05), (1, 0.1), (2, 0.05), (2, 0.1))  # derivative and window
 _RICH = ((1, 0.02), (1, 0.05), (2, 0.1))  # these also get kernels on sub-ranges
 
 
@@ -66,7 +73,7 @@ def library() -> list[Member]:
 
 def make_scalings(axis: np.ndarray) -> Scalings:
     filters = [view.matrix(axis) for view in _NORMALISED]
-    filters = [matrix[:, :: max(1, matrix.shape[1] // 50)] for matrix in filters]
+    filters = [matrix[:, :: max(1, matrix.shape[1] // _SIZE_OUTPUTS)] for matrix in filters]
     return Scalings(np.hstack(filters), block_diag(*(np.ones((matrix.shape[1], 1)) for matrix in filters)))
 
 
@@ -105,8 +112,10 @@ def fit_members(
     landmarks: int,
 ) -> Iterator[Fitted]:
     """Fit centred targets. Kernels are exact up to about `landmarks` rows, and low-rank (Nystrom) beyond."""
-    gains, blocks = make_scalings(axis).gains(x), group_blocks(groups)
-    if (group_count := len(np.unique(groups))) < 7 * _LEARNED_COORDINATES:
+    gains = make_scalings(axis).gains(x)
+    blocks = group_blocks(groups)
+    objects = group_count(groups)
+    if objects < _GROUPS_PER_SCALE * _LEARNED_COORDINATES:
         members = [member for member in members if not member.relevance]
     by_view = [list(same) for _, same in groupby(members, key=lambda member: (member.view, member.scaling))]
     for same_view in track(by_view, "Fitting"):
@@ -125,59 +134,59 @@ def fit_members(
             sizes, axes = decompositions[key]
             if not len(sizes):  # this part of the spectra never varies
                 continue
-            common = (member, matrix[:, part], centre[part])
+            kernel = None
             if member.length is None:
-                yield Fitted(
-                    *common, axes, solve(values[:, part] @ (axes / sizes), sizes**2, y, blocks), sizes
-                )
-                continue
-            count = _LEARNED_COORDINATES if member.relevance else _COORDINATES
-            sizes, axes = sizes[:count], axes[:, :count]
-            lift = (
-                1 / np.hypot(sizes, sizes[0] * 10**-member.whitening)
-                if member.whitening
-                else np.ones(len(sizes))
-            )
-            axes = axes * lift * np.sqrt(5 * len(x)) / (np.linalg.norm(sizes * lift) * member.length)
-            if member.relevance:
-                axes = axes * relevances(values[:, part] @ axes, y)
-            solution, kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
+                solution = solve(values[:, part] @ (axes / sizes), sizes**2, y, blocks)
+            else:
+                sizes, axes = _kernel_axes(member, values[:, part], y, sizes, axes)
+                solution, kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
             if member.relevance:  # the scales were learned from every row, which flatters held-out errors
-                solution = replace(solution, errors=solution.errors * (1 + count / group_count))
-            yield Fitted(*common, axes, solution, sizes, kernel)
+                solution = replace(solution, errors=solution.errors * (1 + _LEARNED_COORDINATES / objects))
+            yield Fitted(member, matrix[:, part], centre[part], axes, solution, sizes, kernel)
 
 
 def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.ndarray]:
     if not autoscaled:
         return principal_axes(values)
     deviations = values.std(axis=0)
-    deviations += 1e-3 * deviations.mean() + 1e-300
+    deviations += _AUTOSCALE_FLOOR * deviations.mean() + 1e-300
     sizes, axes = principal_axes(values / deviations)
     return sizes, axes / deviations[:, None]
+
+
+def _kernel_axes(
+    member: Member, values: np.ndarray, y: np.ndarray, sizes: np.ndarray, axes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading components' sizes, and their axes scaled to the coordinates that `matern` takes."""
+    assert member.length is not None
+    count = _LEARNED_COORDINATES if member.relevance else _COORDINATES
+    sizes = sizes[:count]
+    lift = 1 / np.hypot(sizes, sizes[0] * 10**-member.whitening) if member.whitening else np.ones(len(sizes))
+    axes = axes[:, :count] * lift * np.sqrt(5 * len(values)) / (np.linalg.norm(sizes * lift) * member.length)
+    return sizes, axes * relevances(values @ axes, y) if member.relevance else axes
 
 
 def _fit_kernel(
     points: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], most: int
 ) -> tuple[Solution, Kernel]:
-    most = len(points) if len(points) <= 1.25 * most else most  # just past the limit, exact is also quicker
-    chosen = points[np.sort(np.random.default_rng(0).permutation(len(points))[:most])]
+    """Ridge regression on the centred features of the kernel (Scholkopf, Smola and Muller, 1998)."""
+    exact = len(points) <= _EXACT_MARGIN * most
+    chosen = points if exact else points[random_sample(len(points), most, seed=0)]
     landmarks = Landmarks(chosen)
     kernel = matern(landmarks.squared_distances(chosen))
     means = kernel.mean(axis=0)
-    eigenvalues, basis = eigen(kernel - means - means[:, None] + means.mean())
-    to_scores = (basis - basis.mean(axis=0)) / np.sqrt(eigenvalues)
-    centre = means @ to_scores
-    if len(chosen) < len(points):
-        basis = np.empty((len(points), len(eigenvalues)))
-        chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(points), _CHUNK_ROWS)]
-        for rows in chunks:
-            basis[rows] = matern(landmarks.squared_distances(points[rows])) @ to_scores
-        centre = basis.mean(axis=0)
-        basis -= centre
-        eigenvalues, rotation = eigen(basis.T @ basis)
-        to_scores, centre, unit = to_scores @ rotation, centre @ rotation, rotation / np.sqrt(eigenvalues)
-        for rows in chunks:  # in place, since this is the largest array of all
-            basis[rows, : len(eigenvalues)] = basis[rows] @ unit
-        basis = basis[:, : len(eigenvalues)]
-    solution = solve(basis, eigenvalues, y, blocks)
-    return solution, Kernel(chosen, to_scores @ solution.coefficients, -centre @ solution.coefficients)
+    projection, eigenvalues, features = nystrom(kernel - means - means[:, None] + means.mean())
+    projection -= projection.mean(axis=0)
+    if not exact:
+        features = np.empty((len(points), len(eigenvalues)))
+        means = np.zeros(len(chosen))
+        for rows in row_blocks(len(points), _BLOCK_ROWS):
+            kernel = matern(landmarks.squared_distances(points[rows]))
+            features[rows] = kernel @ projection
+            means += kernel.sum(axis=0) / len(points)
+        features -= features.mean(axis=0)
+        projection, eigenvalues, features = orthogonalised(projection, features)
+    features /= np.sqrt(eigenvalues)
+    solution = solve(features, eigenvalues, y, blocks)
+    duals = projection @ solution.coefficients
+    return solution, Kernel(chosen, duals, -means @ duals)

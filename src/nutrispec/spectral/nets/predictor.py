@@ -12,7 +12,7 @@ from nutrispec.numerics.error_scale import ErrorScale
 from nutrispec.numerics.linalg import Array
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.parts import Part
-from nutrispec.spectral.whitening import Whitening, distance
+from nutrispec.spectral.whitening import Whitening
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,10 @@ class Readout(Part, name="network-readout"):
     deviation: np.ndarray
     energy: EnergyRule | None = None  # if set, the doubt is the paper's U
 
-    def read(self, scores: Array, outputs: Array) -> Reading:
+    def read(self, distance: Array, outputs: Array) -> Reading:
         """`outputs` is (members, rows, targets), in z-scores; a further column is a reconstruction error."""
-        xp, targets = scores.__array_namespace__(), len(self.mean)
+        xp = distance.__array_namespace__()
+        targets = len(self.mean)
         outputs = xp.astype(outputs, xp.float64)
         members = outputs[:, :, :targets]
         agreed = xp.mean(members, axis=0)
@@ -43,7 +44,7 @@ class Readout(Part, name="network-readout"):
             doubt = self.energy.mismatch(value)
         elif outputs.shape[2] != targets:
             doubt = xp.mean(outputs[:, :, targets], axis=0)
-        return Reading(value, [distance(scores), disagreement], doubt)
+        return Reading(value, [distance, disagreement], doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,6 @@ class Network(Part, name="spectral-network"):
 
     def estimate(self, x: Array) -> Estimate:
         scores = self.whitening.scores(x)
-        reading = self.readout.read(scores, self.graph(scores))
+        reading = self.readout.read(self.whitening.distance(scores), self.graph(scores))
         doubt = None if reading.doubt is None else reading.doubt / self.doubt_unit
         return Estimate(reading.value, self.error_scale.spread(reading.signs), doubt=doubt)

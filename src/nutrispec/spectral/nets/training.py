@@ -54,7 +54,8 @@ def fit_network(
 
     rows = np.arange(len(z))
     readout = Readout(mean, deviation, energy)
-    held_out = readout.read(scores[folds, rows].astype(float), outputs[folds, :, rows].swapaxes(0, 1))
+    distance = whitenings[-1].distance(scores[folds, rows].astype(float))
+    held_out = readout.read(distance, outputs[folds, :, rows].swapaxes(0, 1))
     error_scale = ErrorScale.fit(held_out.signs, held_out.value - task.y)
     graph = Graph.from_torch(Committee(network, settings.members), scores[-1, :2])
     return Fit(

@@ -2,39 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from nutrispec.errors import InputError, listing
-from nutrispec.imaging.translator import training as translator_training
-from nutrispec.imaging.translator.predictor import Translator
+from nutrispec.errors import InputError
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan
-from nutrispec.model.registry import make_settings
 from nutrispec.model.training import fit_model
+from nutrispec.model.translators import choose_bands, train_fold_translator
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
-from nutrispec.storage.archive import load_part
+from nutrispec.wording import option
 
 if TYPE_CHECKING:
     from nutrispec.workflows.evaluation.evaluate import Arm
 
-RGB, REAL, PREDICTED = "RGB", "RGB + real bands", "RGB + predicted bands"
+RGB = "RGB"
+REAL = "RGB + real bands"
+PREDICTED = "RGB + predicted bands"
 
 
 def band_arms(captures: Captures, plan: Plan) -> dict[str, Arm]:
     """All arms share the method and its settings. Without `plan.translator`, each fold trains its own."""
-    given = plan.translator
-    if given is not None and not isinstance(given, Translator):
-        given = load_part(given, Translator)
-    available = captures.bands if given is None else given.bands
-    bands = available if plan.bands is None else tuple(map(float, plan.bands))
-    if missing := [f"{band:g}" for band in bands if band not in available]:
-        raise InputError(
-            f"There is no band at {listing(missing)} nm. The bands are: {listing(f'{b:g}' for b in available)}."
-        )
+    bands, given = choose_bands(captures, plan.bands, plan.translator)
     plan = replace(plan, bands=bands, translator=None)
     arms: dict[str, Arm] = {RGB: partial(fit_model, plan=replace(plan, bands=()))}
     if set(bands) <= set(captures.bands):
@@ -50,13 +42,8 @@ def band_arms(captures: Captures, plan: Plan) -> dict[str, Arm]:
 
 def _fit_with_own_translator(plan: Plan, training: Samples, references: References) -> Model:
     assert isinstance(training, Captures) and plan.bands is not None
-    shared = {name: value for name, value in plan.options.items() if name in ("device", "size")}
-    translator = translator_training.train_translator(
-        replace(training, bands=tuple(plan.bands)),
-        references.groups,
-        seed=plan.seed,
-        **asdict(make_settings(translator_training, shared)),
-    )
+    paired = replace(training, bands=tuple(plan.bands))
+    translator = train_fold_translator(paired, references.groups, plan.seed, plan.options)
     return fit_model(training, references, replace(plan, translator=translator))
 
 
@@ -68,6 +55,7 @@ def _fit_if_test_is_unseen(
     if tested := [place for key, place in seen.items() if key not in keys]:
         raise InputError(
             f"The translator was trained on {len(tested)} of the test photos (the first is {tested[0]}), which "
-            "would flatter it. Leave out --translator, so that each fold trains its own, or test other objects."
+            f"would flatter it. Leave out {option('translator')}, so that each fold trains its own, or test "
+            "other objects."
         )
     return arm(training, references)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nutrispec.imaging.band_statistics import band_statistics, fit_statistics
-from nutrispec.imaging.translator import training as translator_training
+from nutrispec.imaging.band_ridge import fit_band_ridge, measure_channels
 from nutrispec.imaging.translator.scores import score_translator
 from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.model.plan import Plan, kind_of
 from nutrispec.model.registry import find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.training import fit_model
+from nutrispec.model.translators import train_fold_translator
+from nutrispec.numerics.ridge import group_blocks
 from nutrispec.numerics.search import Subset, floating_search
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
@@ -40,7 +41,7 @@ class Search:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class FoldChoice:
     subsets: list[Subset]  # of each size from 1
     estimates: list[Estimate]  # for the test rows: the baseline, and then each subset
     quality: pd.DataFrame | None = None  # PSNR and SSIM of each predicted candidate, on the test rows
@@ -65,7 +66,7 @@ class _Refitted:
         return [self._fit(subset).predictor.estimate(self.narrow(x, subset)) for subset in subsets]
 
 
-def search_fold(job: tuple[Search, Samples, References, Samples]) -> Found:
+def search_fold(job: tuple[Search, Samples, References, Samples]) -> FoldChoice:
     """With no test rows, there are only the subsets."""
     search, training, references, test = job
     task = Task(
@@ -95,51 +96,55 @@ def _best(search: Search, held_out: Callable[[Subset], Estimate], losses: Losses
     )
 
 
-def _search_wavelengths(search: Search, task: Task, references: References, test: Spectra) -> Found:
-    training, centres = task.x, np.array(search.candidates)
+def _search_wavelengths(search: Search, task: Task, references: References, test: Spectra) -> FoldChoice:
+    training = task.x
+    centres = np.array(search.candidates)
     inputs = SpectralInput.of(training, search.plan.ranges)
     read = partial(search.leds.read, axis=inputs.axis, signal=inputs.signal, centres=centres)
     screened = screen(
         replace(task, x=inputs.prepare(training)[0], axis=inputs.axis), references.panel, inputs.signal
     )
     task = replace(screened.task, x=read(screened.task.x, seed=[task.seed, 0]), axis=centres)
-    fit = _method(training, search.plan) if search.retrain else partial(fit_quadratic, folds=task.folds())
+    quick = partial(fit_quadratic, folds=group_blocks(task.folds()))
+    fit = _method(training, search.plan) if search.retrain else quick
     models = _Refitted(task, fit, lambda x, subset: x[:, list(subset)])
-    subsets = _best(search, models.held_out, Losses(replace(references[screened.rows], values=task.y), False))
+    losses = Losses(replace(references[screened.rows], values=task.y), relative=False)
+    subsets = _best(search, models.held_out, losses)
     if not len(test):
-        return Found(subsets, [])
+        return FoldChoice(subsets, [])
     x = inputs.prepare(test)[0]
     whole = fit_model(training, references, search.plan).predictor.estimate(x)
-    return Found(subsets, [whole, *models.estimates(read(x, seed=[task.seed, 1]), subsets)])
+    return FoldChoice(subsets, [whole, *models.estimates(read(x, seed=[task.seed, 1]), subsets)])
 
 
-def _search_bands(search: Search, task: Task, references: References, test: Captures) -> Found:
-    plan, quality, training = search.plan, None, task.x
+def _search_bands(search: Search, task: Task, references: References, test: Captures) -> FoldChoice:
+    plan = search.plan
+    training = task.x
+    quality = None
     if search.predicted:
         translator = plan.translator
         if translator is None:
-            shared = {name: value for name, value in plan.options.items() if name in ("device", "size")}
-            settings = asdict(make_settings(translator_training, shared))
             paired = replace(training, bands=search.candidates)
-            translator = translator_training.train_translator(paired, task.groups, seed=plan.seed, **settings)
+            translator = train_fold_translator(paired, task.groups, plan.seed, plan.options)
         if len(test) and set(translator.bands) <= set(test.bands):
             quality = score_translator(translator, test).set_index("band").loc[list(search.candidates)]
-        training, test = translator.apply(training), translator.apply(test)
-    task, test = (
-        replace(task, x=replace(training, bands=search.candidates)),
-        replace(test, bands=search.candidates),
-    )
+        training = translator.apply(training)
+        test = translator.apply(test)
+    task = replace(task, x=replace(training, bands=search.candidates))
+    test = replace(test, bands=search.candidates)
     if search.retrain:
         models = _by_method(task, plan)
     else:
-        measured = replace(task, x=band_statistics(task.x))
-        models = _Refitted(measured, partial(fit_statistics, folds=task.folds()), _statistics_of)
-    subsets = _best(search, models.held_out, Losses(references, True))
+        measured = replace(task, x=measure_channels(task.x))
+        models = _Refitted(
+            measured, partial(fit_band_ridge, folds=group_blocks(task.folds())), _statistics_of
+        )
+    subsets = _best(search, models.held_out, Losses(references, relative=True))
     if not len(test):
-        return Found(subsets, [])
+        return FoldChoice(subsets, [])
     if search.by_method:
-        return Found(subsets, _by_method(task, plan).estimates(test, [(), *subsets]), quality)
-    return Found(subsets, models.estimates(band_statistics(test), [(), *subsets]), quality)
+        return FoldChoice(subsets, _by_method(task, plan).estimates(test, [(), *subsets]), quality)
+    return FoldChoice(subsets, models.estimates(measure_channels(test), [(), *subsets]), quality)
 
 
 def _by_method(task: Task, plan: Plan) -> _Refitted:

@@ -22,7 +22,7 @@ from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
 from nutrispec.storage.archive import load_part
 from nutrispec.workflows.evaluation.evaluate import Split, make_splits
-from nutrispec.workflows.selection.fold import Found, Search, search_fold
+from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses
 
 MOST_BANDS = 40
@@ -171,7 +171,7 @@ def _description(search: Search, spectral: bool) -> str:
 
 
 def _table(
-    tested: list[Found], references: References, spectral: bool, seed: int
+    tested: list[FoldChoice], references: References, spectral: bool, seed: int
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The scores of the pooled test rows, and the names of the measures."""
     pooled = [_pool(parts) for parts in zip(*(found.estimates for found in tested), strict=True)]

@@ -61,7 +61,7 @@ _COLUMNS = (
     (Kind.EVALUATION, "method signal spearman.*"),
     (Kind.EVALUATION, "threshold acceptance p_value|fold"),
     (Kind.SELECTION, "correlation_with"),
-    (Kind.SELECTION, "count bands stability"),
+    (Kind.SELECTION, "count bands"),
     (Kind.SUGGESTIONS, "rank id scans distance place"),
     (Kind.BAND_INDEX, r"id predicted_[\d.]+ reason"),
     (Kind.FOODS, "food match basis"),

@@ -102,6 +102,42 @@ def test_targets_that_did_not_transfer_are_withheld(model, scans):
     assert "fat_pct" in transfer(model, table.assign(fat_pct=np.roll(table.fat_pct, 1))).withheld
 
 
+def test_a_transfer_of_one_target_can_be_validated_and_transferred_again(model, scans, tmp_path):
+    transfer(model, scans(15, 1, other=True).drop(columns="protein_pct")).save(path := tmp_path / "fat.nsm")
+    test = scans(30, 2, other=True)
+    scores = validate(path, test).scores.set_index("target")
+    assert scores.verdict.fat_pct == "fine" and "withholds" in scores.why.protein_pct
+    for again in (transfer(path, test), transfer(path, test.drop(columns=LAB), source=test)):
+        assert again.withheld == ["protein_pct", "energy_kcal"]
+        assert fat(again, scans(50, 3, other=True))[0] < 0.5
+    with pytest.raises(InputError, match="old model withholds protein_pct"):
+        transfer(path, test.drop(columns="fat_pct"))
+
+
+def test_a_transfer_that_leaves_no_target_writes_nothing(cli, model_file, scans, saved, tmp_path):
+    table = scans(15, 1, other=True)
+    table[LAB] = np.roll(table[LAB], 1, axis=0)
+    result = cli("transfer", model_file, saved(table), "-o", tmp_path / "moved.nsm")
+    assert result.exit_code == 2 and "fat_pct is no better than its mean" in result.stderr
+    assert not (tmp_path / "moved.nsm").exists()
+
+
+def test_the_error_before_is_that_of_the_old_model_on_these_samples(cli, model, model_file, scans, saved):
+    table = scans(15, 1, other=True)
+    printed = cli("transfer", model_file, saved(table), "-o", model_file.with_name("moved.nsm")).stdout
+    row = dict(zip(*(line.split() for line in printed.splitlines()[:2]), strict=True))
+    assert float(row["before_rmse"]) == pytest.approx(fat(model, table)[0], rel=2e-3)
+
+
+def test_a_mapped_column_is_converted_and_a_hidden_unit_is_refused(model, scans):
+    table = scans(15, 1, other=True)
+    other = table.assign(fat_pct=table.fat_pct * 10)
+    mapped = transfer(model, other.rename(columns={"fat_pct": "Soxhlet (g/kg)"}), targets={"fat": "Soxhlet (g/kg)"})
+    np.testing.assert_allclose(mapped.predict(table).fat_pct, transfer(model, table).predict(table).fat_pct)
+    with pytest.raises(InputError, match="fat_pct"):
+        transfer(model, table.assign(fat_pct=table.fat_pct / 100))
+
+
 def test_pairs_are_found_by_id_in_any_order(model, scans):
     new, old = scans(12, 1, other=True).drop(columns=LAB), scans(12, 1)
     shuffled = pd.concat([scans(5, 7), old[::-1].assign(id=lambda table: table.id.str.upper())])
@@ -113,12 +149,12 @@ def test_bad_input_is_named(model, scans):
     new = scans(15, 1, other=True)
     bare = new.drop(columns=LAB)
     for data, options, message in [
-        (bare, {}, "--source"),
+        (bare, {}, "`source`"),
         (new[:4], {}, "4 usable samples"),
         (bare, {"source": scans(15, 2)}, "share no sample"),
         (bare, {"source": new}, "rejects 15 of the 15"),
-        (bare, {"source": scans(15, 1), "unseen": True}, "--unseen needs"),
-        (scans(15, 1, axis=np.arange(1150.0, 1500, 5)), {}, "--range"),
+        (bare, {"source": scans(15, 1), "unseen": True}, "unseen=True needs"),
+        (scans(15, 1, axis=np.arange(1150.0, 1500, 5)), {}, "`ranges`"),
     ]:
         with pytest.raises(InputError, match=message):
             transfer(model, data, **options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +10,18 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.data import read
+from nutrispec.model.data import read_samples
 from nutrispec.model.model import Model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.progress import note
+from nutrispec.readers.options import ReadOptions
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import is_measured
 from nutrispec.spectral.transfer.fitting import resampling
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values
+from nutrispec.wording import command, option
+from nutrispec.workflows.maintain.expected import expected_scores
+from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 
 FEWEST_SAMPLES = 5
 MOST_SAMPLES = 1000
@@ -42,23 +46,25 @@ def read_transfer_samples(
     data: Any,
     source: Any,
     references: Any,
+    targets: Mapping[str, str] | None,
     group: str | None,
-    signal: str | None,
-    x_unit: str | None,
+    options: ReadOptions,
 ) -> TransferSamples:
-    scans = _comparable(old, read(data, signal=signal, x_unit=x_unit, references=references))
-    y, columns = find_lab_values(old, scans)
+    scans = _comparable(old, read_samples(data, options, references))
+    y, columns = find_lab_values(old, scans, targets)
+    rough = old.predictor.estimate(_roughly_moved(old, scans)).value
+    refuse_other_unit(old.panel, y, rough)
     old_scans, borrowed = None, np.zeros(y.shape, dtype=bool)
     if source is not None:
-        old_scans, answers = _on_old_instrument(old, scans, read(source), group)
+        old_scans, answers = _on_old_instrument(old, scans, read_samples(source), group)
         borrowed = np.isnan(y) & np.isfinite(answers)
         y = old.panel.with_computed_energy(np.where(borrowed, answers, y))
     elif not np.isfinite(y).any():
-        advice = ", or give the same samples on the old instrument with --source"
+        advice = f", or give the same samples on the old instrument with {option('source')}"
         raise no_lab_values(scans, old.panel.names, advice)
     groups, grouping = find_groups(scans, group, columns)
     kept = np.isfinite(y).any(axis=1)
-    if (mixed_up := _mixed_up(old, scans, y)).any():
+    if (mixed_up := _mixed_up(old, rough - y)).any():
         note(f"Left out, as its scan is far from its lab value or its pair: {listing(scans.ids[mixed_up])}.")
         kept &= ~mixed_up
     count = len(np.unique(groups[kept]))
@@ -98,10 +104,11 @@ def _comparable(old: Model, samples: Any) -> Spectra:
     covers = f"{samples.source} covers {overlap:.0%} of the model's {wanted[0]:g}-{wanted[-1]:g} nm"
     if overlap < _LEAST_OVERLAP:
         raise InputError(
-            f"{covers}. Check --x-unit, or train the model again with --range on the part that both scan."
+            f"{covers}. Check {option('x_unit')}, or train the model again with {option('ranges')} on the part "
+ "that both scan."
         )
     if overlap < 1:
-        note(f"{covers}. A model trained with --range on the shared part would transfer better.")
+        note(f"{covers}. A model trained with {option('ranges')} on the shared part would transfer better.")
     bands = np.union1d(np.flatnonzero(is_measured(axis, wanted, 0)), resampling(axis, wanted).neighbours)
     scans = replace(samples, values=samples.values[:, bands], axis=axis[bands]).as_signal(old.inputs.signal)
     if scans.signal == "unknown":
@@ -109,7 +116,7 @@ def _comparable(old: Model, samples: Any) -> Spectra:
     sound = (scans.problems == "") & (np.ptp(scans.values, axis=1) > 0)
     if not sound.any():
         raise InputError(
-            f"{scans.source} has no usable scan. Check it with `nutrispec inspect`, and check --signal."
+            f"{scans.source} has no usable scan. Check it with {command('inspect')}, and check {option('signal')}."
         )
     residuals = old.trust.novelty.scores(_roughly_moved(old, scans[sound]))[:, 0]
     sound[sound] = residuals <= max(_FAULTY * np.median(residuals), 3)
@@ -125,10 +132,11 @@ def _roughly_moved(old: Model, scans: Spectra) -> np.ndarray:
     return mapped - np.median(mapped, axis=0) + old.trust.novelty.centre
 
 
-def _mixed_up(old: Model, scans: Spectra, y: np.ndarray) -> np.ndarray:
+def _mixed_up(old: Model, errors: np.ndarray) -> np.ndarray:
     """Rows whose error is gross beside both the others' and the model's own: a swapped label or a typing slip."""
-    errors = pd.DataFrame(old.predictor.estimate(_roughly_moved(old, scans)).value - y)
-    sizes, own = (errors - errors.median()).abs(), [row["rmse"] for row in old.validation["held_out"]]
+    table = pd.DataFrame(errors)
+    sizes = (table - table.median()).abs()
+    own = [expected_scores(old, name)["rmse"] for name in old.panel.names]
     return (sizes > _GROSS * np.maximum(1.48 * sizes.median(), own)).any(axis=1).to_numpy()
 
 
@@ -143,13 +151,13 @@ def _on_old_instrument(
     if not shared.any():
         raise InputError(
             f"{scans.source} ({listing(keys, 3)}) and {source.source} ({listing(old_keys, 3)}) share no sample. "
-            "Give a sample the same id on both instruments, or name a shared column with --group."
+            f"Give a sample the same id on both instruments, or name a shared column with {option('group')}."
         )
     assessment, reasons = old.judge(source := source[shared])
     if (accepted := reasons == "").mean() < 0.25:
         raise InputError(
             f"The model rejects {(~accepted).sum()} of the {len(source)} scans in {source.source}. "
-            "--source takes the scans of the instrument that it was trained on."
+            f"{option('source')} takes the scans of the instrument that it was trained on."
         )
     x = old.inputs.prepare(source[accepted])[0]
     means = (
@@ -157,6 +165,7 @@ def _on_old_instrument(
         for rows in (x, assessment.value[accepted])
     )
     old_scans, answers = means
+    answers = np.where(old.trust.useful, answers, np.nan)
     if len(alone := pd.unique(scans.ids[np.isnan(old_scans[:, 0])])):
         note(f"No accepted scan in {source.source}, so used only with lab values: {listing(alone)}.")
     return old_scans, answers

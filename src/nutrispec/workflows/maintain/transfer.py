@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,11 @@ from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.metrics import far_out, group_means
+from nutrispec.numerics.metrics import far_out
+from nutrispec.numerics.groups import group_means
+from nutrispec.readers.options import ReadOptions, Wavelengths
+from nutrispec.wording import command, option
+from nutrispec.workflows.maintain.expected import expected_scores
 from nutrispec.outputs import records
 from nutrispec.progress import note
 from nutrispec.spectral.transfer.fitting import centred, correction_views, fit_correction, paired, resampling
@@ -36,23 +41,52 @@ def transfer(
     source: Any = None,
     unseen: bool = False,
     references: Any = None,
+    targets: Mapping[str, str] | None = None,
     group: str | None = None,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
 ) -> Model:
-    """A new model for the instrument that scanned `data`. The old model is not changed.
+    """Make a new model for another instrument or season. The old model is not changed.
 
-    `data` has lab values, or `source` has the same samples on the old instrument, or both. A model file does not
-    say which samples trained it, and it does too well on those, so its own error is added to the leave-one-out
-    error of the transfer. `unseen` declares that none of these samples trained it, and leaves that out.
+    Parameters
+    ----------
+    model : Model or path
+        The model to move.
+    data : path, list of paths, DataFrame or Spectra
+        The new instrument's scans of 5 to 1,000 samples. They need lab values, or `source`, or both.
+    source : path, list of paths, DataFrame or Spectra, optional
+        The same samples on the old instrument, paired by id or by `group`.
+    unseen : bool, default False
+        Declares that none of these samples trained the model. A model does too well on those that did, so
+        otherwise its own error is added to the leave-one-out error of the transfer.
+    references : path or DataFrame, optional
+        A lab sheet, joined to `data` by id.
+    targets : mapping of str to str, optional
+        The lab column for a target, such as ``{"fat_pct": "Fett (g/kg)"}``. Units are converted.
+    group : str, optional
+        The column of physical samples.
+    signal, x_unit, wavelengths : optional
+        How to read `data`: see `read`.
+
+    Returns
+    -------
+    Model
+        It withholds each target that had no values, or that is no better than its mean afterwards.
+
+    Raises
+    ------
+    InputError
+        If the samples cannot be used, or every target would be withheld.
     """
     old = model if isinstance(model, Model) else load(model)
     if not isinstance(old.inputs, SpectralInput):
-        raise InputError("`transfer` is for models of spectra. For another camera, train on its photos.")
-    samples = read_transfer_samples(old, data, source, references, group, signal, x_unit)
+        raise InputError(f"{command('transfer')} is for models of spectra. For another camera, train on its photos.")
+    options = ReadOptions(signal, x_unit, wavelengths)
+    samples = read_transfer_samples(old, data, source, references, targets, group, options)
     if unseen and samples.borrowed:
         raise InputError(
-            "--unseen needs a lab value for every sample. Without them the model's own error counts."
+            f"{option('unseen', True)} needs a lab value for every sample. Without them the model's own error counts."
         )
     if isinstance(old.predictor, Transferred):
         note(
@@ -66,11 +100,13 @@ def transfer(
     held_out = held_out_estimate(task, fitter.fit, folds)
     whole = fitter.fit(task)
 
-    scores = _scores(old, samples, held_out, unseen)
+    scores = _scores(old, samples, old.predictor.estimate(fitter.plain(x)), held_out, unseen)
     limits = np.maximum(far_out(np.asarray(held_out.features), _MARGIN, count), 1)
     new = Novelty.calibrate(x, task.folds(folds), task.groups)[0]
     novelty = TransferredNovelty(old.trust.novelty, whole.guard, limits, new)
     trust = _recalibrated(old, scores, held_out, novelty)
+    if not trust.useful.any():
+        raise _nothing_left(old, scores)
     if lost := [
         name for name, useful in zip(scores.target, old.trust.useful & ~trust.useful, strict=True) if useful
     ]:
@@ -128,14 +164,35 @@ class _Fitter:
         )
 
 
-def _scores(old: Model, samples: TransferSamples, held_out: Estimate, unseen: bool) -> pd.DataFrame:
-    """For each target: the errors before and after, and the half-width per unit of spread."""
-    errors = old.panel.clip(reported(held_out.value, old.panel, old.trust.own_energy)) - samples.y
-    intervals, rows = old.trust.intervals, []
+def _nothing_left(old: Model, scores: pd.DataFrame) -> InputError:
+    causes = []
+    for row in scores.itertuples():
+        if row.target in old.withheld:
+            causes.append(f"the old model withholds {row.target}")
+        elif row.n < FEWEST_SAMPLES:
+            causes.append(f"{row.target} has values for {row.n} samples, and needs {FEWEST_SAMPLES}")
+        else:
+            causes.append(f"{row.target} is no better than its mean, with an error of {row.transfer_rmse:.3g}")
+    return InputError(
+        f"The transfer gives no usable target, so there is no new model: {'; '.join(causes)}. Check that lab values "
+        "and scans belong together, use more samples, or train a model on this instrument."
+    )
+
+
+def _scores(
+    old: Model, samples: TransferSamples, untransferred: Estimate, held_out: Estimate, unseen: bool
+) -> pd.DataFrame:
+    """For each target: the errors on these samples before and after, and the half-width per unit of spread."""
+    before, errors = (
+        old.panel.clip(reported(estimate.value, old.panel, old.trust.own_energy)) - samples.y
+        for estimate in (untransferred, held_out)
+    )
+    intervals = old.trust.intervals
+    rows = []
     own_factors = intervals.half_width(intervals.typical) / np.median(held_out.spread, axis=0)
-    before = {row["target"]: row for row in old.validation["held_out"]}
     for i, target in enumerate(old.panel.targets):
-        known, own = np.isfinite(errors[:, i]), before[target.name]
+        known = np.isfinite(errors[:, i])
+        own = expected_scores(old, target.name)
         groups = samples.groups[known]
         row = {
             "target": target.name,
@@ -143,22 +200,16 @@ def _scores(old: Model, samples: TransferSamples, held_out: Estimate, unseen: bo
             "n": len(np.unique(groups)),
             "factor": own_factors[i],
         }
-        row |= {
-            "old_rmse": own["rmse"],
-            "transfer_rmse": np.nan,
-            "rmse": np.nan,
-            "sep": np.nan,
-            "rpd": np.nan,
-        }
+        row |= dict.fromkeys(("before_rmse", "transfer_rmse", "rmse", "sep", "rpd"), np.nan)
         if row["n"] >= FEWEST_SAMPLES:
-            error, scaled = (
+            row["before_rmse"], error, scaled = (
                 np.sqrt(group_means(part[known] ** 2, groups).mean())
-                for part in (errors[:, i], errors[:, i] / held_out.spread[:, i])
+                for part in (before[:, i], errors[:, i], errors[:, i] / held_out.spread[:, i])
             )
             # Student's t: a rank among so few samples would be a very noisy limit, and none at all under nine.
             factor = scaled * stdtrit(row["n"] - 1, (1 + intervals.coverage) / 2)
             rmse = error if unseen else np.hypot(error, own["rmse"])
-            deviation = max((own["rpd"] or 0) * (own["sep"] or 0), samples.y[known, i].std())
+            deviation = np.fmax(own["rpd"] * own["sep"], samples.y[known, i].std())
             row |= {"factor": factor if unseen else np.hypot(factor, own_factors[i]), "transfer_rmse": error}
             row |= {"rmse": rmse, "sep": rmse, "rpd": deviation / rmse}
         rows.append(row)

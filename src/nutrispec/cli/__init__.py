@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nutrispec.cli.printing import printable
 from nutrispec.errors import InputError
+from nutrispec.outputs import printable
 from nutrispec.progress import log
 from nutrispec.wording import speaking
 

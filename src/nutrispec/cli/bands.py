@@ -3,9 +3,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from nutrispec.cli.options import Group, Seed, parse_bands, parse_pairs, refuse_overwriting
+from nutrispec.cli.destinations import check_files, report_beside
+from nutrispec.cli.options import Group, Seed, parse_bands, parse_pairs
 from nutrispec.cli.printing import Format, emit, show
-from nutrispec.errors import InputError
+from nutrispec.outputs import Kind, is_stream, together
 from nutrispec.progress import note
 
 app = Typer(help="Predict UV and NIR bands from RGB photos.", no_args_is_help=True)
@@ -32,14 +33,9 @@ def train(
 ) -> None:
     """Train a translator on paired images, and score it on held-out objects."""
     from nutrispec.report.bands import write_band_report
-    from nutrispec.storage.archive import save_part
     from nutrispec.workflows.bands import train_bands
 
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o a file name, such as {output / 'translator.nsm'}.")
-    report = output.with_suffix(".report.html" if output.suffix == ".html" else ".html")
-    for path in (output, report):
-        refuse_overwriting(path, data)
+    report = report_beside(output, Kind.TRANSLATOR, Kind.TRANSLATOR_REPORT, data)
     test = train_bands(
         data,
         method=method,
@@ -50,10 +46,13 @@ def train(
         seed=seed,
         options={"device": device, "epochs": epochs} | parse_pairs(option, "--option", "size=128"),
     )
-    save_part(test.translator, output)
-    write_band_report(test, report)
-    emit([test.scores] if len(test.captures) else [], form)
-    note(f"Wrote {output} and {report}.")
+    with together():
+        test.translator.save(output)
+        if report is not None:
+            write_band_report(test, report)
+    if not is_stream(output):  # which may be standard output
+        emit([test.scores] if len(test.captures) else [], form)
+    note(f"Wrote {output} and {report}." if report else f"Wrote {output}.")
 
 
 @app.command()
@@ -65,15 +64,14 @@ def predict(
     ),
 ) -> None:
     """Write each photo's predicted bands, and score them where real ones are given."""
-    from nutrispec.imaging.translator.predictor import Translator
-    from nutrispec.storage.archive import load_part
+    from nutrispec.model.translators import load_translator
     from nutrispec.workflows.bands import compare_bands, predict_bands
 
     index, report = output / "predicted.csv", output / "predicted.html"
-    refuse_overwriting(index, inputs)
-    loaded = load_part(translator, Translator)
+    check_files({index: Kind.BAND_INDEX, report: Kind.TRANSLATOR_REPORT}, [translator, *inputs])
+    loaded = load_translator(translator)
     table = predict_bands(loaded, inputs, output)
-    emit([table], Format.csv, index)
+    emit([table], Format.csv, index, Kind.BAND_INDEX)
     for row in table[table.reason != ""].itertuples():
         note(f"Skipped '{row.id}': {row.reason}")
     note(

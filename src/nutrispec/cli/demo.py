@@ -3,7 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
+from nutrispec.cli.destinations import check_demo
 from nutrispec.cli.printing import show, show_scores
+from nutrispec.outputs import Kind, csv_text, together, write_text
 
 
 def command(
@@ -20,20 +22,24 @@ def command(
         return
     import pandas as pd
 
-    from nutrispec.outputs import csv_text, write_text
     from nutrispec.report.training import write_training_report
     from nutrispec.workflows.demos.spectra import demo_model, demo_scans
 
-    model, scans = demo_model(), demo_scans()
-    model.save(output / "model.nsm")
-    write_training_report(model, output / "report.html", ("Data: meat on a Tecator Infratec analyser.",))
+    files = {output / "model.nsm": Kind.MODEL, output / "report.html": Kind.TRAINING_REPORT}
+    check_demo(output / "scans.csv", files)
+    scans = demo_scans()
     table = pd.DataFrame(scans.values, columns=[f"{nm:g}" for nm in scans.axis])
-    write_text(output / "scans.csv", csv_text(pd.concat([pd.Series(scans.ids, name="id"), table], axis=1)))
+    table.insert(0, "id", scans.ids)
+    with together():
+        write_text(output / "scans.csv", csv_text(table), Kind.EXAMPLE)
+        model = demo_model()
+        model.save(output / "model.nsm")
+        write_training_report(model, output / "report.html", ("Data: meat on a Tecator Infratec analyser.",))
 
     assert model.record is not None
     print("Held-out scores on the Tecator meat scans:\n")
     show_scores(model.record.outcome.scores())
-    print(f"\nUnseen scans, {model.panel.basis}, with 90% intervals. Energy is computed.\n")
+    print(f"\nUnseen scans, {model.panel.basis.text}, with 90% intervals. Energy is computed.\n")
     result = model.predict(scans).assign(lab_fat=scans.column("fat_pct"))
     columns = [
         f"{name}{end}" for name in ("energy_kcal", "protein_pct", "fat_pct") for end in ("", "_low", "_high")

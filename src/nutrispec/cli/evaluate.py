@@ -3,9 +3,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nutrispec.cli.options import Data, FoldColumn, Scheduler, check_result_folder, with_training_options
+from nutrispec.cli.destinations import check_result_folder
+from nutrispec.cli.options import Data, FoldColumn, Scheduler, training_inputs, with_training_options
 from nutrispec.cli.printing import Format, emit, show, show_scores
+from nutrispec.outputs import Kind
 from nutrispec.progress import note
+
+_FILES = ("results.json", "scores.csv", "predictions.csv", "comparison.csv", "confused.csv", "paper_*.csv")
 
 
 @with_training_options
@@ -16,7 +20,7 @@ def command(
         list[str] | None, Option(help="A method to test; 'paper' is the NIR paper's line-up.")
     ] = None,
     fold_column: FoldColumn = None,
-    folds: Annotated[int | None, Option(min=2, help="5 by default, and 10 for 'paper'.")] = None,
+    folds: Annotated[int | None, Option(help="5 by default, and 10 for 'paper'.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, CSV and JSON.")
     ] = None,
@@ -28,7 +32,7 @@ def command(
     from nutrispec.workflows.evaluation.evaluate import evaluate
 
     check_result_folder(
-        output, ("scores", "predictions", "comparison", "confused", "paper_*"), [*data, choices["references"]]
+        output, Kind.EVALUATION_REPORT, Kind.EVALUATION, _FILES, training_inputs(data, choices)
     )
     with cluster(scheduler):
         evaluation = evaluate(data, methods=method or (), fold_column=fold_column, folds=folds, **choices)

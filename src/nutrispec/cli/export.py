@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from nutrispec.cli.options import ModelFile, ShowRejected, refuse_overwriting
+from nutrispec.cli.options import ModelFile, ShowRejected
+from nutrispec.outputs import Kind, check_outputs
 from nutrispec.progress import note
 
 
@@ -16,6 +17,6 @@ def command(
     from nutrispec.model.export import export
     from nutrispec.model.model import load
 
-    refuse_overwriting(output, [model])
+    check_outputs({output: Kind.EXPORT}, [model])
     export(load(model), output, show_rejected=show_rejected)
     note(f"Wrote {output}. Its metadata says what to feed it and what its outputs mean.")

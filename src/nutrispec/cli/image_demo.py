@@ -2,16 +2,24 @@
 
 from pathlib import Path
 
+from nutrispec.cli.destinations import check_demo
 from nutrispec.cli.printing import show, show_scores
+from nutrispec.outputs import Kind, together
 
 
 def show_image_demo(folder: Path) -> None:
     from nutrispec.report.evaluation import write_evaluation
     from nutrispec.workflows.demos.images import REMARK, run
 
+    files = {
+        folder / "image-model.nsm": Kind.MODEL,
+        folder / "images" / "report.html": Kind.EVALUATION_REPORT,
+    }
+    check_demo(folder / "rig" / "manifest.csv", files)
     demo = run(folder)
-    demo.model.save(folder / "image-model.nsm")
-    write_evaluation(demo.evaluation, folder / "images", (REMARK,))
+    with together():
+        demo.model.save(folder / "image-model.nsm")
+        write_evaluation(demo.evaluation, folder / "images", (REMARK,))
     tables = demo.evaluation.tables()
     print(
         f"{REMARK}\nEight foods form four pairs. Each pair looks the same, and differs in one UV or NIR band.\n"

@@ -9,8 +9,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from nutrispec.cli.destinations import check_table
 from nutrispec.cli.printing import Format
 from nutrispec.errors import InputError
+from nutrispec.outputs import kind_of
 
 Data = Annotated[list[Path], Argument(help="Tables, instrument files, folders, or an image manifest.")]
 ModelFile = Annotated[Path, Argument(help="A model file.")]
@@ -24,7 +26,23 @@ Signal = Annotated[
 XUnit = Annotated[
     str | None, Option(metavar="UNIT", help="The axis unit, if the file lacks it: nm, um or cm-1.")
 ]
-LabSheet = Annotated[Path | None, Option("--references", metavar="TABLE", help="A lab sheet, joined by id.")]
+Wavelengths = Annotated[
+    str | None,
+    Option(
+        metavar="AXIS",
+        help="For numbered or headerless columns: FIRST:LAST, a list with commas, or a file of them.",
+    ),
+]
+LabSheet = Annotated[
+    Path | None,
+    Option("--references", metavar="TABLE", help="A lab sheet, joined by id. book.xlsx:Sheet picks a sheet."),
+]
+LabColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--target", "--nutrient", metavar="TARGET=COL", help="The lab column for one of the model's targets."
+    ),
+]
 Group = Annotated[
     str | None, Option(metavar="COL", help="The column of physical samples. Overrides all others.")
 ]
@@ -44,6 +62,9 @@ def _choices(
     ] = None,
     label: Annotated[str | None, Option(metavar="COL", help="The class column, for images.")] = None,
     group: Group = None,
+    batch: Annotated[
+        str | None, Option(metavar="COL|none", help="The day, lot or instrument. Default: found by its name.")
+    ] = None,
     nutrient: Annotated[
         list[str] | None,
         Option(metavar="NAME=COL|NUMBER", help="Say which column, or constant, is a nutrient."),
@@ -79,6 +100,7 @@ def _choices(
         "targets": target or (),
         "label": label,
         "group": group,
+        "batch": batch,
         "nutrients": parse_pairs(nutrient, "--nutrient", "carbohydrate=0"),
         "references": references,
         "coverage": coverage,
@@ -94,6 +116,11 @@ def _choices(
         "options": {k: v for k, v in shortcuts.items() if v is not None}
         | parse_pairs(option, "--option", "epochs=50"),
     }
+
+
+def training_inputs(data: list[Path], choices: dict[str, Any]) -> list[object]:
+    """Everything that a training reads."""
+    return [*data, *(choices.get(name) for name in ("references", "translator", "wavelengths"))]
 
 
 def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -113,26 +140,8 @@ def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    from nutrispec.readers.formats import with_part
-
-    files = [with_part(path)[0] for path in inputs if path is not None]
-    if (
-        output is not None
-        and output.exists()
-        and any(file.exists() and file.samefile(output) for file in files)
-    ):
-        raise InputError(f"{output} is also an input, and would be lost. Write to another file.")
-
-
-def check_result_folder(output: Path | None, tables: Iterable[str], inputs: list[Path | None]) -> None:
-    """Before the work starts: `output` is no file, and no CSV named by the patterns `tables` is an input."""
-    if output is None:
-        return
-    if output.is_file():
-        raise InputError(f"{output} is a file. Give -o a folder.")
-    for name in tables:
-        for existing in output.glob(f"{name}.csv"):
-            refuse_overwriting(existing, inputs)
+    if output is not None:
+        check_table(output, kind_of(output) or "", inputs)
 
 
 def parse_pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from nutrispec.cli.destinations import check_files, check_table
 from nutrispec.cli.options import (
     Data,
     Group,
@@ -13,11 +14,12 @@ from nutrispec.cli.options import (
     Scheduler,
     ShowRejected,
     Signal,
+    Wavelengths,
     XUnit,
-    refuse_overwriting,
 )
 from nutrispec.cli.printing import Format, emit
 from nutrispec.errors import InputError, listing
+from nutrispec.outputs import Kind, is_stream
 from nutrispec.progress import note
 
 if TYPE_CHECKING:
@@ -49,18 +51,24 @@ def command(
     dark: Annotated[Path | None, Option(metavar="FILE", help="For an ENVI cube: its dark reference.")] = None,
     signal: Signal = None,
     x_unit: XUnit = None,
+    wavelengths: Wavelengths = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Predict values with intervals and a verdict: one row for each scan or photo, or a map of a cube."""
     from nutrispec.model.model import load
     from nutrispec.parallel import cluster
 
-    refuse_overwriting(output, [model, *data, white, dark])
     mapping = bool(white or dark or (output and output.suffix.lower() in _MAP_SUFFIXES))
     if group is not None and not average:
         raise InputError("--group says which scans to merge. Add --average.")
+    if mapping and wavelengths is not None:
+        raise InputError(
+            "A cube's wavelengths come from its header. Put them there, and leave out --wavelengths."
+        )
     if mapping:
-        _check_map(data, [white, dark], output, average)
+        _check_map(model, data, [white, dark], output, average)
+    else:
+        check_table(output, Kind.PREDICTIONS, [model, *data, wavelengths])
     loaded = load(model)
     for target in loaded.panel.targets:
         if target.computed:
@@ -83,23 +91,33 @@ def command(
             from nutrispec.workflows.average import predict_average
 
             merged = predict_average(
-                loaded, data, group=group, show_rejected=show_rejected, signal=signal, x_unit=x_unit
+                loaded,
+                data,
+                group=group,
+                show_rejected=show_rejected,
+                signal=signal,
+                x_unit=x_unit,
+                wavelengths=wavelengths,
             )
             emit([merged], form, output)
         else:
             emit(
-                loaded.predict_blocks(data, show_rejected=show_rejected, signal=signal, x_unit=x_unit),
+                loaded.predict_blocks(
+                    data, show_rejected=show_rejected, signal=signal, x_unit=x_unit, wavelengths=wavelengths
+                ),
                 form,
                 output,
             )
 
 
 def _is_table(output: Path) -> bool:
-    return output.suffix.lower() not in ("", *_MAP_SUFFIXES) and not output.is_dir()
+    return is_stream(output) or (output.suffix.lower() not in ("", *_MAP_SUFFIXES) and not output.is_dir())
 
 
-def _check_map(data: list[Path], references: list[Path | None], output: Path | None, average: bool) -> None:
-    from nutrispec.readers.instruments.envi import DATA_SUFFIXES, header_of
+def _check_map(
+    model: Path, data: list[Path], references: list[Path | None], output: Path | None, average: bool
+) -> None:
+    from nutrispec.readers.instruments.envi import header_of
     from nutrispec.report.cube import map_files
 
     if average or len(data) > 1 or header_of(data[0]) is None:
@@ -107,12 +125,11 @@ def _check_map(data: list[Path], references: list[Path | None], output: Path | N
             "--white, --dark and an output named .hdr, .tif or .png make a map. "
             "Give one ENVI cube, by its .hdr file, and no --average."
         )
-    headers = [header for path in (*data, *references) if path and (header := header_of(path))]
-    inputs = [
-        header.with_name(header.stem + suffix) for header in headers for suffix in (*DATA_SUFFIXES, ".png")
-    ]
-    for file in [] if output is None else [output] if _is_table(output) else map_files(output):
-        refuse_overwriting(file, [*headers, *inputs, *references])
+    inputs = [model, *data, *references]
+    if output is None or _is_table(output):
+        check_table(output, Kind.PREDICTIONS, inputs)
+    else:
+        check_files(dict.fromkeys(map_files(output), Kind.MAP), inputs)
 
 
 def _emit_map(found: NutrientMap, form: Format | None, output: Path | None) -> None:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from nutrispec.errors import InputError
-from nutrispec.outputs import cell_text, csv_text, records, replacing
+from nutrispec.outputs import Kind, cell_text, csv_text, printable, records, writing_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +20,6 @@ class Format(StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
-
-
-def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def table_text(table: pd.DataFrame) -> str:
@@ -49,24 +42,22 @@ def show(table: pd.DataFrame) -> None:
     sys.stdout.write(table_text(table))
 
 
-def emit(tables: Iterable[pd.DataFrame], form: Format | None, output: Path | None = None) -> None:
-    """Write blocks of rows as they come. A file's suffix gives its format, and it appears whole or not at all."""
-    if output is not None and output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise InputError(f"{output}: results are written as CSV or JSON. Name a .csv or .json file.")
-    if form is None:
-        form = (
-            Format.table
-            if output is None
-            else Format.json
-            if output.suffix.lower() == ".json"
-            else Format.csv
-        )
-    with ExitStack() as stack:
-        stream = sys.stdout
-        if output is not None:
-            stream = stack.enter_context(
-                stack.enter_context(replacing(output)).open("w", encoding="utf-8", newline="")
-            )
+def format_for(form: Format | None, output: Path | None) -> Format:
+    """The format asked for, or else a table on the screen, and in a file what its suffix says."""
+    if form is not None or output is None:
+        return form or Format.table
+    return Format.json if output.suffix.lower() == ".json" else Format.csv
+
+
+def emit(
+    tables: Iterable[pd.DataFrame],
+    form: Format | None,
+    output: Path | None = None,
+    kind: Kind = Kind.PREDICTIONS,
+) -> None:
+    """Write blocks of rows as they come. A file appears whole or not at all."""
+    form = format_for(form, output)
+    with nullcontext(sys.stdout) if output is None else writing_text(output, kind) as stream:
         if form == Format.json:
             _write_json(tables, stream)
         else:

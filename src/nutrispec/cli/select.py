@@ -3,15 +3,17 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from nutrispec.cli.destinations import check_result_folder
 from nutrispec.cli.options import (
     Data,
     FoldColumn,
     OutputFormat,
     Scheduler,
-    check_result_folder,
+    training_inputs,
     with_training_options,
 )
 from nutrispec.cli.printing import Format, emit, show
+from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
 
@@ -47,7 +49,8 @@ def command(
     from nutrispec.parallel import cluster
     from nutrispec.workflows.selection.select import select
 
-    check_result_folder(output, ("selection", "correlations"), [*data, choices["references"]])
+    files = ("selection.csv", "correlations.csv")
+    check_result_folder(output, Kind.SELECTION_REPORT, Kind.SELECTION, files, training_inputs(data, choices))
     with cluster(scheduler):
         selection = select(
             data,

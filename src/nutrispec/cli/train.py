@@ -3,9 +3,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nutrispec.cli.options import Data, refuse_overwriting, with_training_options
+from nutrispec.cli.destinations import report_beside
+from nutrispec.cli.options import Data, training_inputs, with_training_options
 from nutrispec.cli.printing import show_scores
 from nutrispec.errors import InputError
+from nutrispec.outputs import Kind, is_stream, together
 from nutrispec.progress import note
 
 
@@ -28,17 +30,15 @@ def command(
         raise InputError(
             f"'{method}' is a comparator and cannot be saved. Use: nutrispec evaluate --method {method}"
         )
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o a file name, such as {output / 'model.nsm'}.")
-    report = output.with_suffix(".report.html" if output.suffix == ".html" else ".html")
-    for path in (output, report):
-        refuse_overwriting(path, [*data, choices["references"], choices["translator"]])
+    report = report_beside(output, Kind.MODEL, Kind.TRAINING_REPORT, training_inputs(data, choices))
     model = train(data, method=method, **choices)
-    model.save(output)
+    with together():
+        model.save(output)
+        if report is not None:
+            from nutrispec.report.training import write_training_report
 
-    from nutrispec.report.training import write_training_report
-
-    write_training_report(model, report)
+            write_training_report(model, report)
     assert model.record is not None
-    show_scores(model.record.outcome.scores())
-    note(f"Wrote {output} and {report}.")
+    if not is_stream(output):  # which may be standard output
+        show_scores(model.record.outcome.scores())
+    note(f"Wrote {output} and {report}." if report else f"Wrote {output}.")

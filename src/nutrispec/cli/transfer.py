@@ -3,8 +3,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nutrispec.cli.options import Group, LabSheet, ModelFile, Signal, XUnit, refuse_overwriting
+from nutrispec.cli.destinations import check_files
+from nutrispec.cli.options import (
+    Group,
+    LabColumns,
+    LabSheet,
+    ModelFile,
+    Signal,
+    Wavelengths,
+    XUnit,
+    parse_pairs,
+)
 from nutrispec.cli.printing import show
+from nutrispec.outputs import Kind, is_stream
 from nutrispec.progress import note
 
 
@@ -23,27 +34,32 @@ def command(
         Option("--unseen", help="None of these samples trained the model, so intervals can be narrower."),
     ] = False,
     references: LabSheet = None,
+    target: LabColumns = None,
     group: Group = None,
     signal: Signal = None,
     x_unit: XUnit = None,
+    wavelengths: Wavelengths = None,
 ) -> None:
     """Move a model to another instrument or season, from lab values or from samples scanned on both."""
     import pandas as pd
 
     from nutrispec.workflows.maintain.transfer import transfer
 
-    refuse_overwriting(output, [model, *data, *(source or ()), references])
+    check_files({output: Kind.MODEL}, [model, *data, *(source or ()), references, wavelengths])
     moved = transfer(
         model,
         data,
         source=source or None,
         unseen=unseen,
         references=references,
+        targets=parse_pairs(target, "--target", "fat_pct=Fat"),
         group=group,
         signal=signal,
         x_unit=x_unit,
+        wavelengths=wavelengths,
     )
     moved.save(output)
     scores = pd.DataFrame(moved.validation["held_out"]).rename(columns={"rmse": "expected_rmse"})
-    show(scores[["target", "n", "old_rmse", "transfer_rmse", "expected_rmse", "rpd"]])
+    if not is_stream(output):  # which may be standard output
+        show(scores[["target", "n", "before_rmse", "transfer_rmse", "expected_rmse", "rpd"]])
     note(f"Wrote {output}. Check it on other samples with `nutrispec validate`.")

@@ -3,17 +3,21 @@ from typing import Annotated
 
 from typer import Option
 
+from nutrispec.cli.destinations import check_result_folder
 from nutrispec.cli.options import (
     Data,
     Group,
+    LabColumns,
     LabSheet,
     ModelFile,
     OutputFormat,
     Signal,
+    Wavelengths,
     XUnit,
-    check_result_folder,
+    parse_pairs,
 )
 from nutrispec.cli.printing import Format, emit, show
+from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
 
@@ -26,15 +30,29 @@ def command(
     ] = None,
     form: OutputFormat = None,
     references: LabSheet = None,
+    target: LabColumns = None,
     group: Group = None,
     signal: Signal = None,
     x_unit: XUnit = None,
+    wavelengths: Wavelengths = None,
 ) -> None:
     """Test a saved model against new lab values: fine, correct the bias, or recalibrate."""
-    from nutrispec.workflows.maintain.validate import ADVICE, validate
+    from nutrispec.workflows.maintain.validate import validate
 
-    check_result_folder(output, ("validation", "predictions"), [*data, references])
-    validation = validate(model, data, references=references, group=group, signal=signal, x_unit=x_unit)
+    inputs = [model, *data, references, wavelengths]
+    check_result_folder(
+        output, Kind.VALIDATION_REPORT, Kind.VALIDATION, ("validation.csv", "predictions.csv"), inputs
+    )
+    validation = validate(
+        model,
+        data,
+        references=references,
+        targets=parse_pairs(target, "--target", "fat_pct=Fat"),
+        group=group,
+        signal=signal,
+        x_unit=x_unit,
+        wavelengths=wavelengths,
+    )
     if form in (None, Format.table):
         scores = validation.scores
         show(
@@ -44,7 +62,7 @@ def command(
         )
         print()
         show(scores[["target", "verdict", "why"]])
-        print(f"\nVerdict: {validation.verdict}. {ADVICE[validation.verdict]}")
+        print(f"\nVerdict: {validation.verdict}. {validation.advice}")
     else:
         emit([validation.scores], form)
     if output is not None:

@@ -4,7 +4,7 @@ from nutrispec.outputs.drafts import cache_folder, replacing, together
 from nutrispec.outputs.files import check_outputs, write_png, write_text, writing, writing_text
 from nutrispec.outputs.kinds import Kind, is_result, kind_of
 from nutrispec.outputs.streams import is_stream
-from nutrispec.outputs.text import cell_text, csv_text, printable, records
+from nutrispec.outputs.text import cell_text, csv_text, notebook_html, printable, records
 
 __all__ = [
     "Kind",
@@ -15,6 +15,7 @@ __all__ = [
     "is_result",
     "is_stream",
     "kind_of",
+    "notebook_html",
     "printable",
     "records",
     "replacing",

@@ -28,7 +28,7 @@ def check_outputs(outputs: Mapping[Path, str], inputs: Iterable[object] = ()) ->
     `outputs` gives each path's kind. Of `inputs` only the paths count, also within lists. Files in an input folder
     need not be listed: they are no outputs, since readers pass over those, so their kind protects them.
     """
-    sources = {_identity(path) for path in _paths(inputs) if path.is_file()}
+    sources = {_identity(path) for path in _paths(inputs) if os.path.isfile(path)}  # noqa: PTH113 (never raises)
     taken: dict[str, Path] = {}
     for path, kind in outputs.items():
         real = Path(os.path.realpath(path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import math
 import re
 from typing import TYPE_CHECKING, Any
@@ -59,3 +60,8 @@ def cell_text(cell: Any) -> str:
     if isinstance(cell, float):
         return f"{cell:.0f}" if 1e3 <= abs(cell) < 1e9 else f"{cell:.{4 if abs(cell) >= 1 else 3}g}"
     return str(cell)
+
+
+def notebook_html(caption: str, table: pd.DataFrame) -> str:
+    """A result's `_repr_html_`: one sentence and its main table."""
+    return f"<p>{html.escape(caption)}</p>\n{table.to_html(index=False, na_rep='', float_format=cell_text)}"

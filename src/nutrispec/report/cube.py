@@ -1,12 +1,13 @@
 """The files of a nutrient map: its numbers as ENVI or TIFF, and a picture."""
 
+import math
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from nutrispec.outputs import replacing
+from nutrispec.outputs import Kind, check_outputs, together, writing
 from nutrispec.report.page import new_figure
 from nutrispec.workflows.cube import NutrientMap
 
@@ -24,18 +25,26 @@ def map_files(output: Path) -> list[Path]:
 
 def write_map(result: NutrientMap, output: str | Path) -> None:
     """By the suffix: ENVI (.hdr) or TIFF (.tif), each with a picture beside it, or only the picture (.png)."""
-    first, *_ = files = map_files(Path(output))
+    files = map_files(Path(output))
+    check_outputs(dict.fromkeys(files, Kind.MAP))
     layers = result.layers | {"verdict": result.verdict.astype(np.float32)}
-    if first.suffix.lower() == ".hdr":
-        _write_envi(layers, first, files[1])
-    elif len(files) > 1:
-        import tifffile
+    with together():
+        if files[0].suffix.lower() == ".hdr":
+            _write_envi(layers, files[0], files[1])
+        elif len(files) > 1:
+            _write_tiff(layers, files[0])
+        with writing(files[-1], Kind.MAP) as draft:
+            _picture(result).savefig(draft, format="png", dpi=130, metadata={"Software": Kind.MAP.mark})
 
-        with replacing(first) as draft:
-            stack = np.stack(list(layers.values()))
-            tifffile.imwrite(draft, stack, imagej=True, metadata={"axes": "CYX", "Labels": list(layers)})
-    with replacing(files[-1]) as draft:
-        _picture(result).savefig(draft, format="png", dpi=130)
+
+def _write_tiff(layers: dict[str, np.ndarray], path: Path) -> None:
+    import tifffile
+
+    metadata = {"axes": "CYX", "Labels": list(layers)}
+    with writing(path, Kind.MAP) as draft:
+        tifffile.imwrite(
+            draft, np.stack(list(layers.values())), imagej=True, metadata=metadata, software=Kind.MAP.mark
+        )
 
 
 def _write_envi(layers: dict[str, np.ndarray], header: Path, data: Path) -> None:
@@ -46,18 +55,21 @@ def _write_envi(layers: dict[str, np.ndarray], header: Path, data: Path) -> None
     names = [" ".join(name.translate(str.maketrans("{},=", "()  ")).split()) for name in layers]
     fields = {"samples": samples, "lines": lines, "bands": len(layers), "header offset": 0, "data type": 4}
     fields |= {"file type": "ENVI Standard", "interleave": "bsq", "byte order": 0, "band names": names}
-    with replacing(header) as header_draft, replacing(data) as draft, draft.open("wb") as file:
+    with writing(data, Kind.MAP) as draft, draft.open("wb") as file:
         for layer in layers.values():
             file.write(layer.astype("<f4").tobytes())
-        envi.write_envi_header(str(header_draft), fields)
+    with writing(header, Kind.MAP) as draft:
+        envi.write_envi_header(str(draft), fields | {"description": Kind.MAP.mark})
 
 
 def _picture(result: NutrientMap) -> Figure:
-    panel, (lines, samples) = result.model.panel, result.verdict.shape
-    names, step = [*panel.names, "uncertainty"], -(-max(lines, samples) // _MOST_PIXELS)
+    panel = result.model.panel
+    lines, samples = result.verdict.shape
+    names = [*panel.names, "uncertainty"]
+    step = math.ceil(max(lines, samples) / _MOST_PIXELS)
     columns = min(len(names), 3)
     height = float(np.clip(3.2 * lines / samples, 1.2, 6)) + 0.7
-    figure, axes = new_figure(-(-len(names) // columns), columns, width=4.2, height=height)
+    figure, axes = new_figure(math.ceil(len(names) / columns), columns, width=4.2, height=height)
     accepted = result.verdict[::step, ::step] == 0
     for axis in axes.flat:
         axis.set_axis_off()
@@ -73,6 +85,6 @@ def _picture(result: NutrientMap) -> Figure:
         if known.size:
             figure.colorbar(image, shrink=0.85)
     figure.suptitle(
-        f"Values {panel.basis}. Grey: rejected pixels ({(result.verdict != 0).mean():.0%}).", fontsize=10
+        f"Values {panel.basis.text}. Grey: rejected pixels ({(result.verdict != 0).mean():.0%}).", fontsize=10
     )
     return figure

@@ -46,7 +46,9 @@ def new_figure(
 def write_page(path: str | Path, title: str, sections: Sequence[Section]) -> None:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("nutrispec.report", "."), autoescape=True)
     blocks = [(section.title, [_block(item) for item in section.items]) for section in sections]
-    write_text(path, environment.get_template("page.html").render(title=title, sections=blocks))
+    write_text(
+        path, environment.get_template("page.html").render(title=title, sections=blocks), title.lower()
+    )
 
 
 def _block(item: str | pd.DataFrame | Figure) -> dict[str, Any]:

@@ -1,13 +1,15 @@
 """The report and result files of a band selection."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from nutrispec.outputs import csv_text, write_text
-from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure, write_page
+from nutrispec.outputs import Kind
+from nutrispec.report.folder import write_results
+from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure
 from nutrispec.workflows.selection.select import RGB, Selection
 
 _MOST_LABELS = 20
@@ -15,9 +17,8 @@ _MOST_LABELS = 20
 
 def write_selection(selection: Selection, folder: str | Path) -> None:
     """report.html, selection.csv and correlations.csv."""
-    folder, table, correlations = Path(folder), selection.table, selection.correlations
-    write_text(folder / "selection.csv", csv_text(table))
-    write_text(folder / "correlations.csv", csv_text(correlations))
+    table = selection.table
+    correlations = selection.correlations
     scores = (
         "The bands, in nm, were chosen on all rows. The scores are of test folds, each with the bands that its own "
         "training rows chose. The error ratio is the overall error over that of the first row, with a paired 95% "
@@ -41,7 +42,8 @@ def write_selection(selection: Selection, folder: str | Path) -> None:
     if len(correlations):
         text = "Pearson's r over the counts. So few points give a description, not a test."
         sections.append(Section("Correlations with the scores", [text, correlations]))
-    write_page(folder / "report.html", "Band selection", sections)
+    files = {"selection.csv": table, "correlations.csv": correlations}
+    write_results(folder, files, Kind.SELECTION, "Band selection", sections)
 
 
 def _overview(selection: Selection) -> Figure:
@@ -75,7 +77,7 @@ def _overview(selection: Selection) -> Figure:
 
 def _measures(selection: Selection) -> Figure:
     columns = min(len(selection.measures), 4)
-    figure, axes = new_figure(-(-len(selection.measures) // columns), columns, width=2.7, height=2.4)
+    figure, axes = new_figure(math.ceil(len(selection.measures) / columns), columns, width=2.7, height=2.4)
     for name, panel in zip(selection.measures, axes.flat, strict=False):
         panel.plot(selection.table["count"][1:], selection.table[name][1:], "o-", color=BLUE)
         panel.axhline(selection.table[name][0], color=GREY, linestyle="--")

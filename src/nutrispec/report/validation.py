@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nutrispec.outputs import csv_text, write_text
-from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure, write_page
-from nutrispec.workflows.maintain.validate import ADVICE, LEVEL, Validation
+from nutrispec.outputs import Kind
+from nutrispec.report.folder import write_results
+from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure
+from nutrispec.workflows.maintain.validate import LEVEL, Validation
 
 _DEFINITIONS = (
     "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "
@@ -28,14 +29,13 @@ _CHART = (
 
 def write_validation(validation: Validation, folder: str | Path) -> None:
     """report.html, validation.csv and predictions.csv."""
-    folder, scores, predictions = Path(folder), validation.scores, validation.predictions
-    write_text(folder / "validation.csv", csv_text(scores))
-    write_text(folder / "predictions.csv", csv_text(predictions))
+    scores = validation.scores
+    predictions = validation.predictions
     definitions = [text.format(coverage=validation.coverage, level=LEVEL) for text in _DEFINITIONS]
     sections = [
         Section(
             f"Verdict: {validation.verdict}",
-            [ADVICE[validation.verdict], scores[["target", "verdict", "why"]]],
+            [validation.advice, *validation.remarks, scores[["target", "verdict", "why"]]],
         ),
         Section("Figures", [scores.drop(columns=["verdict", "why"]), *definitions]),
     ]
@@ -47,7 +47,8 @@ def write_validation(validation: Validation, folder: str | Path) -> None:
         )
     if len(rejected := predictions.loc[~predictions.accepted, ["id", "reason"]]):
         sections.append(Section("Rejected rows", [rejected]))
-    write_page(folder / "report.html", "Validation report", sections)
+    files = {"validation.csv": scores, "predictions.csv": predictions}
+    write_results(folder, files, Kind.VALIDATION, "Validation report", sections)
 
 
 def _charts(charts: dict[str, pd.DataFrame], seps: Any) -> Figure:

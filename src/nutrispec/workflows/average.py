@@ -12,6 +12,7 @@ from scipy.special import chdtri
 
 from nutrispec.model.model import Model, load
 from nutrispec.progress import note
+from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.wording import option
 
 _LEVEL = 0.01  # the most false alarms, reached only if a scan's whole error were noise
@@ -25,15 +26,35 @@ def predict_average(
     show_rejected: bool = False,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
 ) -> pd.DataFrame:
-    """`predict`'s columns for each id, or each value of the column `group`, in order of first appearance.
+    """Predict one row for each sample from its replicate scans.
 
     Rejected scans are left out. The interval is the mean of the scans' intervals, and no narrower, because
     replicates share the model's error. A sample whose accepted scans disagree is rejected.
+
+    Parameters
+    ----------
+    model : Model or path
+        The model to predict with.
+    data : path, list of paths, DataFrame or Spectra
+        The scans. Those that share an id are one sample.
+    group : str, optional
+        The column of samples, in place of the ids.
+    show_rejected : bool, default False
+        Show rejected and withheld values too. Do not act on them.
+    signal, x_unit, wavelengths : optional
+        How to read `data`: see `read`.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `Model.predict`, then `replicates`, `replicates_used` and `replicates_disagree`, with the
+        samples in order of first appearance.
     """
     model = model if isinstance(model, Model) else load(model)
     tables = []
-    for block in model.blocks(data, signal, x_unit):
+    for block in model.blocks(data, ReadOptions(signal, x_unit, wavelengths)):
         table = model.predict_samples(block, show_rejected)
         if group is not None and (block.problems == "").any():
             table["id"] = np.where(block.column(group) == "", block.ids, block.column(group))
@@ -73,7 +94,8 @@ def merge_replicates(model: Model, scans: pd.DataFrame, show_rejected: bool = Fa
 
 def _disagreements(model: Model, used: pd.DataFrame) -> pd.Series:
     """For each sample, the targets on which its scans differ by more than their intervals allow (chi-squared)."""
-    samples, names = used.groupby(level=0), [name for name in model.panel.names if name not in model.withheld]
+    samples = used.groupby(level=0)
+    names = [name for name in model.panel.names if name not in model.withheld]
     limits = chdtri(np.maximum(samples.size() - 1, 1), _LEVEL / max(len(names), 1))
     z = NormalDist().inv_cdf((1 + model.trust.intervals.coverage) / 2)
     differ = {}

@@ -9,28 +9,53 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, listing
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.numerics.rows import even_sample, row_blocks
+from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
 from nutrispec.readers.instruments.envi import Cube, header_of, open_cube
 from nutrispec.readers.spectra import read_spectra
 from nutrispec.samples.spectra import Spectra
+from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.reasons import reason
 from nutrispec.trust.verdict import Verdict
+from nutrispec.wording import option
 
 _BLOCK_CELLS = 4_000_000
 _ROWS = 256  # assessed at once
+_TRIAL_LINES = 8  # enough to cross the sample, when the signal kind is tried out
 _MARGIN = 8  # bands past the model's range, for resampling
 _UNREADABLE = "is saturated, holds no data, or is no brighter than the dark reference"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NutrientMap:
+    """A prediction for each pixel of a cube.
+
+    Attributes
+    ----------
+    model : Model
+        The model that made it.
+    layers : dict of str to ndarray of shape (lines, samples)
+        Each target, with its `_low` and `_high`, and `uncertainty`.
+    verdict : ndarray of shape (lines, samples)
+        0 where the pixel is accepted, or else a position in `reasons`.
+    """
+
     model: Model
-    layers: dict[str, np.ndarray]  # (lines, samples): each target, its interval's ends, and `uncertainty`
-    verdict: np.ndarray  # (lines, samples) Verdict codes; 0 is accepted
+    layers: dict[str, np.ndarray]
+    verdict: np.ndarray
+
+    def __repr__(self) -> str:
+        lines, samples = self.verdict.shape
+        accepted = (self.verdict == Verdict.ACCEPTED).mean()
+        return f"<NutrientMap of {listing(self.model.panel.names)}: {lines} x {samples} pixels, {accepted:.0%} accepted>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(repr(self)[1:-1], self.summary())
 
     @property
     def reasons(self) -> np.ndarray:
@@ -43,7 +68,8 @@ class NutrientMap:
 
     def summary(self) -> pd.DataFrame:
         """For each target, the spread of the accepted pixels' values."""
-        accepted, rows = self.verdict == Verdict.ACCEPTED, []
+        accepted = self.verdict == Verdict.ACCEPTED
+        rows = []
         for name in self.model.panel.names:
             values = pd.Series(self.layers[name][accepted], dtype=float)
             counts = {
@@ -55,16 +81,17 @@ class NutrientMap:
             rows.append(
                 counts | dict(zip(("p5", "median", "p95"), values.quantile([0.05, 0.5, 0.95]), strict=True))
             )
-        return pd.DataFrame(rows).assign(basis=self.model.panel.basis)
+        return pd.DataFrame(rows).assign(basis=self.model.panel.basis.text)
 
     def rows(self) -> Iterator[pd.DataFrame]:
         """`predict`'s rows, a line of pixels at a time, with `line` and `sample` counted from 1."""
-        width, reasons = self.verdict.shape[1], self.reasons
+        width = self.verdict.shape[1]
+        reasons = self.reasons
         for line, codes in enumerate(self.verdict):
             samples = np.arange(1, width + 1)
             place = {"id": (line * width + samples).astype(str), "line": line + 1, "sample": samples}
             values = {name: layer[line].astype(float) for name, layer in self.layers.items()}
-            verdict = {"basis": self.model.panel.basis, "accepted": codes == 0, "reason": reasons[codes]}
+            verdict = {"basis": self.model.panel.basis.text, "accepted": codes == 0, "reason": reasons[codes]}
             yield pd.DataFrame(place | values | verdict)
 
 
@@ -78,9 +105,25 @@ def predict_cube(
     signal: str | None = None,
     x_unit: str | None = None,
 ) -> NutrientMap:
-    """Predict each pixel of an ENVI cube. Rejected pixels are NaN unless `show_rejected`.
+    """Predict each pixel of an ENVI cube.
 
-    With references, the cube becomes (cube - dark) / (white - dark): reflectance, unless `signal` is transmittance.
+    Parameters
+    ----------
+    model : Model or path
+        A model of spectra.
+    cube : path
+        The cube's header.
+    white, dark : path, optional
+        The references, as cubes or spectra. With them the cube becomes (cube - dark) / (white - dark):
+        reflectance, unless `signal` is transmittance.
+    show_rejected : bool, default False
+        Give values for rejected pixels too, in place of NaN. Do not act on them.
+    signal, x_unit : str, optional
+        How to read the cube: see `read`.
+
+    Returns
+    -------
+    NutrientMap
     """
     model = model if isinstance(model, Model) else load(model)
     if not isinstance(model.inputs, SpectralInput):
@@ -90,15 +133,15 @@ def predict_cube(
     if kind == "unknown" and scene.signal in ("reflectance", "transmittance", "absorbance"):
         kind = _likelier_signal(model, scene)
     lines, samples, bands = scene.cube.data.shape
-    starts = range(0, lines, step := max(_BLOCK_CELLS // (samples * bands), 1))
+    blocks = row_blocks(lines, max(_BLOCK_CELLS // (samples * bands), 1))
     names = [f"{name}{end}" for name in model.panel.names for end in ("", "_low", "_high")] + ["uncertainty"]
-    layers, verdict = np.empty((len(names), lines, samples), np.float32), np.empty((lines, samples), np.uint8)
-    jobs = ((model, scene.pixels(slice(start, start + step), kind), show_rejected) for start in starts)
-    for start, (values, codes) in zip(
-        starts, parallel_map(_assess, jobs, "Mapping", len(starts), threads=True), strict=True
-    ):
-        layers[:, start : start + step] = values.T.reshape(len(names), -1, samples)
-        verdict[start : start + step] = codes.reshape(-1, samples)
+    layers = np.empty((len(names), lines, samples), np.float32)
+    verdict = np.empty((lines, samples), np.uint8)
+    jobs = ((model, scene.pixels(block, kind), show_rejected) for block in blocks)
+    answers = parallel_map(_assess, jobs, "Mapping", len(blocks), threads=True)
+    for block, (values, codes) in zip(blocks, answers, strict=True):
+        layers[:, block] = values.T.reshape(len(names), -1, samples)
+        verdict[block] = codes.reshape(-1, samples)
     result = NutrientMap(model, dict(zip(names, layers, strict=True)), verdict)
     if (counts := np.bincount(verdict.ravel(), minlength=2)[1:]).any():
         commonest = result.reasons[1 + counts.argmax()]
@@ -109,29 +152,29 @@ def predict_cube(
 def _assess(job: tuple[Model, np.ndarray, bool]) -> tuple[np.ndarray, np.ndarray]:
     model, x, show_rejected = job
     values = np.full((len(x), 3 * len(model.panel.targets) + 1), np.nan, np.float32)
-    codes, readable = np.full(len(x), Verdict.UNREADABLE), np.flatnonzero(np.isfinite(x).all(axis=1))
-    for start in range(0, len(readable), _ROWS):
-        rows = readable[start : start + _ROWS]
+    codes = np.full(len(x), Verdict.UNREADABLE)
+    readable = np.flatnonzero(np.isfinite(x).all(axis=1))
+    for block in row_blocks(len(readable), _ROWS):
+        rows = readable[block]
         with np.errstate(all="ignore"):
-            result = model.assess(x[rows])
-            accepted = (result.verdict == Verdict.ACCEPTED)[:, None] & model.trust.useful
-            shown = accepted | (show_rejected & (result.verdict != Verdict.UNREADABLE))[:, None]
-            answers = np.where(shown, (result.value, result.low, result.high), np.nan).transpose(1, 2, 0)
-            values[rows] = np.column_stack([answers.reshape(len(rows), -1), result.uncertainty])
-        codes[rows] = result.verdict
+            answer = disclose(model.assess(x[rows]), show_rejected)
+            layers = np.stack([answer["value"], answer["low"], answer["high"]], axis=2)
+            values[rows] = np.column_stack([layers.reshape(len(rows), -1), answer["uncertainty"]])
+        codes[rows] = answer["verdict"]
     return values, codes
 
 
 def _likelier_signal(model: Model, scene: _Scene) -> str:
     """A model from a bare table does not know its signal kind. Its guard against unlike scans can tell."""
-    lines, novelty = slice(None, None, -(-len(scene.cube.data) // 8)), {}
+    lines = even_sample(len(scene.cube.data), _TRIAL_LINES)
+    novelty = {}
     for kind in (scene.signal, "reflectance" if scene.signal == "absorbance" else "absorbance"):
         with np.errstate(all="ignore"):
             scores = model.trust.novelty.scores(scene.pixels(lines, kind))[:, 0]
         novelty[kind] = np.quantile(np.nan_to_num(scores, nan=1e300), 0.05, method="lower")
     kind = min(novelty, key=novelty.__getitem__)
     note(
-        f"The model was trained without --signal. Its scans look most like {kind}, so the cube is read as that."
+        f"The model was trained without {option('signal')}. Its scans look most like {kind}, so the cube is read as that."
     )
     return kind
 
@@ -149,24 +192,31 @@ class _Scene:
         x_unit: str | None,
     ) -> None:
         if white is None and dark is not None:
-            raise InputError("--dark needs --white too: a scan of the white reference at the same exposure.")
+            raise InputError(
+                f"{option('dark')} needs {option('white')} too: a scan of the white reference at the same exposure."
+            )
         if white is not None and signal not in (None, "counts", "reflectance", "transmittance"):
-            raise InputError(f"With --white, the cube becomes reflectance or transmittance, not {signal}.")
-        self.path, self.inputs, self.x_unit = path, inputs, x_unit
+            raise InputError(
+                f"With {option('white')}, the cube becomes reflectance or transmittance, not {signal}."
+            )
+        self.path = path
+        self.inputs = inputs
+        self.x_unit = x_unit
         self.cube = open_cube(path, signal="counts" if white is not None else signal, x_unit=x_unit)
         first, last = np.searchsorted(self.cube.axis, inputs.axis[[0, -1]])
         self.bands = slice(max(first - _MARGIN, 0), last + _MARGIN)
         self.signal = self.cube.signal
-        self.dark, self.white = np.zeros((1, 1, 1)), np.ones((1, 1, 1))
+        self.dark = np.zeros((1, 1, 1))
+        self.white = np.ones((1, 1, 1))
         if white is None and self.signal == "counts" and inputs.signal != "counts":
             raise InputError(
-                f"{path} holds raw counts. Give --white and --dark, or state its kind with --signal."
+                f"{path} holds raw counts. Give {option('white')} and {option('dark')}, or state its kind with {option('signal')}."
             )
         if white is not None:
             self.signal = "transmittance" if "transmittance" in (signal, inputs.signal) else "reflectance"
             self.white = self._reference(white)
             if dark is None:
-                note("Without --dark, the camera's dark current is taken as zero.")
+                note(f"Without {option('dark')}, the camera's dark current is taken as zero.")
             else:
                 self.dark = self._reference(dark)
             if not (self.white > self.dark).mean() > 0.5:
@@ -184,7 +234,8 @@ class _Scene:
             reference = Cube(scans.axis, "counts", scans.values[:, None])
         else:
             reference = open_cube(path, signal="counts", x_unit=self.x_unit)
-        axis, (lines, samples, _) = self.cube.axis, reference.data.shape
+        axis = self.cube.axis
+        lines, samples, _ = reference.data.shape
         if reference.axis.shape != axis.shape or not np.allclose(reference.axis, axis, atol=0.1):
             raise InputError(
                 f"{path} has {len(reference.axis)} bands from {reference.axis[0]:g} nm, but {self.path} has "
@@ -205,8 +256,10 @@ class _Scene:
         """(pixels, the model's bands), not finite where a pixel cannot be read."""
         white, dark = (part if len(part) == 1 else part[lines] for part in (self.white, self.dark))
         values = (_values(self.cube, lines, self.bands) - dark) / np.where(white > dark, white - dark, np.nan)
-        axis, flat = self.cube.axis[self.bands], values.reshape(-1, values.shape[2])
-        spectra = Spectra.from_arrays(flat, axis, signal=self.signal, source=str(self.path))
+        flat = values.reshape(-1, values.shape[2])
+        spectra = Spectra.from_arrays(
+            flat, self.cube.axis[self.bands], signal=self.signal, source=str(self.path)
+        )
         return spectra.as_signal(signal).on_axis(self.inputs.axis).values
 
 

@@ -8,7 +8,8 @@ from scipy import stats
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.workflows.maintain.validate import control_chart, validate
+from nutrispec.workflows.maintain.control_chart import control_chart
+from nutrispec.workflows.maintain.validate import validate
 
 
 def fat(validation):
@@ -69,13 +70,63 @@ def test_a_few_samples_are_never_fine(model, scans, count):
     assert validate(model, scans(count, 1)).verdict == "too few samples"
 
 
-def test_lab_columns_are_matched_by_nutrient_but_never_across_units(model, scans):
+def test_lab_columns_are_matched_by_nutrient_and_converted(model, scans):
     table = scans(20, 1)
-    renamed = validate(model, table.rename(columns={"fat_pct": "Fat (%)", "protein_pct": "protein g/kg"}))
-    assert renamed.scores.target.tolist() == ["fat_pct"]
-    assert fat(renamed).sep == fat(validate(model, table)).sep
+    other = table.assign(protein_pct=table.protein_pct * 10)
+    renamed = validate(model, other.rename(columns={"fat_pct": "Fat (%)", "protein_pct": "protein g/kg"}))
+    pd.testing.assert_frame_equal(renamed.scores, validate(model, table).scores)
     with pytest.raises(InputError, match="no lab values for fat_pct"):
         validate(model, table.rename(columns={"fat_pct": "fat % DM"}).drop(columns="protein_pct"))
+
+
+@pytest.mark.parametrize(("column", "factor"), [("Lab 2", 1), ("Fett (g/kg)", 10), ("fat mg/100 g", 1000)])
+def test_a_mapped_column_wins_and_is_converted(cli, model, model_file, scans, saved, column, factor):
+    table = scans(20, 1)
+    path = saved(table.assign(**{column: table.fat_pct * factor, "fat_pct": 1.0}))
+    printed = cli("validate", model_file, path, "--target", f"fat_pct={column}", "--format", "json").stdout
+    assert json.loads(printed)[0]["rmse"] == pytest.approx(fat(validate(model, table)).rmse)
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "targets", "message"),
+    [
+        ("fat % DM", 1, {"fat": "fat % DM"}, "dry matter"),
+        ("water %", 1, {"fat_pct": "water %"}, "holds water"),
+        ("Lab 2", 0.01, {"fat_pct": "Lab 2"}, "another unit"),
+        ("Lab 2", 1, {"fatt_pct": "Lab 2"}, "Did you mean 'fat_pct'"),
+        ("Lab 2", 1, {"fat_pct": "Lab 2", "protein_pct": "Lab 2"}, "twice"),
+        ("Lab 2", 1, {"energy_kcal": "Lab 2"}, "computes"),
+    ],
+)
+def test_a_column_that_cannot_be_converted_is_refused(model, scans, column, factor, targets, message):
+    table = scans(20, 1)
+    with pytest.raises(InputError, match=message):
+        validate(model, table.assign(**{column: table.fat_pct * factor}), targets=targets)
+
+
+def test_two_columns_for_one_target_are_never_taken_in_silence(model, scans):
+    table = scans(20, 1).assign(oil=1.0).rename(columns={"fat_pct": "Fat (%)"})
+    with pytest.raises(InputError, match="several columns for fat_pct"):
+        validate(model, table)
+
+
+def test_only_training_scans_are_said_to_have_trained_the_model(model, scans):
+    assert "of these 40 rows trained the model" in validate(model, scans(120, 0)[:40]).remarks[0]
+    table = scans(40, 1)
+    exact = validate(model, table.assign(fat_pct=model.predict(table).fat_pct + table.fat_pct / 1000))
+    assert fat(exact).sep_p > 0.999 and exact.remarks == ()
+
+
+def test_every_reason_is_named(model, scans):
+    table = pd.concat([scans(25, 1), scans(20, 2, other=True)])
+    why = fat(validate(model, table.assign(fat_pct=table.fat_pct + 3 + np.resize([1, -1], 45)))).why
+    assert all(part in why for part in ("20 of 45 rows are rejected", "SEP is", "intervals hold", "too low"))
+
+
+def test_the_result_is_short_in_a_console_and_a_table_in_a_notebook(model, scans):
+    result = validate(model, scans(20, 1))
+    assert repr(result) == "<Validation of fat_pct, protein_pct, energy_kcal on 20 rows: fine>"
+    assert "<td>fat_pct</td>" in result._repr_html_()
 
 
 def test_the_control_chart_names_each_rule():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,23 @@ from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
 from nutrispec.model.model import Model, load
 from nutrispec.numerics.linalg import principal_axes
+from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.progress import note
+from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.preprocessing import with_snv
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.reasons import diagnose
 from nutrispec.trust.verdict import Verdict
+from nutrispec.wording import command, option
 
-_COMPONENTS = 20
+_COMPONENTS = 20  # more than a food's spectra have above their noise
 _FLOOR = 0.03  # of the first component's size; smaller ones are lifted no further, since noise lives there
 _MOST_ROWS = 2000  # that the components and the test for faults are learned from
 _FAULTY = 25.0  # times the residual that three scans in four stay under
 _FAR = 5.0  # times a limit of the model's guard; a nearer scan is more likely a rare sample than a fault
-_FEWEST_FOR_FAULTS = 10
+_FEWEST_FOR_FAULTS = 10  # two scans for each of five folds
 
 
 def suggest(
@@ -36,19 +40,40 @@ def suggest(
     group: str | None = None,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
 ) -> pd.DataFrame:
-    """`count` samples, the most useful first, so that the first few are also the best few.
+    """Choose which scanned samples to send to the lab.
 
     Without a model this is the Kennard-Stone order (Technometrics 11, 1969). With one, each distance is weighted
     by how unsure the model is of that sample. Replicates count as one sample, and faulty scans are passed over.
+
+    Parameters
+    ----------
+    data : path, list of paths, DataFrame or Spectra
+        The scans to choose among.
+    count : int
+        How many samples the lab will analyse.
+    model : Model or path, optional
+        Choose what would improve this model most.
+    group : str, optional
+        The column of physical samples.
+    signal, x_unit, wavelengths : optional
+        How to read `data`: see `read`.
+
+    Returns
+    -------
+    DataFrame
+        One row a sample, the most useful first, so that the first few are also the best few.
     """
     if count < 1:
-        raise InputError(f"--count must be 1 or more; found {count}.")
-    scans = read(data, signal=signal, x_unit=x_unit)
+        raise InputError(f"{option('count')} must be 1 or more; found {count}.")
+    scans = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths)
     if not isinstance(scans, Spectra):
-        raise InputError(f"{scans.source} holds images, but `suggest` chooses among spectra.")
+        raise InputError(f"{scans.source} holds images, but {command('suggest')} chooses among spectra.")
     if model is None:
-        x, need, usable = scans.values, np.ones(len(scans)), scans.problems == ""
+        x = scans.values
+        need = np.ones(len(scans))
+        usable = scans.problems == ""
     else:
         x, need, usable = _need(model if isinstance(model, Model) else load(model), scans)
     usable[usable] = ~_faulty(x[usable])
@@ -58,14 +83,16 @@ def suggest(
         )
     if not usable.any():
         raise InputError(
-            f"{scans.source} has no usable scan. Check it with `nutrispec inspect`, and check --signal."
+            f"{scans.source} has no usable scan. Check it with {command('inspect')}, and check {option('signal')}."
         )
-    scans, x, need = scans[usable], x[usable], need[usable]
+    scans = scans[usable]
+    x = x[usable]
+    need = need[usable]
     groups, grouping = find_groups(scans, group, [])
     _, first, sizes = np.unique(groups, return_index=True, return_counts=True)
     if count > len(first):
         raise InputError(
-            f"--count is {count}, but {scans.source} has {len(first)} usable samples (by {grouping})."
+            f"{option('count')} is {count}, but {scans.source} has {len(first)} usable samples (by {grouping})."
         )
     means = pd.DataFrame(np.column_stack([_coordinates(x), need])).groupby(groups).mean().to_numpy()
     order, distances = kennard_stone(means[:, :-1], count, None if model is None else means[:, -1])
@@ -88,7 +115,8 @@ def kennard_stone(
     """
     nearest = np.linalg.norm(points - points.mean(axis=0), axis=1)
     row = _end_of_diameter(points, nearest) if weights is None else int(np.argmax(weights * nearest))
-    order, distances = [row], [nearest[row]]
+    order = [row]
+    distances = [nearest[row]]
     nearest = np.full(len(points), np.inf)
     while len(order) < count:
         nearest = np.minimum(nearest, np.linalg.norm(points - points[row], axis=1))
@@ -100,14 +128,15 @@ def kennard_stone(
 
 def _end_of_diameter(points: np.ndarray, radii: np.ndarray) -> int:
     """From the rim inward, until no pair of the remaining rows could be farther apart."""
-    best, end = -1.0, 0
+    best = -1.0
+    end = 0
     for row in np.argsort(-radii, kind="stable")[:_MOST_ROWS]:
         if 2 * radii[row] < best:
             break
-        if (
-            reach := np.linalg.norm(points[radii >= best - radii[row]] - points[row], axis=1).max(initial=0)
-        ) > best:
-            best, end = reach, int(row)
+        reach = np.linalg.norm(points[radii >= best - radii[row]] - points[row], axis=1).max(initial=0)
+        if reach > best:
+            best = reach
+            end = int(row)
     return end
 
 
@@ -130,7 +159,7 @@ def _faulty(x: np.ndarray) -> np.ndarray:
     """Flat scans, and those that no mix of the others comes near. Distance alone would choose these first."""
     faulty = np.ptp(x, axis=1) == 0
     if len(x) >= _FEWEST_FOR_FAULTS and np.ptp(x, axis=0).any():
-        for part in np.array_split(np.arange(len(x)), -(-len(x) // _MOST_ROWS)):
+        for part in np.array_split(np.arange(len(x)), math.ceil(len(x) / _MOST_ROWS)):  # of equal size
             residuals = Novelty.calibrate(x[part], np.arange(len(part)) % 5)[1][:, 0]
             faulty[part] |= residuals > _FAULTY * np.quantile(residuals, 0.75) + 1e-3
     return faulty
@@ -138,11 +167,9 @@ def _faulty(x: np.ndarray) -> np.ndarray:
 
 def _coordinates(x: np.ndarray) -> np.ndarray:
     """Principal components of the spectra and their SNV, partly whitened, so that scatter does not rule."""
-    some, bands = with_snv(x[:: -(-len(x) // _MOST_ROWS)]), x.shape[1]
+    some = with_snv(x[even_sample(len(x), _MOST_ROWS)])
     centre = some.mean(axis=0)
-    scales = np.repeat([1 / (half.std() or 1) for half in np.split(some - centre, 2, axis=1)], bands)
+    scales = np.repeat([1 / (half.std() or 1) for half in np.split(some - centre, 2, axis=1)], x.shape[1])
     sizes, axes = (part[..., :_COMPONENTS] for part in principal_axes((some - centre) * scales))
     projection = scales[:, None] * axes * np.sqrt(len(some)) / np.hypot(sizes, _FLOOR * sizes[:1])
-    return np.vstack(
-        [(with_snv(part) - centre) @ projection for part in np.array_split(x, -(-len(x) // _MOST_ROWS))]
-    )
+    return np.vstack([(with_snv(x[rows]) - centre) @ projection for rows in row_blocks(len(x), _MOST_ROWS)])

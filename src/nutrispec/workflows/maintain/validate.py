@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,36 +15,81 @@ from nutrispec.errors import listing
 from nutrispec.model.data import read
 from nutrispec.model.model import Model, load
 from nutrispec.numerics.metrics import regression_metrics, share
+from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
+from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.groups import find_groups
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values
+from nutrispec.trust.verdict import Assessment
+from nutrispec.wording import command
+from nutrispec.workflows.maintain.control_chart import control_chart
+from nutrispec.workflows.maintain.expected import expected_scores
+from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 
-FINE, BIAS, RECALIBRATE, TOO_FEW = "fine", "correct the bias", "recalibrate", "too few samples"
-ADVICE = {  # from the worst verdict to the best
-    RECALIBRATE: "Do not rely on this model here. Train again with such samples, or try `nutrispec transfer`.",
-    BIAS: "The errors share an offset. `nutrispec transfer` on these same samples removes it.",
-    TOO_FEW: "Nothing is known yet. Send more samples to the lab; `nutrispec suggest` picks them.",
-    FINE: "These samples show no fault that matters.",
-}
+FINE = "fine"
+BIAS = "correct the bias"
+RECALIBRATE = "recalibrate"
+TOO_FEW = "too few samples"
+_WORST_FIRST = (RECALIBRATE, BIAS, TOO_FEW, FINE)
+
 LEVEL = 0.01  # of each of the five tests, so that a sound target is faulted under one time in twenty
-FEWEST_SAMPLES = 5
-ADVISED_SAMPLES = 20
-_USUAL_REJECTION = 0.15
+_FEWEST_SAMPLES = 5  # below this a standard deviation says next to nothing
+_ADVISED_SAMPLES = 20  # from here a bias of one SEP is nearly always found
+_USUAL_REJECTION = 0.15  # sound scans of another day are rejected up to about this often
 _TOLERATED = 1.15  # a fault counts only if it raises the error by this factor
-_RUN = 9  # samples in a row on one side of zero
+_SHORTFALL = 0.05  # of coverage or accuracy; less is within the doubt about the promise itself
+_SAME_SCAN = (
+    1e-4  # of the limit on the distance to a training scan: rounding, far below any instrument's noise
+)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Validation:
-    scores: pd.DataFrame  # one row a target, with its `verdict` and `why`
-    predictions: pd.DataFrame  # `predict`'s rows, rejected values shown, beside the lab values
-    charts: dict[str, pd.DataFrame]  # by target: each sample's mean error in input order, and any `alarm`
-    coverage: float  # that the intervals promise
+    """A model's test against new lab values.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        One row a target: its figures, its `verdict`, and every reason for that in `why`.
+    predictions : DataFrame
+        The rows of `Model.predict`, with rejected values shown, beside the lab values.
+    charts : dict of str to DataFrame
+        By target: each sample's mean error in input order, and any `alarm`.
+    coverage : float
+        The share of lab values that the intervals promise to hold.
+    remarks : tuple of str
+        What weakens this test, such as scans that trained the model.
+    """
+
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+    charts: dict[str, pd.DataFrame]
+    coverage: float
+    remarks: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
         """The worst of the targets' verdicts."""
-        return next(verdict for verdict in ADVICE if verdict in set(self.scores.verdict))
+        return min(self.scores.verdict, key=_WORST_FIRST.index)
+
+    @property
+    def advice(self) -> str:
+        """What to do about the verdict."""
+        return {
+            RECALIBRATE: f"Do not rely on this model here. Train again with such samples, or try {command('transfer')}.",
+            BIAS: f"The errors share an offset. {command('transfer')} on these same samples removes it.",
+            TOO_FEW: f"Nothing is known yet. Send more samples to the lab; {command('suggest')} picks them.",
+            FINE: "These samples show no fault that matters.",
+        }[self.verdict]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Validation of {listing(self.scores.target)} on {len(self.predictions)} rows: {self.verdict}>"
+        )
+
+    def _repr_html_(self) -> str:
+        main = ["target", "samples", "acceptance", "bias", "sep", "expected_sep", "coverage", "accuracy"]
+        table = self.scores.filter([*main, "verdict", "why"])
+        return notebook_html(" ".join([f"Verdict: {self.verdict}.", self.advice, *self.remarks]), table)
 
 
 def validate(
@@ -51,14 +97,38 @@ def validate(
     data: Any,
     *,
     references: Any = None,
+    targets: Mapping[str, str] | None = None,
     group: str | None = None,
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
 ) -> Validation:
-    """Test a model on samples that it was not trained on. The figures are of the rows that it accepts."""
+    """Test a model against lab values of samples that did not train it.
+
+    Parameters
+    ----------
+    model : Model or path
+        The model to test.
+    data : path, list of paths, DataFrame or Spectra
+        Scans, or a manifest of images, of 20 or more samples.
+    references : path or DataFrame, optional
+        A lab sheet, joined to `data` by id.
+    targets : mapping of str to str, optional
+        The lab column for a target, such as ``{"fat_pct": "Fett (g/kg)"}``. Units are converted. Other targets
+        take the column of their own name, or else the only one of their nutrient.
+    group : str, optional
+        The column of physical samples. The scans of one sample count once in the tests.
+    signal, x_unit, wavelengths : optional
+        How to read `data`: see `read`.
+
+    Returns
+    -------
+    Validation
+        The figures, which are of the rows that the model accepts, and a verdict for each target.
+    """
     model = model if isinstance(model, Model) else load(model)
-    samples = read(data, signal=signal, x_unit=x_unit, references=references)
-    truth, columns = find_lab_values(model, samples)
+    samples = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths, references=references)
+    truth, columns = find_lab_values(model, samples, targets)
     labelled = bool(model.classes) and "label" in map(str.casefold, samples.table.columns)
     tested = [name for i, name in enumerate(model.panel.names) if np.isfinite(truth[:, i]).any()]
     if not tested and not labelled:
@@ -67,31 +137,49 @@ def validate(
         note(f"No lab values, so not tested: {listing(untested)}.")
     groups, grouping = find_groups(samples, group, columns)
     note(f"{len(samples)} rows in {groups.max() + 1} samples, by {grouping}.")
-    if groups.max() + 1 < ADVISED_SAMPLES:
-        note(f"With under {ADVISED_SAMPLES} samples, the tests find only large faults.")
 
-    predictions = model.predict_samples(samples, show_rejected=True)
-    expected = {row["target"]: row for row in model.validation["held_out"]}
-    rows, charts = [], {}
+    assessment, reasons = model.judge(samples)
+    predictions = model.table(samples.ids, assessment, reasons, show_rejected=True)
+    given = model.table(samples.ids, assessment, reasons, show_rejected=False)[model.panel.names]
+    refuse_other_unit(model.panel, truth, given.to_numpy(float))
+    rows = []
+    charts = {}
     for name in tested:
         predictions[f"{name}_reference"] = truth[:, model.panel.names.index(name)]
-        known = predictions[["id", "accepted", name, f"{name}_low", f"{name}_high", f"{name}_reference"]]
-        known = known.set_axis(["id", "accepted", "value", "low", "high", "reference"], axis=1).assign(
-            group=groups
-        )
-        scores, charts[name] = _target(known.dropna(subset="reference"), expected[name], model)
+        known = predictions[["id", "reason", name, f"{name}_low", f"{name}_high", f"{name}_reference"]]
+        known = known.set_axis(["id", "reason", "value", "low", "high", "reference"], axis=1)
+        known = known.assign(accepted=given[name].notna(), group=groups).dropna(subset="reference")
+        scores, charts[name] = _target(model, name, known)
         rows.append({"target": name} | scores | {"alarms": int((charts[name].alarm != "").sum())})
-        if scores["sep_p"] > 1 - LEVEL / 10 and "transferred" not in model.validation:
-            note("The errors are far below those expected. Samples that trained the model are no test of it.")
     if labelled:
         predictions["label_reference"] = samples.column("label")
         known = predictions.assign(group=groups)[predictions.label_reference != ""]
-        rows.append({"target": "label"} | _label(known, expected["label"]))
+        rows.append({"target": "label"} | _label(known, expected_scores(model, "label")))
     table = pd.DataFrame(rows)
     last = ["verdict", "why"]
+    remarks = _remarks(assessment, groups.max() + 1)
+    for remark in remarks:
+        note(remark)
     return Validation(
-        table[[*table.columns.drop(last), *last]], predictions, charts, model.trust.intervals.coverage
+        table[[*table.columns.drop(last), *last]],
+        predictions,
+        charts,
+        model.trust.intervals.coverage,
+        remarks,
     )
+
+
+def _remarks(assessment: Assessment, samples: int) -> tuple[str, ...]:
+    """Small errors do not show that a scan trained the model. Lying exactly on a training scan does."""
+    remarks = []
+    if samples < _ADVISED_SAMPLES:
+        remarks.append(f"With under {_ADVISED_SAMPLES} samples, the tests find only large faults.")
+    seen = assessment.novelty[:, 2] < _SAME_SCAN
+    if seen.sum() >= max(_FEWEST_SAMPLES, 0.1 * len(seen)):
+        remarks.append(
+            f"{seen.sum()} of these {len(seen)} rows trained the model. They are no test of it, and flatter the figures."
+        )
+    return tuple(remarks)
 
 
 def _independent(rows: pd.DataFrame) -> float:
@@ -105,41 +193,59 @@ def _as_few(rate: float, promised: float, count: float) -> float:
     return 1.0 if rate == 1 else float(stats.beta.sf(promised, rate * count + 1, (1 - rate) * count))
 
 
-def _acceptance(rows: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The counts, with a verdict where they settle it; and the rows to score."""
-    accepted = rows[rows.accepted]
-    rate = share(rows.accepted.to_numpy())
-    scores: dict[str, Any] = {"n": len(accepted), "samples": accepted.group.nunique(), "acceptance": rate}
-    if len(rows) and _as_few(rate, 1 - _USUAL_REJECTION, _independent(rows)) < LEVEL:
-        why = f"{len(rows) - len(accepted)} of {len(rows)} rows are rejected"
-        return scores | {"verdict": RECALIBRATE, "why": why}, accepted
-    if scores["samples"] < FEWEST_SAMPLES:
-        why = f"{scores['samples']} accepted samples have a lab value, and the tests need {FEWEST_SAMPLES}"
-        return scores | {"verdict": TOO_FEW, "why": why}, accepted
-    return scores, accepted
-
-
-def _target(
-    known: pd.DataFrame, expected: dict[str, Any], model: Model
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    counts, rows = _acceptance(known)
-    metrics = regression_metrics(rows.reference.to_numpy(), rows.value.to_numpy())
-    scores: dict[str, Any] = {
-        name: metrics.get(name, np.nan) for name in ("rmse", "bias", "sep", "slope", "rpd", "r2")
+def _counts(known: pd.DataFrame) -> dict[str, Any]:
+    accepted = known[known.accepted]
+    return {
+        "n": len(accepted),
+        "samples": accepted.group.nunique(),
+        "acceptance": share(known.accepted.to_numpy()),
     }
-    usual = min(expected["rmse"], expected.get("rmse_accepted") or np.inf)
+
+
+def _count_faults(known: pd.DataFrame, counts: dict[str, Any]) -> list[tuple[str, str]]:
+    """Too many rejected rows, with each reason that the model gave; and too few accepted samples."""
+    faults = []
+    if len(known) and _as_few(counts["acceptance"], 1 - _USUAL_REJECTION, _independent(known)) < LEVEL:
+        causes = known.reason[~known.accepted].value_counts()
+        why = listing((f"{count} x '{cause}'" for cause, count in causes.items()), 5)
+        faults.append((RECALIBRATE, f"{causes.sum()} of {len(known)} rows are rejected ({why})"))
+    if counts["samples"] < _FEWEST_SAMPLES:
+        faults.append(
+            (
+                TOO_FEW,
+                f"{counts['samples']} accepted samples have a lab value, and the tests need {_FEWEST_SAMPLES}",
+            )
+        )
+    return faults
+
+
+def _verdict(faults: list[tuple[str, str]]) -> dict[str, str]:
+    """The worst verdict of the faults, and the reasons of them all."""
+    verdict = min((verdict for verdict, _ in faults), key=_WORST_FIRST.index, default=FINE)
+    return {"verdict": verdict, "why": "; ".join(why for _, why in faults)}
+
+
+def _target(model: Model, name: str, known: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
+    expected = expected_scores(model, name)
+    scores = _counts(known)
+    rows = known[known.accepted]
+    metrics = regression_metrics(rows.reference.to_numpy(), rows.value.to_numpy())
+    scores |= {
+        figure: metrics.get(figure, np.nan) for figure in ("rmse", "bias", "sep", "slope", "rpd", "r2")
+    }
+    usual = float(np.fmin(expected["rmse"], expected.get("rmse_accepted") or np.nan))
     scores |= {"expected_sep": usual, "coverage": _coverage(rows, 0)}
     scores |= dict.fromkeys(("bias_p", "sep_p", "slope_p", "coverage_p"), np.nan)
-    if counts["samples"] >= FEWEST_SAMPLES:
-        count, promised = _independent(rows), model.trust.intervals.coverage
+    if name in model.withheld:
+        faults = [(RECALIBRATE, "the model withholds this target, as not shown to beat the mean")]
+    else:
+        faults = _count_faults(known, scores)
+    if scores["samples"] >= _FEWEST_SAMPLES:
+        count = _independent(rows)
+        promised = model.trust.intervals.coverage
         scores |= _tests(rows, scores, count, min(expected["n"], model.validation["groups"]), promised)
-        scores |= _verdict(rows, scores, count, promised)
-    if expected["target"] in model.withheld:
-        counts |= {
-            "verdict": RECALIBRATE,
-            "why": "the model withholds this target, as no better than the mean",
-        }
-    return counts | scores | counts, control_chart(rows, usual)
+        faults += _error_faults(rows, scores, count, promised)
+    return scores | _verdict(faults), control_chart(rows, usual)
 
 
 def _coverage(rows: pd.DataFrame, bias: float) -> float:
@@ -150,64 +256,55 @@ def _tests(
     rows: pd.DataFrame, scores: dict[str, Any], count: float, trained: int, promised: float
 ) -> dict[str, Any]:
     """Student's t for the bias and the slope, Fisher's F for SEP, and the binomial tail for coverage."""
-    sep, slope = np.float64(scores["sep"]), scores["slope"]
-    scatter, freedom = (rows.reference - slope * rows.value).std(), max(count - 2, 1)
+    sep = np.float64(scores["sep"])
+    freedom = max(count - 2, 1)
     with np.errstate(all="ignore"):
+        slope_t = (
+            abs(scores["slope"] - 1) * rows.value.std() * np.sqrt(freedom) / _scatter(rows, scores["slope"])
+        )
         return {
             "bias_p": 2 * stats.t.sf(abs(scores["bias"]) * np.sqrt(count) / sep, count - 1),
             "sep_p": stats.f.sf((sep / scores["expected_sep"]) ** 2, count - 1, trained - 1),
-            "slope_p": 2
-            * stats.t.sf(abs(slope - 1) * rows.value.std() * np.sqrt(freedom) / scatter, freedom),
+            "slope_p": 2 * stats.t.sf(slope_t, freedom),
             "coverage_p": _as_few(scores["coverage"], promised, count),
         }
 
 
-def _verdict(rows: pd.DataFrame, scores: dict[str, Any], count: float, promised: float) -> dict[str, str]:
+def _scatter(rows: pd.DataFrame, slope: float) -> float:
+    """SEP once the slope is corrected."""
+    return float((rows.reference - slope * rows.value).std())
+
+
+def _error_faults(
+    rows: pd.DataFrame, scores: dict[str, Any], count: float, promised: float
+) -> list[tuple[str, str]]:
+    """Each fault that is both beyond chance and large enough to matter, after the verdict that it calls for."""
     bias, sep, usual, slope = (scores[name] for name in ("bias", "sep", "expected_sep", "slope"))
-    corrected, faults = _coverage(rows, bias), []
+    faults = []
     if scores["sep_p"] < LEVEL and sep > _TOLERATED * usual:
-        faults.append(f"SEP is {sep / usual:.2f} times that expected")
-    if scores["slope_p"] < LEVEL and sep > max(
-        usual, _TOLERATED * (rows.reference - slope * rows.value).std()
-    ):
-        faults.append(f"the slope is {slope:.2f}, not 1")
-    short = scores["coverage_p"] < LEVEL and scores["coverage"] < promised - 0.05
-    if short and corrected < promised - 0.05 and _as_few(corrected, promised, count) < LEVEL:
-        faults.append(f"the intervals hold {scores['coverage']:.0%} of lab values, not {promised:.0%}")
-    offset = f"predictions are {abs(bias):.3g} too {'high' if bias > 0 else 'low'}"
-    biased = short or (scores["bias_p"] < LEVEL and np.hypot(bias, usual) > _TOLERATED * usual)
-    if faults:
-        return {
-            "verdict": RECALIBRATE,
-            "why": "; ".join([*faults, offset] if scores["bias_p"] < LEVEL else faults),
-        }
-    return {"verdict": BIAS, "why": offset} if biased else {"verdict": FINE, "why": ""}
+        faults.append((RECALIBRATE, f"SEP is {sep / usual:.2f} times that expected"))
+    if scores["slope_p"] < LEVEL and sep > max(usual, _TOLERATED * _scatter(rows, slope)):
+        faults.append((RECALIBRATE, f"the slope is {slope:.2f}, not 1"))
+    if scores["coverage_p"] < LEVEL and scores["coverage"] < promised - _SHORTFALL:
+        corrected = _coverage(rows, bias)
+        stays = corrected < promised - _SHORTFALL and _as_few(corrected, promised, count) < LEVEL
+        why = f"the intervals hold {scores['coverage']:.0%} of lab values, not {promised:.0%}"
+        faults.append((RECALIBRATE if stays else BIAS, why))
+    if scores["bias_p"] < LEVEL and (faults or np.hypot(bias, usual) > _TOLERATED * usual):
+        faults.append((BIAS, f"predictions are {abs(bias):.3g} too {'high' if bias > 0 else 'low'}"))
+    return faults
 
 
-def _label(known: pd.DataFrame, expected: dict[str, Any]) -> dict[str, Any]:
-    counts, rows = _acceptance(known)
+def _label(known: pd.DataFrame, expected: dict[str, float]) -> dict[str, Any]:
+    counts = _counts(known)
+    faults = _count_faults(known, counts)
+    rows = known[known.accepted]
     right = share(
         np.array(
             [a.casefold() == b.casefold() for a, b in zip(rows.label, rows.label_reference, strict=True)]
         )
     )
-    usual = expected["accuracy_accepted"] or expected["accuracy"]
-    scores = {"accuracy": right, "expected_accuracy": usual, "verdict": FINE, "why": ""}
-    if right < usual - 0.05 and _as_few(right, usual - 0.05, _independent(rows)) < LEVEL:
-        scores |= {
-            "verdict": RECALIBRATE,
-            "why": f"{right:.0%} of labels are right, where {usual:.0%} were expected",
-        }
-    return counts | scores | counts
-
-
-def control_chart(rows: pd.DataFrame, sep: float) -> pd.DataFrame:
-    """Each sample's mean prediction and error, in input order, and the rule that it breaks, if any."""
-    chart = rows.groupby("group", sort=False).agg({"id": "first", "reference": "mean", "value": "mean"})
-    chart = chart.reset_index(drop=True).assign(error=lambda table: table.value - table.reference, alarm="")
-    for errors in (chart.error, -chart.error):
-        chart.loc[(errors > 0).rolling(_RUN).sum() == _RUN, "alarm"] = f"{_RUN} in a row on one side"
-        warned = errors > 2 * sep
-        chart.loc[warned & (warned.rolling(3, min_periods=1).sum() >= 2), "alarm"] = "2 of 3 past 2 SEP"
-        chart.loc[errors > 3 * sep, "alarm"] = "past 3 SEP"
-    return chart
+    usual = expected["accuracy"] if np.isnan(expected["accuracy_accepted"]) else expected["accuracy_accepted"]
+    if right < usual - _SHORTFALL and _as_few(right, usual - _SHORTFALL, _independent(rows)) < LEVEL:
+        faults.append((RECALIBRATE, f"{right:.0%} of labels are right, where {usual:.0%} were expected"))
+    return counts | {"accuracy": right, "expected_accuracy": usual} | _verdict(faults)

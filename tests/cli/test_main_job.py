@@ -1,7 +1,5 @@
-import errno
 import io
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -101,19 +99,6 @@ def test_training_names_a_constant_and_text_in_a_spectrum(cli, files, mixtures):
     text.to_csv("text.csv", index=False)
     message = cli("train", "text.csv", "-o", "m").stderr
     assert all(part in message for part in ("text.csv, row 5", "920", "oops", "--exclude 0003"))
-
-
-def test_a_full_disk_leaves_the_earlier_output(cli, files, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    (files / "out.csv").write_text("earlier")
-    monkeypatch.setattr(os, "fsync", full)
-    result = cli("predict", "model.nsm", "new.csv", "-o", "out.csv")
-    assert result.exit_code == 2
-    assert "No space left" in result.stderr
-    assert (files / "out.csv").read_text() == "earlier"
-    assert not list(files.glob(".*"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

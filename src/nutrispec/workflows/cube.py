@@ -52,7 +52,8 @@ class NutrientMap:
     def __repr__(self) -> str:
         lines, samples = self.verdict.shape
         accepted = (self.verdict == Verdict.ACCEPTED).mean()
-        return f"<NutrientMap of {listing(self.model.panel.names)}: {lines} x {samples} pixels, {accepted:.0%} accepted>"
+        targets = listing(self.model.panel.names)
+        return f"<NutrientMap of {targets}: {lines} x {samples} pixels, {accepted:.0%} accepted>"
 
     def _repr_html_(self) -> str:
         return notebook_html(repr(self)[1:-1], self.summary())
@@ -174,7 +175,8 @@ def _likelier_signal(model: Model, scene: _Scene) -> str:
         novelty[kind] = np.quantile(np.nan_to_num(scores, nan=1e300), 0.05, method="lower")
     kind = min(novelty, key=novelty.__getitem__)
     note(
-        f"The model was trained without {option('signal')}. Its scans look most like {kind}, so the cube is read as that."
+        f"The model was trained without {option('signal')}. Its scans look most like {kind}, "
+        f"so the cube is read as that."
     )
     return kind
 
@@ -210,7 +212,8 @@ class _Scene:
         self.white = np.ones((1, 1, 1))
         if white is None and self.signal == "counts" and inputs.signal != "counts":
             raise InputError(
-                f"{path} holds raw counts. Give {option('white')} and {option('dark')}, or state its kind with {option('signal')}."
+                f"{path} holds raw counts. Give {option('white')} and {option('dark')}, "
+                f"or state its kind with {option('signal')}."
             )
         if white is not None:
             self.signal = "transmittance" if "transmittance" in (signal, inputs.signal) else "reflectance"

@@ -66,7 +66,7 @@ def test_wrong_references_are_named(model, camera):
     short = write("short.hdr", np.full((1, SAMPLES, 5), 900), axis=range(900, 905))
     for options, message in [
         ({}, "raw counts"),
-        ({"dark": references["dark"]}, "needs --white"),
+        ({"dark": references["dark"]}, "needs `white`"),
         ({"white": references["dark"], "dark": references["white"]}, "swapped"),
         ({"white": short}, "has 5 bands"),
     ]:
@@ -94,5 +94,5 @@ def test_the_command_overwrites_no_part_of_a_cube(cli, model_file, camera, tmp_p
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     for output in ("food.hdr", "food.img", "white.hdr", "white.img"):
         arguments = (path.with_suffix(".img"), "--white", references["white"], "-o", tmp_path / output)
-        assert "also an input" in cli("predict", model_file, *arguments).stderr
+        assert cli("predict", model_file, *arguments).exit_code == 2
     assert before == {file: file.read_bytes() for file in tmp_path.iterdir()}

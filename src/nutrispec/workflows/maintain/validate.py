@@ -75,7 +75,7 @@ class Validation:
     def advice(self) -> str:
         """What to do about the verdict."""
         return {
-            RECALIBRATE: f"Do not rely on this model here. Train again with such samples, or try {command('transfer')}.",
+            RECALIBRATE: f"Do not rely on this model here. Train with such samples, or try {command('transfer')}.",
             BIAS: f"The errors share an offset. {command('transfer')} on these same samples removes it.",
             TOO_FEW: f"Nothing is known yet. Send more samples to the lab; {command('suggest')} picks them.",
             FINE: "These samples show no fault that matters.",
@@ -177,7 +177,7 @@ def _remarks(assessment: Assessment, samples: int) -> tuple[str, ...]:
     seen = assessment.novelty[:, 2] < _SAME_SCAN
     if seen.sum() >= max(_FEWEST_SAMPLES, 0.1 * len(seen)):
         remarks.append(
-            f"{seen.sum()} of these {len(seen)} rows trained the model. They are no test of it, and flatter the figures."
+            f"{seen.sum()} of these {len(seen)} rows trained the model. They flatter the figures, so leave them out."
         )
     return tuple(remarks)
 

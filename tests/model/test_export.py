@@ -125,20 +125,22 @@ def test_a_withheld_target_has_no_values(pls, tmp_path):
 def test_the_metadata_says_how_to_use_the_file(pls):
     model, facts = pls[0], metadata(pls[1])
     assert facts["axis"] == TEST.axis.tolist()
-    assert (facts["signal"], facts["x_unit"], facts["basis"]) == ("absorbance", "nm", model.panel.basis)
+    assert (facts["signal"], facts["x_unit"], facts["basis"]) == ("absorbance", "nm", "per 100 g as is")
     assert [target["name"] for target in facts["targets"]] == model.panel.names
     assert {int(code) for code in facts["verdicts"]} == set(Verdict)
     assert all(verdict["reason"] for verdict in facts["verdicts"].values() if verdict["name"] != "accepted")
 
 
 def test_a_graph_that_disagrees_is_not_written(pls, tmp_path, monkeypatch):
-    honest = exporting._outputs
+    honest = exporting.disclose
 
-    def miscompiled(model, assessment, readable, show_rejected):
-        outputs = honest(model, assessment, readable, show_rejected)
-        return outputs if isinstance(readable, np.ndarray) else outputs | {"value": outputs["value"] + 1}
+    def miscompiled(assessment, show_rejected):
+        outputs = honest(assessment, show_rejected)
+        return (
+            outputs if isinstance(assessment.value, np.ndarray) else outputs | {"value": outputs["value"] + 1}
+        )
 
-    monkeypatch.setattr(exporting, "_outputs", miscompiled)
+    monkeypatch.setattr(exporting, "disclose", miscompiled)
     with pytest.raises(nutrispec.InputError, match="Nothing was written"):
         export(pls[0], tmp_path / "model.onnx", show_rejected=True)
     assert not list(tmp_path.iterdir())

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partialmethod
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, cast
-from unittest.mock import patch
 
 import numpy as np
 
 from nutrispec.errors import InputError, require
 from nutrispec.method.contract import Estimate
-from nutrispec.model.model import Model
+from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.traced_bands import with_predicted_bands
 from nutrispec.numerics.linalg import Array
-from nutrispec.outputs import replacing
+from nutrispec.outputs import Kind, check_outputs, writing
+from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.reasons import reason
-from nutrispec.trust.verdict import Assessment, Verdict
+from nutrispec.trust.verdict import Verdict
 
 _OVERSHOOT = 0.25  # past 0 and 1, from a caller's bicubic resizing
 
@@ -34,39 +32,43 @@ class PixelPredictor(Protocol):
     def estimate_pixels(self, pixels: Array) -> Estimate: ...
 
 
-def export(model: Model, path: str | Path, *, show_rejected: bool = False) -> None:
+def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool = False) -> None:
     """Write a graph from spectra or pixels to values, intervals and verdicts, for ONNX Runtime alone.
 
-    Rejected rows and withheld targets are NaN unless `show_rejected`.
+    The graph's metadata says what to feed it and what its outputs mean. It needs the `export` extra.
+
+    Parameters
+    ----------
+    model : Model, str or Path
+        The model, or its file.
+    path : str or Path
+        The ONNX file to write. It replaces only an earlier export.
+    show_rejected : bool, default False
+        Give the values of rejected rows and withheld targets too. By default they are NaN.
+
+    Raises
+    ------
+    InputError
+        If the graph does not give the model's own answer. Nothing is written then.
     """
-    ndonnx, onnx = require("ndonnx", "export"), require("onnx", "export")
-    name, example = "spectra" if model.inputs.kind == "spectra" else "pixels", _example(model)
+    ndonnx = require("ndonnx", "export")
+    onnx = require("onnx", "export")
+    check_outputs({Path(path): Kind.EXPORT}, [model])
+    model = model if isinstance(model, Model) else load(model)
+    name = "spectra" if model.inputs.kind == "spectra" else "pixels"
+    example = _example(model)
     x = ndonnx.argument(shape=("rows", *example.shape[1:]), dtype=ndonnx.asarray(example).dtype)
-    with patch.object(ndonnx.Array, "__matmul__", partialmethod(_product, ndonnx.Array.__matmul__)):
-        graph = ndonnx.build({name: x}, _answer(model, x, example, show_rejected))
+    graph = ndonnx.build({name: x}, _answer(model, x, example, show_rejected))
     for output in graph.graph.output:
         output.type.tensor_type.shape.dim[0].dim_param = "rows"
-    graph.producer_name, graph.producer_version = "nutrispec", version("nutrispec")
+    graph.producer_name = "nutrispec"
+    graph.producer_version = version("nutrispec")
     onnx.helper.set_model_props(graph, _metadata(model, show_rejected))
-    with replacing(path) as draft:
+    with writing(path, Kind.EXPORT) as draft:
         draft.write_bytes(graph.SerializeToString())
         del graph  # an encoder takes hundreds of megabytes
-        _check(
-            draft, {name: example}, _answer(model, example, example, show_rejected), model.inputs.tolerance
-        )
-
-
-def _product(left: Array, guarded: Callable[[Array, Array], Array], right: Array) -> Array:
-    """A plain MatMul where that is safe.
-
-    ndonnx wraps each product in an If, for ONNX Runtime's faults with empty vectors and empty sums. That takes
-    most of the tracing time.
-    """
-    from spox.opset.ai.onnx import v21
-
-    if min(left.ndim, right.ndim) < 2 or 0 in (*left.shape, *right.shape) or left.dtype != right.dtype:
-        return guarded(left, right)
-    return left.__array_namespace__().asarray(v21.matmul(left.unwrap_spox(), right.unwrap_spox()))
+        expected = _answer(model, example, example, show_rejected)
+        _check(draft, {name: example}, expected, model.inputs.tolerance)
 
 
 def _example(model: Model) -> np.ndarray:
@@ -81,34 +83,21 @@ def _example(model: Model) -> np.ndarray:
 
 def _answer(model: Model, x: Array, example: np.ndarray, show_rejected: bool) -> dict[str, Array]:
     """The graph's outputs. An unreadable row is swapped for the example, since Max and Relu may drop a NaN."""
-    xp, inputs = x.__array_namespace__(), model.inputs
+    xp = x.__array_namespace__()
+    inputs = model.inputs
     usable = xp.isfinite(x) if isinstance(inputs, SpectralInput) else xp.abs(x - 0.5) < 0.5 + _OVERSHOOT
     readable = xp.all(usable, axis=tuple(range(1, x.ndim)))
     x = xp.where(readable[(..., *[None] * (x.ndim - 1))], x, xp.asarray(example))
     if isinstance(inputs, SpectralInput):
-        return _outputs(model, model.assess(x), readable, show_rejected)
-    predictor, pixels = cast(PixelPredictor, model.predictor), xp.clip(x, 0.0, 1.0)
-    if inputs.translator is not None and inputs.bands:
-        pixels = with_predicted_bands(pixels, inputs.translator, inputs.bands, predictor.size)
-    return _outputs(model, model.assess_estimate(predictor.estimate_pixels(pixels)), readable, show_rejected)
-
-
-def _outputs(model: Model, assessment: Assessment, readable: Array, show_rejected: bool) -> dict[str, Array]:
-    xp = readable.__array_namespace__()
+        assessment = model.assess(x)
+    else:
+        predictor = cast(PixelPredictor, model.predictor)
+        pixels = xp.clip(x, 0.0, 1.0)
+        if inputs.translator is not None and inputs.bands:
+            pixels = with_predicted_bands(pixels, inputs.translator, inputs.bands, predictor.size)
+        assessment = model.assess_estimate(predictor.estimate_pixels(pixels))
     verdict = xp.where(readable, assessment.verdict, int(Verdict.UNREADABLE))
-    accepted, outputs = verdict == int(Verdict.ACCEPTED), {}
-    shown = verdict != int(Verdict.UNREADABLE) if show_rejected else accepted
-    if model.panel.targets:
-        visible = shown[:, None] & xp.asarray(model.trust.useful | show_rejected)
-        for name in ("value", "low", "high"):
-            outputs[name] = xp.where(visible, getattr(assessment, name), np.nan)
-    if assessment.probabilities is not None:
-        outputs["label"] = xp.where(shown, xp.argmax(assessment.probabilities, axis=1), -1)
-        outputs["confidence"] = xp.where(shown, xp.max(assessment.probabilities, axis=1), np.nan)
-    for name in ("uncertainty", "energy_mismatch"):
-        if (score := getattr(assessment, name)) is not None:
-            outputs[name] = xp.where(readable & xp.isfinite(score), score, np.nan)
-    return outputs | {"verdict": verdict, "accepted": accepted}
+    return disclose(replace(assessment, verdict=verdict), show_rejected)
 
 
 def _metadata(model: Model, show_rejected: bool) -> dict[str, str]:

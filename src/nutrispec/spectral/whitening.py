@@ -29,8 +29,8 @@ _LARGEST_SCORE = 1e6  # keeps a wild scan finite in float32
 class Whitening(Part, name="whitening"):
     centre: np.ndarray  # (2 * bands,), the mean of `with_snv`
     projection: np.ndarray  # (2 * bands, components)
-    total_variance: float = TOTAL_VARIANCE
-    largest_score: float = _LARGEST_SCORE
+    total_variance: float
+    largest_score: float
 
     def scores(self, x: Array) -> Array:
         xp = x.__array_namespace__()
@@ -67,7 +67,8 @@ def fit_whitening(x: np.ndarray, z: np.ndarray, axis: np.ndarray | None) -> tupl
         lifted = 1 / np.hypot(sizes, _FLOOR_FACTOR * _likeliest_floor(sizes, features @ axes / sizes, z))
         loadings[:, : len(sizes)] = axes
         gains[: len(sizes)] = lifted * np.sqrt(TOTAL_VARIANCE * len(z)) / np.linalg.norm(lifted * sizes)
-    return Whitening(centre, filters @ loadings * gains), loadings.T.reshape(count, len(_VIEWS), -1)
+    whitening = Whitening(centre, filters @ loadings * gains, TOTAL_VARIANCE, _LARGEST_SCORE)
+    return whitening, loadings.T.reshape(count, len(_VIEWS), -1)
 
 
 def z_scores(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

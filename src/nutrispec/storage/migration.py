@@ -42,11 +42,28 @@ def _novelty(node: Node) -> None:
     node.fields["contrast_weight"] = 4.0
 
 
+def _whitening(node: Node) -> None:
+    node.fields |= {"total_variance": 10.0, "largest_score": 1e6}
+
+
+def _fold_doubt_unit(model: Node) -> None:
+    """A spectral network gave its doubt as a multiple of a threshold, which is now part of the trust's limit."""
+    predictor = model.fields["predictor"]
+    while predictor.name == "transferred":
+        predictor = predictor.fields["old"]
+    unit = predictor.fields.pop("doubt_unit", 1.0)
+    trust = model.fields["trust"].fields
+    if trust["doubt_limit"] is not None:
+        trust["doubt_limit"] *= unit
+
+
 # Each step changes one kind of node in place, after the nodes inside it.
 _STEPS: dict[str, Callable[[Node], None]] = {
     "difficulty": _difficulty,
     "kernel-blend": _kernel_blend,
+    "model": _fold_doubt_unit,
     "novelty": _novelty,
     "panel": _panel,
     "pls": _pls,
+    "whitening": _whitening,
 }

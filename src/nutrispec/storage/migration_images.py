@@ -1,7 +1,23 @@
-"""The steps from format 1 to format 2 for image models and translators."""
+"""The steps from format 1 to format 2 for image models and translators.
+
+The numbers are the values that format 1 left in the source, so they never change.
+"""
 
 from collections.abc import Callable
 
 from nutrispec.storage.tree import Node
 
-IMAGE_STEPS: dict[str, Callable[[Node], None]] = {}
+
+def _translator(node: Node) -> None:
+    node.fields["detail"] = Node("guided-filter", {"window": 5, "ridge": 1e-4})
+
+
+def _viewer(node: Node) -> None:
+    settings = {"grid": 32, "dark": 0.01, "middle_sharpness": 6.0, "bright_power": 4}
+    node.fields["statistics"] = Node("channel-statistics", settings)
+
+
+IMAGE_STEPS: dict[str, Callable[[Node], None]] = {
+    "image-viewer": _viewer,
+    "translator": _translator,
+}

@@ -104,7 +104,7 @@ def test_faulty_scans_are_rejected_whatever_u_says(models, foods):
 
 def test_reconstruction_error_notices_a_spike(models, foods):
     spiked = foods.values + 0.2 * (np.arange(len(foods.axis)) == 20)
-    assert (models["multimodal"].predictor.estimate(spiked).doubt > 1).mean() > 0.9
+    assert (models["multimodal"].assess(spiked).doubt > 1).mean() > 0.9
 
 
 def test_the_loss_alone_sets_the_proposed_network_apart(models, foods):

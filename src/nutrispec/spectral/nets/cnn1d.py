@@ -28,16 +28,16 @@ class Settings(NetworkSettings):
 class Convolutional(torch.nn.Module):
     """The windows overlap by half, so the convolution is one batched product over pairs of patches."""
 
-    def __init__(self, plan: Blueprint, filters: int) -> None:
+    def __init__(self, blueprint: Blueprint, filters: int) -> None:
         super().__init__()
-        members, components, views, bands = plan.loadings.shape
+        members, components, views, bands = blueprint.loadings.shape
         stride = math.ceil(bands / _PATCHES)
         self.patches = max(math.ceil(bands / stride), 2)
-        padded = np.pad(plan.loadings, [(0, 0)] * 3 + [(0, self.patches * stride - bands)])
+        padded = np.pad(blueprint.loadings, [(0, 0)] * 3 + [(0, self.patches * stride - bands)])
         by_band = _GAIN * padded.swapaxes(2, 3).reshape(members, components, -1)
         self.register_buffer("loadings", torch.tensor(by_band, dtype=torch.float32))
-        self.convolution = Dense(plan, 2 * stride * views, filters)
-        self.head = perceptron(plan, (self.patches - 1) * filters)
+        self.convolution = Dense(blueprint, 2 * stride * views, filters)
+        self.head = perceptron(blueprint, (self.patches - 1) * filters)
 
     def forward(self, scores: Any) -> Any:
         spectra = torch.bmm(scores, self.loadings)  # whitened, with the views as channels
@@ -48,4 +48,4 @@ class Convolutional(torch.nn.Module):
 
 
 def fit(task: Task, settings: Settings) -> Fit:
-    return fit_network(task, settings, lambda plan: Convolutional(plan, settings.filters))
+    return fit_network(task, settings, lambda blueprint: Convolutional(blueprint, settings.filters))

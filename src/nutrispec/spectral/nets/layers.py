@@ -41,22 +41,23 @@ class Blueprint:
 
 
 class Dense(torch.nn.Module):
-    def __init__(self, plan: Blueprint, inputs: int, outputs: int) -> None:
+    def __init__(self, blueprint: Blueprint, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.weight, self.bias = plan.weights(inputs, inputs, outputs), plan.weights(inputs, 1, outputs)
+        self.weight = blueprint.weights(inputs, inputs, outputs)
+        self.bias = blueprint.weights(inputs, 1, outputs)
 
     def forward(self, x: Any) -> Any:
         return torch.bmm(x, self.weight) + self.bias
 
 
-def relu_layers(plan: Blueprint, sizes: Sequence[int]) -> list[Any]:
-    return [layer for pair in pairwise(sizes) for layer in (Dense(plan, *pair), torch.nn.ReLU())]
+def relu_layers(blueprint: Blueprint, sizes: Sequence[int]) -> list[Any]:
+    return [layer for pair in pairwise(sizes) for layer in (Dense(blueprint, *pair), torch.nn.ReLU())]
 
 
-def perceptron(plan: Blueprint, inputs: int | None = None) -> Any:
+def perceptron(blueprint: Blueprint, inputs: int | None = None) -> Any:
     """ReLU layers, then an independent linear output for each target."""
-    trunk = relu_layers(plan, (inputs or plan.components, *plan.hidden))
-    return torch.nn.Sequential(*trunk, Dense(plan, plan.hidden[-1], plan.targets))
+    trunk = relu_layers(blueprint, (inputs or blueprint.components, *blueprint.hidden))
+    return torch.nn.Sequential(*trunk, Dense(blueprint, blueprint.hidden[-1], blueprint.targets))
 
 
 class Committee(torch.nn.Module):
@@ -64,7 +65,8 @@ class Committee(torch.nn.Module):
 
     def __init__(self, network: Any, members: int) -> None:
         super().__init__()
-        self.network, self.members = copy.deepcopy(network), members
+        self.network = copy.deepcopy(network)
+        self.members = members
         for tensor in (*self.network.parameters(), *self.network.buffers()):
             tensor.data = tensor.data[-members:].clone()
 

@@ -3,13 +3,12 @@
 It rejects scans that it reconstructs badly. This is the NIR paper's comparator MM.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import squared_error
 from nutrispec.spectral.nets.layers import Blueprint, Dense, relu_layers, torch
-from nutrispec.spectral.nets.rejection import rejecting
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.nets.training import fit_network
 from nutrispec.spectral.whitening import TOTAL_VARIANCE
@@ -27,11 +26,11 @@ class Settings(RejectingSettings):
 class TwoHeads(torch.nn.Module):
     """Gives the targets and, last, the reconstruction error as a share of the training variance."""
 
-    def __init__(self, plan: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.trunk = torch.nn.Sequential(*relu_layers(plan, (plan.components, *plan.hidden)))
-        self.nutrients = Dense(plan, plan.hidden[-1], plan.targets)
-        self.reconstruction = Dense(plan, plan.hidden[-1], plan.components)
+        self.trunk = torch.nn.Sequential(*relu_layers(blueprint, (blueprint.components, *blueprint.hidden)))
+        self.nutrients = Dense(blueprint, blueprint.hidden[-1], blueprint.targets)
+        self.reconstruction = Dense(blueprint, blueprint.hidden[-1], blueprint.components)
 
     def forward(self, scores: Any) -> Any:
         shared = self.trunk(scores)
@@ -43,7 +42,5 @@ def fit(task: Task, settings: Settings) -> Fit:
     def loss(outputs: Any, targets: Any) -> Any:
         return squared_error(outputs[..., :-1], targets) + settings.reconstruction_weight * outputs[..., -1]
 
-    fitted = fit_network(task, settings, TwoHeads, loss)
-    return rejecting(
-        fitted, task, settings, "a reconstruction error", "the network cannot reconstruct the scan"
-    )
+    doubt = settings.doubt("a reconstruction error", "the network cannot reconstruct the scan")
+    return replace(fit_network(task, settings, TwoHeads, loss), doubt=doubt)

@@ -24,7 +24,10 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Readout(Part, name="network-readout"):
-    """Turns the members' outputs into one estimate."""
+    """Turns the members' outputs into one estimate.
+
+    Their disagreement warns of a large error, as in deep ensembles (Lakshminarayanan, Pritzel and Blundell, 2017).
+    """
 
     mean: np.ndarray
     deviation: np.ndarray
@@ -53,10 +56,8 @@ class Network(Part, name="spectral-network"):
     graph: Graph  # scores in, each member's outputs out
     readout: Readout
     error_scale: ErrorScale
-    doubt_unit: float = 1.0  # the threshold: doubt is given as a multiple of it
 
     def estimate(self, x: Array) -> Estimate:
         scores = self.whitening.scores(x)
         reading = self.readout.read(self.whitening.distance(scores), self.graph(scores))
-        doubt = None if reading.doubt is None else reading.doubt / self.doubt_unit
-        return Estimate(reading.value, self.error_scale.spread(reading.signs), doubt=doubt)
+        return Estimate(reading.value, self.error_scale.spread(reading.signs), doubt=reading.doubt)

@@ -4,8 +4,14 @@ import math
 from dataclasses import dataclass
 
 from nutrispec.errors import InputError
+from nutrispec.method.contract import Doubt
+from nutrispec.wording import option
 
+_MOST_LAYERS = 16  # with `_MOST_UNITS`, far past what helps; they stop a slip from filling the memory
 _MOST_UNITS = 4096
+_USUAL_ACCEPTANCE = (
+    0.95  # the paper gives no share for a network without a threshold; this is the customary one
+)
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,11 @@ class NetworkSettings:
     device: str = "cpu"  # networks this small gain nothing from a GPU
 
     def __post_init__(self) -> None:
-        if not (1 <= len(self.hidden) <= 16 and all(1 <= units <= _MOST_UNITS for units in self.hidden)):
+        sized = all(1 <= units <= _MOST_UNITS for units in self.hidden)
+        if not (sized and 1 <= len(self.hidden) <= _MOST_LAYERS):
             raise InputError(
-                f"The option hidden is {self.hidden}. Give 1 to 16 layers of 1 to {_MOST_UNITS} units, "
-                "as in --option hidden=128,64."
+                f"The option hidden is {self.hidden}. Give 1 to {_MOST_LAYERS} layers of 1 to {_MOST_UNITS} units, "
+                f"as in {option('options', {'hidden': '128,64'})}."
             )
         self.check("members", 1, 64)
         self.check("epochs", 1, 1_000_000)
@@ -48,3 +55,13 @@ class RejectingSettings(NetworkSettings):
         self.check("acceptance", 0.01, 1)
         if self.threshold is not None and self.acceptance is not None:
             raise InputError("The options threshold and acceptance both set where to reject. Give only one.")
+
+    def doubt(self, name: str, reason: str, sweep: bool = False) -> Doubt:
+        """These options as `trust` takes them. With `sweep`, the paper's sweep stands in where neither is set."""
+        return Doubt(
+            f"{reason}; repeat it, or measure the food another way",
+            name,
+            self.threshold,
+            self.acceptance or _USUAL_ACCEPTANCE,
+            sweep=sweep and self.threshold is None and self.acceptance is None,
+        )

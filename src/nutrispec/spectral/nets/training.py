@@ -22,10 +22,18 @@ from nutrispec.spectral.nets.layers import Blueprint, Committee, torch
 from nutrispec.spectral.nets.predictor import Network, Readout
 from nutrispec.spectral.nets.settings import NetworkSettings
 from nutrispec.spectral.whitening import fit_whitening, z_scores
+from nutrispec.wording import option
 
 Loss = Callable[[Any, Any], Any]  # outputs and z-scored targets to each row's loss, (members, rows)
 
-_WARM_UP_STEPS = 20
+_WARM_UP_STEPS = 20  # Adam's first steps are large, since it has no variances yet
+_EPOCHS = 20  # by default, within the next two limits
+_LEAST_STEPS = 300  # a small table needs this many whatever its epochs
+_MOST_STEPS = 6000  # bounds the time on a large one
+_FULL_DECAY_ROWS = 1000  # past this many rows the weight decay fades, as a prior does against data
+_ADAM_BETAS = (0.9, 0.99)  # a shorter memory than PyTorch's default, to suit a few hundred steps
+_BATCHES_DRAWN = 50  # at least this many at once, since each draw has a cost of its own
+_BLOCK_ROWS = 1024  # bounds the memory of all members' outputs
 _DIVERGED = 2.0  # mean squared z-score of the training error; predicting the mean gives 1
 
 
@@ -44,10 +52,10 @@ def fit_network(
         whitenings, loadings = zip(*(fit_whitening(task.x[r], z[r], task.axis) for r in seen), strict=True)
         scores = np.stack([whitening.scores(task.x).astype(np.float32) for whitening in whitenings])
         generator = torch.Generator().manual_seed(task.seed)
-        plan = Blueprint(
+        blueprint = Blueprint(
             np.repeat(loadings, settings.members, axis=0), settings.hidden, z.shape[1], generator
         )
-        network = architecture(plan)
+        network = architecture(blueprint)
         steps = _train(network, loss, scores, z, seen, settings, np.random.default_rng(task.seed))
         outputs = _outputs(network.cpu(), scores, settings.members)
     _refuse_divergence(outputs, z, settings)
@@ -78,7 +86,7 @@ def _train(
     settings: NetworkSettings,
     random: np.random.Generator,
 ) -> int:
-    """AdamW, in which each member draws its own batches from its own rows.
+    """AdamW (Loshchilov and Hutter, 2019), in which each member draws its own batches from its own rows.
 
     The rate decays quadratically: after a linear decay, the jitter of the last steps is most of U.
     """
@@ -88,15 +96,16 @@ def _train(
     owners = np.repeat(np.arange(len(seen)), settings.members)
     offsets = torch.as_tensor(owners[:, None] * len(z), device=device)
     per_epoch = math.ceil(len(z) / settings.batch_size)
-    steps = settings.epochs * per_epoch if settings.epochs else min(max(20 * per_epoch, 300), 6000)
+    usual_steps = min(max(_EPOCHS * per_epoch, _LEAST_STEPS), _MOST_STEPS)
+    steps = settings.epochs * per_epoch if settings.epochs else usual_steps
     named = dict(network.named_parameters())
-    decay = settings.weight_decay * min(1, 1000 / len(z))
+    decay = settings.weight_decay * min(1, _FULL_DECAY_ROWS / len(z))
     optimiser = torch.optim.AdamW(
         [
             {"params": [named[name] for name in named if name.endswith("weight")], "weight_decay": decay},
             {"params": [named[name] for name in named if name.endswith("bias")], "weight_decay": 0},
         ],
-        betas=(0.9, 0.99),
+        betas=_ADAM_BETAS,
         fused=True,
     )
     batches = _batches([np.flatnonzero(seen[owner]) for owner in owners], settings.batch_size, random)
@@ -114,7 +123,7 @@ def _train(
 
 def _batches(pools: list[np.ndarray], size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
     """(members, size) row numbers without end. Each member goes through its pool in shuffled passes."""
-    count = max(math.ceil(max(map(len, pools)) / size), 50)
+    count = max(math.ceil(max(map(len, pools)) / size), _BATCHES_DRAWN)
     while True:
         passes = [np.tile(pool, (math.ceil(count * size / len(pool)), 1)) for pool in pools]
         drawn = np.stack([random.permuted(rows, axis=1).ravel()[: count * size] for rows in passes])
@@ -124,7 +133,7 @@ def _batches(pools: list[np.ndarray], size: int, random: np.random.Generator) ->
 def _outputs(network: Any, scores: np.ndarray, members: int) -> np.ndarray:
     """Every member on every row: (folds + 1, members, rows, outputs)."""
     with torch.no_grad():
-        chunks = torch.as_tensor(scores).split(1024, dim=1)
+        chunks = torch.as_tensor(scores).split(_BLOCK_ROWS, dim=1)
         outputs = torch.cat([network.eval()(chunk.repeat_interleave(members, dim=0)) for chunk in chunks], 1)
     return np.asarray(outputs.unflatten(0, (len(scores), members)))
 
@@ -134,7 +143,8 @@ def _refuse_divergence(outputs: np.ndarray, z: np.ndarray, settings: NetworkSett
     if not np.isfinite(outputs).all() or np.nanmean(errors**2, axis=(1, 2)).max() > _DIVERGED:
         raise InputError(
             "Training diverged: the network fits its own training rows worse than their mean does. "
-            f"Lower --option learning_rate (now {settings.learning_rate:g}), or return to the default options."
+            f"Lower the rate, as in {option('options', {'learning_rate': settings.learning_rate / 10})}, or return "
+            "to the default options."
         )
 
 

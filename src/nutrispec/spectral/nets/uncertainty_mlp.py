@@ -1,16 +1,14 @@
 """`uncertainty-mlp`: the network of "Accurate and Reliable Food Nutrition Estimation Based on
 Uncertainty-Driven Deep Learning Model". It trains with Eq. 4, and rejects on the uncertainty U of Eq. 3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import uncertainty_loss
-from nutrispec.numerics.threshold_sweep import threshold_sweep
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.spectral.nets.layers import perceptron
-from nutrispec.spectral.nets.rejection import rejecting
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.nets.training import fit_network
 from nutrispec.spectral.whitening import z_scores
@@ -44,19 +42,8 @@ def fit(task: Task, settings: Settings) -> Fit:
             reduce=False,
         )
 
-    fitted = fit_network(task, settings, perceptron, loss, rule)
-    threshold, why = None, ""
-    if settings.threshold is None and settings.acceptance is None:
-        values = fitted.held_out.value
-        threshold = threshold_sweep(
-            rule.mismatch(values), rule.stated(values) - rule.implied(values)
-        ).crossing()
-        why = (
-            "The p-value sweep has no crossing of 0.05, so the 95th percentile of U is used."
-            if threshold is None
-            else f"The last threshold of the sweep with a p-value of 0.05 or more is {threshold:.3g}."
-        )
-    return rejecting(fitted, task, settings, "U", "its uncertainty U is over the threshold", threshold, why)
+    doubt = settings.doubt("U", "its uncertainty U is over the threshold", sweep=True)
+    return replace(fit_network(task, settings, perceptron, loss, rule), doubt=doubt)
 
 
 def _energy_rule(task: Task) -> EnergyRule:

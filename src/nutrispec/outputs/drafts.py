@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-_waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("drafts", default=None)
+_Drafts = list[tuple[Path, Path]]  # each finished draft, and the file that it will become
+_waiting: ContextVar[_Drafts | None] = ContextVar("drafts", default=None)
 
 
 def cache_folder() -> Path:
@@ -17,46 +18,64 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def together() -> Iterator[None]:
-    """The files written in this block take their places once all are on the disk, or else none does."""
-    if _waiting.get() is not None:
-        yield
+def together() -> Iterator[_Drafts]:
+    """The outputs written in this block take their places once all are on the disk, or else none does."""
+    if (outer := _waiting.get()) is not None:
+        yield outer
         return
-    drafts: list[tuple[Path, Path]] = []
-    token = _waiting.set(drafts)
+    with _drafts() as drafts:
+        token = _waiting.set(drafts)
+        try:
+            yield drafts
+        finally:
+            _waiting.reset(token)
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Give a temporary path, with the same suffix, that takes the place of `path` as soon as the block succeeds.
+
+    It replaces whatever is there, so it is for the cache. Files that users name go through `writing`.
+    """
+    with _drafts() as drafts, _drafting(Path(path), drafts) as draft:
+        yield draft
+
+
+@contextmanager
+def replacing_in_step(path: Path) -> Iterator[Path]:
+    """`replacing`, but within `together` the file waits for the others."""
+    with together() as drafts, _drafting(path, drafts) as draft:
+        yield draft
+
+
+@contextmanager
+def _drafts() -> Iterator[_Drafts]:
+    drafts: _Drafts = []
     try:
-        yield
+        yield drafts
         for draft, path in drafts:
             draft.replace(path)
     finally:
-        _waiting.reset(token)
         for draft, _ in drafts:
             draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
-    """Give a temporary path, with the same suffix, that takes the place of `path` on success.
-
-    It replaces whatever is there, so it is for the cache. Files that users name go through `writing`.
-    """
+def _drafting(path: Path, drafts: _Drafts) -> Iterator[Path]:
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
     draft = real.with_name(f".{uuid.uuid4().hex[:12]}.part{real.suffix}")
-    with together():
-        drafts = _waiting.get()
-        assert drafts is not None
-        try:
-            _create_like(draft, real)
-            yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-        except BaseException as error:
-            draft.unlink(missing_ok=True)
-            if isinstance(error, OSError) and error.errno and str(error.filename or draft) == str(draft):
-                error.filename = str(path)  # users know no draft
-            raise
-        drafts.append((draft, real))
+    try:
+        _create_like(draft, real)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+    except BaseException as error:
+        draft.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno and str(error.filename or draft) == str(draft):
+            error.filename = str(path)  # users know no draft
+        raise
+    drafts.append((draft, real))
 
 
 def _create_like(draft: Path, earlier: Path) -> None:

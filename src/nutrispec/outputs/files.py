@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from nutrispec.errors import InputError
-from nutrispec.outputs.drafts import replacing
+from nutrispec.outputs.drafts import replacing, replacing_in_step
 from nutrispec.outputs.kinds import Kind, kind_of
 from nutrispec.outputs.streams import is_stream, open_stream
 
@@ -55,7 +55,7 @@ def writing(path: str | Path, kind: str) -> Iterator[Path]:
         return
     check_outputs({path: kind})
     real = Path(os.path.realpath(path))
-    with replacing(path) as draft:
+    with replacing_in_step(path) as draft:
         yield draft
         if not (kind == Kind.EXAMPLE and real.is_file() and filecmp.cmp(draft, real, shallow=False)):
             _check_kind(path, real, kind)  # again, since the work may have taken hours

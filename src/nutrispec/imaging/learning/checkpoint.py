@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import pickle
 import time
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -17,7 +17,7 @@ import torch
 from nutrispec.outputs import cache_folder, replacing
 from nutrispec.progress import note
 
-INTERVAL_SECONDS = 30.0
+INTERVAL_SECONDS = 30.0  # little work to lose, and long beside the time that a write takes
 
 
 class Checkpoint:
@@ -29,9 +29,9 @@ class Checkpoint:
         self._due = time.monotonic() + INTERVAL_SECONDS
         if path.is_file():
             try:
-                self.states = torch.load(path, map_location="cpu", weights_only=True)
+                self.states = _read(path)
                 note(f"Resuming an interrupted training from {path}.")
-            except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+            except Exception:  # damage can make the unpickler raise anything
                 note(f"The checkpoint {path} cannot be read, so training starts afresh.")
 
     def keep(self, name: str, state: dict[str, Any]) -> None:
@@ -45,6 +45,14 @@ class Checkpoint:
         except (OSError, RuntimeError) as error:
             note(f"Training goes on without checkpoints: {self.path} cannot be written ({error}).")
             self._due = float("inf")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """PyTorch stores checksums but does not check them, so a changed byte would pass for a weight."""
+    with zipfile.ZipFile(path) as archive:
+        if (member := archive.testzip()) is not None:
+            raise zipfile.BadZipFile(member)
+    return dict(torch.load(path, map_location="cpu", weights_only=True))
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def test_grids_and_signal_kinds_are_merged(scan, notes):
 
 
 def test_files_that_do_not_belong_together_are_refused(scan):
-    with pytest.raises(InputError, match="State their kind with --signal"):
+    with pytest.raises(InputError, match="State their kind with `signal`"):
         read_spectra([scan("a.csv", header="nm,Absorbance"), scan("b.csv", y=10 ** -curve(X))])
     with pytest.raises(InputError, match=r"far.csv has 50 bands over 1900"):
         read_spectra([scan("a.csv"), scan("far.csv", X + 1000)])

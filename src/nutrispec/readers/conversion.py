@@ -15,6 +15,7 @@ from nutrispec.readers.scans import Scans, stack_columns
 from nutrispec.readers.units import RATIOS, plain_unit, signal_option, to_nanometres, unit_option
 from nutrispec.samples.base import per_row
 from nutrispec.samples.spectra import Spectra
+from nutrispec.wording import option
 
 
 @dataclass
@@ -38,23 +39,29 @@ class Converter:
     def unit_of(self, scans: Scans) -> str:
         """The file's own unit, else the user's, else the only one that fits; "" if there is none."""
         if scans.x_unit and self.x_unit not in ("", scans.x_unit):
-            self._tell(scans, f"the file states {scans.x_unit}, so --x-unit {self.x_unit} is not applied.")
+            self._tell(
+                scans, f"the file states {scans.x_unit}, so {option('x_unit', self.x_unit)} is not applied."
+            )
         if stated := scans.x_unit or self.x_unit:
             return stated
         unit = plain_unit(scans.x)
         if unit not in ("", "nm"):
             self._tell(
-                scans, f"the axis has no unit, and its range fits only {unit}. --x-unit states another."
+                scans,
+                f"the axis has no unit, and its range fits only {unit}; {option('x_unit')} states another.",
             )
         return unit
 
     def signal_of(self, scans: Scans) -> str:
         """What the numbers are, with "%" for percent. The user's word fills in where the file has none."""
-        own, asked = scans.signal.rstrip("%"), self.signal.rstrip("%")
+        own = scans.signal.rstrip("%")
+        asked = self.signal.rstrip("%")
         signal = scans.signal
         if asked not in ("unknown", own) and not _convertible(own, asked):
             if own != "unknown":
-                self._tell(scans, f"the file states {own}, but is taken as {asked}, as --signal says.")
+                self._tell(
+                    scans, f"the file states {own}, but is taken as {asked}, as {option('signal')} says."
+                )
             signal = self.signal
         elif self.signal == f"{own}%":
             signal = self.signal
@@ -98,7 +105,7 @@ class Converter:
 def ambiguous_axis(scans: Scans) -> str:
     return (
         f"{scans.source}: the axis runs from {scans.x[0]:g} to {scans.x[-1]:g} and has no unit. "
-        "State it with --x-unit nm, um or cm-1."
+        f"State it with {option('x_unit')}: nm, um or cm-1."
     )
 
 
@@ -133,7 +140,8 @@ def _common_axis(blocks: Sequence[Spectra]) -> np.ndarray:
     usual = grids[max(rows, key=rows.__getitem__)]
     coarsest = max(grids.values(), key=_step)
     model = coarsest if _step(coarsest) > 1.5 * _step(usual) else usual
-    starts, ends = max(grids.values(), key=lambda b: b.axis[0]), min(grids.values(), key=lambda b: b.axis[-1])
+    starts = max(grids.values(), key=lambda block: block.axis[0])
+    ends = min(grids.values(), key=lambda block: block.axis[-1])
     slack = 0.02 * np.diff(model.axis).min(initial=_step(model))
     axis = model.axis[(model.axis >= starts.axis[0] - slack) & (model.axis <= ends.axis[-1] + slack)]
     for odd in (starts, ends, coarsest):
@@ -143,7 +151,7 @@ def _common_axis(blocks: Sequence[Spectra]) -> np.ndarray:
             one, other = (odd, usual) if len(axis) >= 3 else (starts, ends if ends is not starts else model)
             raise InputError(
                 f"{one.source} has {_span(one.axis)}, but {other.source} has {_span(other.axis)}. "
-                "Leave one out, or check that it is whole and that --x-unit is right."
+                f"Leave one out, or check that it is whole and that {option('x_unit')} is right."
             )
     note(
         f"The files have {len(grids)} different grids. All are resampled to {_span(axis)}, from {model.source}."
@@ -173,11 +181,12 @@ def _of_one_kind(blocks: list[Spectra]) -> list[Spectra]:
         if not _alike(block, known):
             raise InputError(
                 f"{block.source} does not say what its values are, and they do not look like the {signal} "
-                f"in {known.source}. State their kind with --signal."
+                f"in {known.source}. State their kind with {option('signal')}."
             )
     if unstated:
         note(
-            f"{unstated[0].source} states no signal kind; taken as {signal}, like the others. --signal states it."
+            f"{unstated[0].source} states no signal kind; taken as {signal}, like the others; "
+            f"{option('signal')} states it."
         )
     return [replace(block, signal=signal) for block in blocks]
 

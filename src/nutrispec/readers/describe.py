@@ -34,7 +34,8 @@ def describe(path: str | Path, options: ReadOptions = NO_OPTIONS) -> dict[str, A
     problems: list[str] = []
     for scans in named(read_file(path, options, streaming=True), path.stem, False):
         if not grids:
-            unit, kind = converter.unit_of(scans), converter.signal_of(scans)
+            unit = converter.unit_of(scans)
+            kind = converter.signal_of(scans)
             if unit:
                 converter.axis_of(scans)
             else:

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nutrispec import limits
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, listing
+from nutrispec.progress import note
 
 Columns = dict[str, list[str]]
+
+_SCAN = r"(?: (?:scan|spectrum|frame|measurement))"
+_CALIBRATION_SCAN = re.compile(
+    rf"(?:(?:white|dark|black) ?(?:ref|reference)|spectralon)(?: .*)?|.* (?:white|dark) ?ref(?:erence)?"
+    rf"|(?:white|dark|reference){_SCAN}|background{_SCAN}?|dark ?current|white (?:standard|tile|panel)"
+)
+_BRIGHT_NAMES = {"white", "reference", "ref"}
 
 
 class NotSpectra(InputError):
@@ -87,8 +97,57 @@ def stack_columns(tables: Sequence[tuple[Columns, int]]) -> Columns:
     return stacked
 
 
+def _name_words(name: str) -> str:
+    """`Suite: Dark_Spectrum 2` is `dark spectrum`."""
+    return " ".join(re.findall(r"[^\W\d_]+", name.casefold().rpartition(": ")[2]))
+
+
+def is_calibration_scan(name: str) -> bool:
+    """Whether a name can only be that of a white reference, a dark scan or a background."""
+    return bool(_CALIBRATION_SCAN.fullmatch(_name_words(name)))
+
+
+def calibration_scans(names: Sequence[str]) -> list[bool]:
+    """Which of these scans are no samples. One bare `dark` with one `white` or `reference` are none, too."""
+    plain = [name.strip().casefold() for name in names]
+    bare = [name for name in plain if name == "dark" or name in _BRIGHT_NAMES]
+    are_chocolates = "milk" in plain and "white" in bare
+    pair = set(bare) if len(bare) == 2 and bare.count("dark") == 1 and not are_chocolates else set()
+    return [name in pair or is_calibration_scan(name) for name in plain]
+
+
+def without_calibration_scans(scans: Scans) -> Scans | None:
+    """The rows that are samples, by their ids; None if there are none."""
+    marked = calibration_scans(scans.ids or [])
+    if not scans.ids or not any(marked):
+        return scans
+    names = listing(compress(scans.ids, marked), 4)
+    note(f"{scans.source}: skipped {names} as white references or dark scans.")
+    kept = [not is_marked for is_marked in marked]
+    if not any(kept):
+        return None
+    return replace(
+        scans,
+        y=scans.y[kept],
+        ids=list(compress(scans.ids, kept)),
+        table={name: list(compress(cells, kept)) for name, cells in scans.table.items()},
+        places=list(compress(scans.places, kept)),
+        problems=list(compress(scans.problems, kept)),
+    )
+
+
+def quoted(text: object) -> str:
+    """Words from a file or a decoder, fit for a message: one short line, and nothing that is binary."""
+    line = " ".join(str(text).split())
+    return (
+        line[:160]
+        if line.isprintable() and "\\x" not in line and "\ufffd" not in line
+        else "unreadable bytes"
+    )
+
+
 def damaged(source: object, found: str) -> InputError:
-    return InputError(f"{source} is damaged or cut short: {found}. Copy or export it again.")
+    return InputError(f"{source} is damaged or cut short: {quoted(found)}. Copy or export it again.")
 
 
 def empty(source: object) -> InputError:
@@ -122,7 +181,7 @@ def decoding(source: object, form: str) -> Iterator[None]:
     except BaseException as error:  # a panic in a Rust library is not an Exception
         if isinstance(error, struct.error):
             raise damaged(source, f"it ends too early for {form}") from error
-        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        detail = quoted(error)[:120] or type(error).__name__
         raise damaged(source, f"it cannot be read as {form} ({detail})") from error
 
 

@@ -17,7 +17,8 @@ from nutrispec import limits
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
 from nutrispec.readers.conversion import Converter, merge
-from nutrispec.readers.formats import folder_files, read_file, with_part
+from nutrispec.readers.folders import sample_files
+from nutrispec.readers.formats import read_file, with_part
 from nutrispec.readers.memory import remembering
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra, Scans, stack
@@ -89,7 +90,7 @@ def _files(sources: Sources, without: object = None) -> list[_File]:
     found: list[tuple[Path, bool]] = []
     for path in paths:
         if path.is_dir():
-            found += [(file, True) for file in folder_files(path)]
+            found += [(file, True) for file in sample_files(path)]
         elif with_part(path)[0].exists():
             found.append((path, False))
         else:

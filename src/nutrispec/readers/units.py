@@ -24,6 +24,14 @@ _SIGNALS = {
     "transmittance": r"transmit+[ae]nc\w*|transmission|%\s*t|t\s*\(?%",
     "counts": r"counts?|intensity",
 }
+_LETTERS = {
+    "A": "absorbance",
+    "T": "transmittance",
+    "R": "reflectance",
+    "KM": "kubelka-munk",
+    "K-M": "kubelka-munk",
+    "EGY": "counts",  # PerkinElmer's energy, a single beam
+}
 _UNIT_STATEMENT = re.compile(
     r"^[# ]*(?:x[ _-]?(?:units?|axis)|axis) *[:=,;\t](.*)", re.IGNORECASE | re.MULTILINE
 )
@@ -54,6 +62,13 @@ def signal_in(text: str) -> str:
     """The signal kind that a heading names, with "%" for percent, or "unknown"."""
     signal = _named(text, _SIGNALS) or "unknown"
     return f"{signal}%" if signal in RATIOS and re.search("%|percent|pct", text, re.IGNORECASE) else signal
+
+
+def ordinate_signal(label: str) -> str:
+    """As `signal_in`, for a field that can only name the signal, where one letter is enough."""
+    letters = label.replace("%", "").strip().upper()
+    signal = _LETTERS.get(letters) or signal_in(label).rstrip("%")
+    return signal_in(f"{signal} {label}") if signal in RATIOS else signal
 
 
 def stated(titles: str, corner: str = "") -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
 from nutrispec.readers.describe import describe
-from nutrispec.readers.formats import folder_files
+from nutrispec.readers.folders import folder_files
 from nutrispec.readers.images import files as images
 from nutrispec.readers.images.manifest import holds_images, read_captures
 from nutrispec.readers.options import ReadOptions, Wavelengths

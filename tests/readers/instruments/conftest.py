@@ -162,6 +162,58 @@ class Files:
             f"byte order = {int(dtype[0] == '>')}\n{extra}\nwavelength = {{\n{', '.join(map(str, x))}\n}}\n",
         )
 
+    def spa(self, titles=("leaf",), x_code=3, y_code=17):
+        header = struct.pack("<4xIIIff", len(X), x_code, y_code, X[0], X[-1])
+        blocks = [
+            block
+            for title, row in zip(titles, Y, strict=False)
+            for block in (
+                (2, header),
+                (107, title.encode().ljust(260, b"\0")),
+                (3, row.astype("<f4").tobytes()),
+            )
+        ]
+        data = b"Spectral Data File\r\n".ljust(294, b"\0") + struct.pack("<H8x", len(blocks))
+        at = len(data) + 16 * len(blocks)
+        for key, body in blocks:
+            data += struct.pack("<BxII6x", key, at, len(body))
+            at += len(body)
+        return self.write("a.spa", data + b"".join(body for _, body in blocks))
+
+    def spg(self):
+        return self.spa(titles=("a", "b", "c"))
+
+    def sp(self, x_label="nm", y_label="A", y=Y[0]):
+        members = {
+            -29838: struct.pack("<2d", X[0], X[-1]),
+            -29836: struct.pack("<d", 2),
+            -29835: struct.pack("<i", len(X)),
+            -29833: struct.pack("<H", len(x_label)) + x_label.encode(),
+            -29832: struct.pack("<H", len(y_label)) + y_label.encode(),
+            -29828: struct.pack("<i", y.nbytes) + y.tobytes(),
+        }
+        body = b"".join(struct.pack("<hi2x", key, len(value) + 2) + value for key, value in members.items())
+        start = b"PEPE2D constant interval DataSet file".ljust(44, b"\0")
+        return self.write("a.sp", start + struct.pack("<hi", 120, len(body)) + body)
+
+    def sed(self, headings=("Norm. DN (Ref.)", "Norm. DN (Target)", "Reflect. %"), columns=None):
+        columns = [np.full(len(X), 8), 8 * Y[0], 100 * Y[0]] if columns is None else columns
+        rows = ["\t".join(f"{value:.12f}" for value in row) for row in zip(X, *columns, strict=True)]
+        header = [
+            "Comment: Äpfel",
+            "Version: 2.2",
+            f"Channels: {len(X)}",
+            "Data:",
+            "\t".join(["Wvl", *headings]),
+        ]
+        return self.write("a.sed", "\r\n".join([*header, *rows, ""]))
+
+    def sig(self, x=X):
+        rows = [f"{nm:.1f}  8.00  {8 * y:.2f}  {100 * y:.12f}" for nm, y in zip(x, Y[0], strict=False)]
+        return self.write(
+            "a.sig", "\n".join(["/*** Spectra Vista SIG Data ***/", "name= a", "data= ", *rows, ""])
+        )
+
     def nirscan(self):
         header = (
             "Method:,Column 1,,\nShift Vector Coefficients:,-5.5,0.04,-7e-05,,\nDigital Resolution:,40,,\n"

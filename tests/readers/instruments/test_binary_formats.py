@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from scipy.io.matlab import MatlabObject
@@ -109,7 +111,7 @@ def test_a_cube_is_lines_by_samples_by_ascending_bands(files, interleave, dtype)
     header = files.envi(interleave, dtype, stored, [1.3, 1.2, 1.1, 1.0], "Wavelength Units = Micrometers")
     cube = open_cube(header.with_suffix(".raw"))
     assert isinstance(cube.data, np.memmap)
-    np.testing.assert_array_equal(cube.data, stored[..., ::-1])
+    np.testing.assert_array_equal(cube.values(slice(None)), stored[..., ::-1])
     assert cube.axis.tolist() == [1000, 1100, 1200, 1300]
     np.testing.assert_array_equal(read_spectra(header).values, stored.reshape(6, 4)[:, ::-1])
 
@@ -127,3 +129,61 @@ def test_a_cube_with_a_short_data_file_is_refused(files):
     files.write("cube.raw", b"1234")
     with pytest.raises(InputError, match=r"cube.raw.*has 4 bytes"):
         open_cube(header)
+
+
+def test_opus_passes_over_the_report_of_a_quality_test(files):
+    path = files.opus([(4, files.y[0]), (4, files.y[1])])
+    data = bytearray(path.read_bytes())
+    report, parameters = 24 + 2 * 12, 24 + 3 * 12
+    struct.pack_into("<i", data, report, 15 | 4 << 10 | 4 << 19)
+    struct.pack_into("<i", data, parameters, 10 << 4)
+    np.testing.assert_array_equal(read_spectra(files.write("a.0", data)).values[0], files.y[0])
+
+
+@pytest.mark.parametrize(
+    ("code", "signal", "scale"),
+    [(17, "absorbance", 1), (16, "transmittance", 100), (11, "reflectance", 100), (15, "counts", 1)],
+)
+def test_omnic_signals(files, code, signal, scale):
+    spectra = read_spectra(files.spa(y_code=code))
+    assert (spectra.signal, list(spectra.ids)) == (signal, ["a"])
+    np.testing.assert_allclose(spectra.values[0] * scale, files.y[0])
+
+
+def test_an_omnic_group_is_named_by_its_titles_and_has_no_reference(files):
+    spectra = read_spectra(files.spa(titles=("oat", "White reference", "white rice")))
+    assert list(spectra.ids) == ["oat", "white rice"]
+    np.testing.assert_array_equal(spectra.values, files.y[[0, 2]])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"x_code": 32}, "Raman"),
+        ({"x_code": 2}, "interferogram"),
+        ({"y_code": 15, "titles": ["Background Fri Nov 30"]}, "background"),
+    ],
+)
+def test_omnic_files_of_other_things(files, options, message):
+    with pytest.raises(InputError, match=message):
+        read_spectra(files.spa(**options))
+
+
+@pytest.mark.parametrize(
+    ("label", "signal", "scale"),
+    [
+        ("%T", "transmittance", 100),
+        ("%R", "reflectance", 100),
+        ("Log(1/R)", "absorbance", 1),
+        ("?", "unknown", 1),
+    ],
+)
+def test_perkinelmer_signals(files, label, signal, scale):
+    spectra = read_spectra(files.sp(y_label=label))
+    assert spectra.signal == signal
+    np.testing.assert_allclose(spectra.values[0] * scale, files.y[0])
+
+
+def test_a_perkinelmer_time_trace_is_not_a_spectrum(files):
+    with pytest.raises(InputError, match="not a spectrum"):
+        read_spectra(files.sp(x_label="sec"))

@@ -1,5 +1,6 @@
 """A damaged file gives a message or a sound result: no traceback, no hang, no allocation sized by a lie."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from nutrispec.errors import InputError
 from nutrispec.readers.spectra import read_spectra
 
-SELF_CHECKING = "jcamp spc old_spc asd opus foss matlab packed_matlab envi ocean parquet excel"
+SELF_CHECKING = "jcamp spa spg sp sed spc old_spc asd opus foss matlab packed_matlab envi ocean parquet excel"
 FORMATS = [*SELF_CHECKING.split(), "nirscan", "csv"]
 LIES = [
     b"\xff\xff\xff\x7f",
@@ -40,6 +41,7 @@ def attempt(path, content):
         return read_spectra(path)
     except InputError as error:
         assert path.stem in str(error)
+        assert not re.search(r"[\0-\x08\x0e-\x1f\x7f]", str(error))
         return None
     finally:
         peak = tracemalloc.get_traced_memory()[1]

@@ -72,3 +72,60 @@ def test_pages_of_ntuples(files):
     spectra = read_spectra(files.write("a.jdx", text))
     assert (spectra.axis.tolist(), spectra.values[0].tolist()) == ([1000, 1100, 1200], [1, 2, 3])
     assert list(map(bool, spectra.problems)) == [False, True]
+
+
+def block(table, form="XYPOINTS=(XY..XY)", title="a", labels="YUNITS=A"):
+    return f"##TITLE={title}\n##XUNITS=NANOMETERS\n##{labels}\n##{form}\n{table}\n##END=\n"
+
+
+@pytest.mark.parametrize("labels", ["YUNITS=A", "NPOINTS=3"])
+@pytest.mark.parametrize(
+    ("table", "axis", "values"),
+    [
+        ("850,25, 0,5\n860,25, 0,75\n870,25, 1", [850.25, 860.25, 870.25], [0.5, 0.75, 1]),
+        ("850,25\t0,5\n860,25\t0,75\n870,25\t1,0", [850.25, 860.25, 870.25], [0.5, 0.75, 1]),
+        ("850,25 860,26; 870,27", [850, 860, 870], [25, 26, 27]),
+    ],
+)
+def test_a_comma_is_a_decimal_mark_only_where_it_cannot_separate(files, labels, table, axis, values):
+    spectra = read_spectra(files.write("a.dx", block(table, labels=labels)))
+    assert (spectra.axis.tolist(), spectra.values[0].tolist()) == (axis, values)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "1000 E00 E10 E20",
+        "1000E00E10E20",
+        "1000 50E1 51E1 52E1",
+        "1000,0 500,0 510,0 520,0",
+        "1000,500,510,520",
+    ],
+)
+def test_spellings_of_one_line(files, table):
+    text = block(table, "XYDATA=(X++(Y..Y))", labels="NPOINTS=3\n##FIRSTX=1000\n##LASTX=1002")
+    assert read_spectra(files.write("a.dx", text)).values.tolist() == [[500, 510, 520]]
+
+
+def test_no_concentration_is_lost(files):
+    entries = "(NCU)\n(Fat (total), 3.1, %) (<Fibre, crude>, 2,5, <g (dry)>)\n(Sugar, n.d., %)\n(Water,11,)"
+    path = files.write("a.dx", block("900, 1\n910, 2", labels=f"CONCENTRATIONS={entries}"))
+    assert read_spectra(path).table.iloc[0].to_dict() == {
+        "Fat (total) (%)": "3.1",
+        "Fibre, crude (g (dry))": "2.5",
+        "Sugar (%)": "n.d.",
+        "Water": "11",
+    }
+
+
+@pytest.mark.parametrize(("processed", "expected"), [(20, 0.2), (3000, 0.25)])
+@pytest.mark.parametrize(
+    "titles", ["X: PROCESSED SPECTRUM|X: DARK SPECTRUM|X: REFERENCE SPECTRUM", "oat|Dark|White"]
+)
+def test_dark_and_reference_blocks_are_no_samples(files, titles, processed, expected):
+    blocks = [
+        block(f"900, {y}\n910, {y}", title=title, labels="YUNITS=Transmission (%)")
+        for title, y in zip(titles.split("|"), (processed, 1000, 9000), strict=True)
+    ]
+    spectra = read_spectra(files.write("oat.jdx", "".join(blocks)))
+    assert (list(spectra.ids), spectra.values.tolist()) == (["oat"], [[expected] * 2])

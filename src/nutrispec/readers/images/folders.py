@@ -11,7 +11,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
-from nutrispec.readers.formats import natural_order
+from nutrispec.readers.folders import natural_order
 from nutrispec.readers.images.files import is_image
 from nutrispec.readers.images.stacks import is_cube
 

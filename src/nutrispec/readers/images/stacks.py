@@ -104,11 +104,9 @@ def decode_cube(path: Path, layers: tuple[int, ...]) -> Decoded:
     cube = open_cube(path)
     height, width, _ = cube.data.shape
     mean = np.empty((height, width, 1), np.float32)
-    for at, line in enumerate(cube.data):
-        stored = line[:, list(layers)].astype(np.float32)
-        values = 10 ** -(stored / cube.scale) if cube.signal == "absorbance" else stored / cube.scale
-        if cube.ignore is not None:
-            values[stored == np.float32(cube.ignore)] = 0
-        mean[at, :, 0] = values.mean(axis=1)
-    white = _white(cube.data.dtype, 8 * cube.data.itemsize) if cube.scale == 1 else 1
-    return Decoded(mean, white, (width, height))
+    for line in range(height):
+        values = cube.values(line, list(layers), keep_saturated=True)
+        values = 10**-values if cube.signal == "absorbance" else values
+        mean[line, :, 0] = np.nan_to_num(values).mean(axis=1)
+    is_scaled = cube.scale != 1 or cube.gains is not None
+    return Decoded(mean, 1 if is_scaled else _white(cube.data.dtype, 8 * cube.data.itemsize), (width, height))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.readers.scans import Scans, check_points, damaged, take
+from nutrispec.readers.unread import unread
 
 _HEADER = np.dtype(
     {
@@ -26,7 +27,7 @@ def read(path: Path) -> list[Scans]:
     """From version 2 on, a file stores counts whatever it is labelled, and the white reference after them."""
     data = path.read_bytes()
     if not re.match(rb"ASD|as[d2-8]", data):
-        raise damaged(path, "it does not start as an ASD file does")
+        raise unread(path, "another kind of file than that of an ASD instrument")
     kind, first, step, form, points = take(data, 0, _HEADER, 1, path)[0].item()
     check_points(path, points)
     if form not in _FORMATS or kind > 8 or not (100 < first < 3000 and 0 < step < 100):

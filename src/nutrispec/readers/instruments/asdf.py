@@ -14,7 +14,8 @@ import numpy as np
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 _PLAIN_TOKEN = re.compile(rf"{_PLAIN}(?:[Ee][-+]?\d+)?|[^\s,;]")
 _SQUEEZED_TOKEN = re.compile(rf"{_PLAIN}(?:[Ee][-+]\d+)?|[@%A-Za-s]\d*\.?\d*|[^\s,;]")
-_IS_SQUEEZED = re.compile(r"[@%A-DF-Za-df-s]|(?<![.\d])\d+[Ee](?![-+])")
+_IS_SQUEEZED = re.compile(r"[@%A-DF-Za-df-s]|(?<![.\d])(?:\d+[Ee](?![-+])|[Ee])")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
 
 def _digits(letters: str, sign: str, first: int) -> dict[str, str]:
@@ -30,6 +31,11 @@ def _plain(token: str) -> float:
     return math.nan if token == "?" else float(token)
 
 
+def with_decimal_points(lines: list[str]) -> list[str]:
+    """The lines, with each comma between two digits as a decimal point. The standard has it separate values."""
+    return [_DECIMAL_COMMA.sub(".", line) for line in lines]
+
+
 def pairs(lines: list[str]) -> np.ndarray:
     """An (XY..XY) table, as rows of x and y."""
     values = [_plain(token) for line in lines for token in _PLAIN_TOKEN.findall(line)]
@@ -40,7 +46,15 @@ def pairs(lines: list[str]) -> np.ndarray:
 
 def ordinates(lines: list[str], count: int) -> tuple[np.ndarray, dict[int, float]]:
     """An (X++(Y..Y)) table: its y values, and the x value that starts each line, by position."""
-    pattern = _SQUEEZED_TOKEN if any(map(_IS_SQUEEZED.search, lines)) else _PLAIN_TOKEN
+    if not any(map(_IS_SQUEEZED.search, lines)):
+        return _ordinates(lines, count, _PLAIN_TOKEN)
+    y, starts = _ordinates(lines, count, _SQUEEZED_TOKEN)
+    if len(y) > count and not re.search(r"[@%A-DF-Za-df-z]", "".join(lines)):  # 5E2 may be 500, or 5 and 52
+        return _ordinates(lines, count, _PLAIN_TOKEN)
+    return y, starts
+
+
+def _ordinates(lines: list[str], count: int, pattern: re.Pattern[str]) -> tuple[np.ndarray, dict[int, float]]:
     y: list[float] = []
     starts: dict[int, float] = {}
     checked = False  # a line that ends in a difference has its last value repeated on the next

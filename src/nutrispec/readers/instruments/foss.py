@@ -6,6 +6,7 @@ and so loses those after it.
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from nutrispec.errors import InputError
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
 from nutrispec.readers.tables.sheet import column_names
+from nutrispec.readers.unread import unread
 
 _HEADER = np.dtype(
     [
@@ -46,7 +48,7 @@ def _record(points: int) -> np.dtype:
             ("", "V2"),
             ("product_code", "<u2"),
             ("", "V236"),
-            ("y", "<f4", (-(-points // 32) * 32,)),  # padded to whole blocks of 128 bytes
+            ("y", "<f4", (math.ceil(points / 32) * 32,)),  # padded to whole blocks of 128 bytes
             ("lab", "<f4", 32),
         ]
     )
@@ -54,9 +56,11 @@ def _record(points: int) -> np.dtype:
 
 def read(path: Path) -> list[Scans]:
     data = path.read_bytes()
+    if data[:1] not in (b"\x01", b"\x02"):
+        raise unread(path, "another kind of file than a FOSS .NIR or .CAL")
     header = take(data, 0, _HEADER, 1, path)[0]
     if header["kind"] not in (1, 2) or header["constituents"] > 32 or not 0 < header["segments"] <= 7:
-        raise InputError(f"{path} is damaged, or not a FOSS .NIR or .CAL file. Export it again, or as CSV.")
+        raise damaged(path, "its header is not that of a FOSS .NIR or .CAL file")
     points = int(header["points"])
     check_points(path, points)
     x = _axis(header, path)

@@ -4,22 +4,39 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 
+from nutrispec.errors import InputError
+from nutrispec.progress import note
 from nutrispec.readers.instruments import asdf
-from nutrispec.readers.scans import Columns, NotSpectra, Scans, check_points, damaged
+from nutrispec.readers.scans import (
+    Columns,
+    NotSpectra,
+    Scans,
+    calibration_scans,
+    check_points,
+    damaged,
+    quoted,
+)
 from nutrispec.readers.tables.delimited import decode
-from nutrispec.readers.units import signal_in, unit_in
+from nutrispec.readers.units import RATIOS, ordinate_signal, unit_in
 
 Block = dict[str, str]  # the text under each label
 
 _TABLES = ("XYDATA", "XYPOINTS")
-_LETTERS = {"A": "absorbance", "T": "transmittance", "R": "reflectance"}
 _OTHER_METHODS = re.compile(r"RAMAN|NMR|MASS|CHROMAT|INTERFEROGRAM|ION MOBILITY|EMR|EPR", re.IGNORECASE)
 _TUPLE_LABELS = {"UNITS": "{}UNITS", "FACTOR": "{}FACTOR", "FIRST": "FIRST{}", "LAST": "LAST{}"}
+_MOST_PERCENT = 200  # no reflectance or transmittance is typically above it; a detector's counts are
+_ENTRY = re.compile(r"\(((?:[^()]|\([^()]*+\))*+)\)")  # with brackets inside, one deep
+_NUMBERED = re.compile(
+    r"(\s*<[^>]*>|.{1,200}?)\s*,\s*([-+<>]?[.\d]+(?:,\d+)?(?:[Ee][-+]?\d+)?)\s*(?:,|$)(.*)", re.DOTALL
+)
+_WORDED = re.compile(r"(\s*<[^>]*>\s*|[^,]+),([^,]*),?(.*)", re.DOTALL)
 
 
 def read(path: Path) -> list[Scans]:
@@ -28,12 +45,41 @@ def read(path: Path) -> list[Scans]:
     if not spectra:
         raise NotSpectra(f"{path} has no XYDATA or XYPOINTS table. A peak list is not a spectrum.")
     titles = [block.get("TITLE", "").partition("\n")[0].strip() for block in spectra]
-    found = []
-    for number, (block, title) in enumerate(zip(spectra, titles, strict=True), 1):
-        scans = _scan(block, f"{path}, block {number}" if len(spectra) > 1 else str(path))
-        scans.ids = [title] if len(set(titles)) > 1 else None
-        found.append(scans)
-    return found
+    sources = [f"{path}, block {at + 1}" if len(spectra) > 1 else str(path) for at in range(len(spectra))]
+    samples = []
+    references = {}
+    for block, title, source, is_reference in zip(
+        spectra, titles, sources, calibration_scans(titles), strict=True
+    ):
+        if is_reference and not _is_library_entry(title, titles):
+            references["dark" if re.search("dark|black", title, re.IGNORECASE) else "white"] = block, source
+        else:
+            samples.append((title, _scan(block, source)))
+    if not samples:
+        raise NotSpectra(f"{path} holds only white references and dark scans, not the spectrum of a sample.")
+    if references:
+        note(f"{path}: skipped {len(spectra) - len(samples)} block(s) as white references or dark scans.")
+    are_named = len({title for title, _ in samples}) > 1
+    for title, scans in samples:
+        scans.ids = [title] if are_named else None
+    return [_as_ratio(scans, references) for _, scans in samples]
+
+
+def _is_library_entry(title: str, titles: list[str]) -> bool:
+    """A lone block that is called a reference spectrum may be that of a known substance."""
+    return len(titles) == 1 and title.casefold() == "reference spectrum"
+
+
+def _as_ratio(scans: Scans, references: dict[str, tuple[Block, str]]) -> Scans:
+    """Counts that are labelled as a ratio, with their dark scan and white reference, give that ratio."""
+    signal = scans.signal.rstrip("%")
+    if signal not in RATIOS or len(references) < 2 or not np.median(scans.y) > _MOST_PERCENT:
+        return scans
+    dark, white = (_scan(*references[kind]) for kind in ("dark", "white"))
+    if not (np.array_equal(dark.x, scans.x) and np.array_equal(white.x, scans.x)):
+        return replace(scans, signal="counts")
+    note(f"{scans.source} holds counts. They are turned into {signal} with the file's dark and white scans.")
+    return replace(scans, y=(scans.y - dark.y) / (white.y - dark.y), signal=signal)
 
 
 def _blocks(text: str, path: Path) -> Iterator[Block]:
@@ -77,22 +123,41 @@ def _page(block: Block, table: str) -> Block:
 def _scan(block: Block, source: str) -> Scans:
     method, x_units, y_units = (block.get(label, "") for label in ("DATATYPE", "XUNITS", "YUNITS"))
     if _OTHER_METHODS.search(method) or (x_units and not unit_in(x_units)):
-        raise NotSpectra(f"{source} is not an optical spectrum: it holds {method or 'data'} along {x_units}.")
+        found = quoted(f"{method or 'data'} along {x_units}")
+        raise NotSpectra(f"{source} is not an optical spectrum: it holds {found}.")
     form, *lines = (block.get("XYDATA") or block.get("XYPOINTS", "")).split("\n")
-    x_factor, y_factor = _number(block, "XFACTOR", source, 1), _number(block, "YFACTOR", source, 1)
+    x_factor = _number(block, "XFACTOR", source, 1)
+    y_factor = _number(block, "YFACTOR", source, 1)
     if "++" in form:
         count = int(_number(block, "NPOINTS", source))
         check_points(source, count)
         stored, starts = asdf.ordinates(lines, count)
+        if len(stored) > count and not any("." in line for line in lines):
+            stored, starts = asdf.ordinates(asdf.with_decimal_points(lines), count)
         _check_count(source, count, len(stored))
         x = _axis(block, source, count, starts, x_factor)
     else:
-        x, stored = asdf.pairs(lines).T
+        x, stored = _pairs(lines, int(_number(block, "NPOINTS", source, 0))).T
         x = x * x_factor
         _check_count(source, int(_number(block, "NPOINTS", source, len(x))), len(x))
     _check_first_y(block, source, stored, y_factor)
-    signal = _LETTERS.get(y_units.upper()) or signal_in(y_units)
-    return Scans(source, x, stored[None] * y_factor, unit_in(x_units), signal, table=_concentrations(block))
+    table = _concentrations(block.get("CONCENTRATIONS", ""), source)
+    y = stored[None] * y_factor
+    return Scans(
+        source, x, y, unit_in(x_units), ordinate_signal(y_units), table=table, lab_columns=list(table)
+    )
+
+
+def _pairs(lines: list[str], count: int) -> np.ndarray:
+    """Commas separate values, unless only decimal commas give the stated count, or an axis in order."""
+    if not any("." in line for line in lines):
+        for reading in (lines, asdf.with_decimal_points(lines)):
+            with suppress(ValueError):
+                table = asdf.pairs(reading)
+                steps = np.diff(table[:, 0])
+                if len(table) == count if count else (steps > 0).all() or (steps < 0).all():
+                    return table
+    return asdf.pairs(lines)
 
 
 def _number(block: Block, label: str, source: str, default: float | None = None) -> float:
@@ -141,13 +206,20 @@ def _check_first_y(block: Block, source: str, stored: np.ndarray, factor: float)
         raise damaged(source, f"FIRSTY is {stated:g}, but its first value is {stored[0] * factor:g}")
 
 
-def _concentrations(block: Block) -> Columns:
-    """Lab values, from lines such as `(Protein, 12.3, %)`."""
-    entries = re.findall(
-        r"\(\s*<?([^,()<>]+)>?\s*,\s*([^,()]*),?\s*<?([^,()<>]*)>?\s*\)", block.get("CONCENTRATIONS", "")
-    )
-    return {
-        f"{name.strip()} ({unit.strip()})" if unit.strip() else name.strip(): [value.strip()]
-        for name, value, unit in entries
-        if (name.strip(), value.strip()) != ("N", "C")
-    }
+def _concentrations(text: str, source: str) -> Columns:
+    """Lab values, from entries such as `(Protein, 12.3, %)` and `(<Fat, total>, 3.1, <g/100 g>)`."""
+    if re.search(r"[()]", _ENTRY.sub("", text)):
+        raise damaged(source, "the brackets under ##CONCENTRATIONS= do not match")
+    table: Columns = {}
+    for entry in _ENTRY.findall(text):
+        match = _NUMBERED.fullmatch(entry) or _WORDED.fullmatch(entry)
+        if not match:  # the list of variables, (NCU)
+            continue
+        name, unit = (part.strip().removeprefix("<").removesuffix(">").strip() for part in match.group(1, 3))
+        value = match[2].strip().replace(",", ".")
+        if (name, value) == ("N", "C"):
+            continue
+        heading = f"{name} ({unit})" if unit else name
+        if table.setdefault(heading, [value]) != [value]:
+            raise InputError(f"{source} gives two values for {quoted(heading)}. Keep one of them.")
+    return table

@@ -43,7 +43,9 @@ def read(path: Path, part: str = "") -> list[Scans]:
     """The spectra in the variable `part`, or in the first that has any, with the lab values of as many rows."""
     data = path.read_bytes()
     if data.startswith(b"MATLAB 7.3"):
-        raise InputError(f"{path} is a version 7.3 file. In MATLAB, save it again with the option '-v7'.")
+        raise InputError(
+            f"{path} is a version 7.3 (HDF5) file: this format is not read. Save it with the option '-v7'."
+        )
     with warnings.catch_warnings(action="ignore"):
         variables = loadmat(io.BytesIO(data if 0 in data[:4] else checked(data)))  # version 4 has no tags
     matrices = [

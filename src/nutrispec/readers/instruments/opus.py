@@ -14,7 +14,7 @@ import numpy as np
 from brukeropus.file import parse
 from brukeropus.file.block import FileBlock, is_data_status_type_match
 
-from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
+from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, quoted, take
 
 # Kinds of block, best first. 15 is log reflectance, 16 is ATR, and 1 is a single channel.
 _SIGNALS = {
@@ -24,8 +24,10 @@ _SIGNALS = {
     5: "transmittance",
     6: "kubelka-munk",
     16: "absorbance",
+    19: "unknown",
+    18: "unknown",
+    1: "counts",
 }
-_SIGNALS |= {19: "unknown", 18: "unknown", 1: "counts"}
 _X_UNITS = {"WN": "cm-1", "MI": "um", "NM": "nm"}
 _REFERENCE = 2
 
@@ -44,22 +46,36 @@ def read(path: Path) -> list[Scans]:
     ]
     if not spectra:
         raise NotSpectra(f"{path} has no spectrum of a sample, only interferograms, references or reports.")
-    best = min(
-        spectra, key=lambda block: (list(_SIGNALS).index(block.type[3] % 32), block.type[3], -block.start)
-    )
+    kind = min(map(_rank, spectra))
+    candidates = [block for block in spectra if _rank(block) == kind]
+    for block in sorted(candidates, key=lambda block: -block.start):
+        if scans := _scans(block, blocks, path):
+            return [scans]
+        if not block.is_compact_data():  # a quality test files its report as a compact spectrum
+            break
+    raise damaged(path, "its spectrum does not have the length and range that its header states")
+
+
+def _rank(block: FileBlock) -> tuple[int, int]:
+    return list(_SIGNALS).index(block.type[3] % 32), block.type[3]
+
+
+def _scans(block: FileBlock, blocks: list[FileBlock], path: Path) -> Scans | None:
+    """None if no block of parameters describes these values."""
     statuses = [
-        block for block in blocks if block.is_data_status() and is_data_status_type_match(best, block)
+        other for other in blocks if other.is_data_status() and is_data_status_type_match(block, other)
     ]
-    for status in sorted(statuses, key=lambda block: -block.start):
+    for status in sorted(statuses, key=lambda other: -other.start):
         fields = _parameters(status.bytes, path)
         check_points(path, fields["npt"])
-        y = _values(best, fields, path)
-        if y is not None and (best.is_data_series() or _has_stated_range(y, fields)):
-            if fields.get("dxu", "WN") not in _X_UNITS:
-                raise NotSpectra(f"{path} has an axis of type {fields['dxu']}. Export it with wavenumbers.")
+        y = _values(block, fields, path)
+        if y is not None and (block.is_data_series() or _has_stated_range(y, fields)):
+            unit = fields.get("dxu", "WN")
+            if unit not in _X_UNITS:
+                raise NotSpectra(f"{path} has an axis of type {quoted(unit)}. Export it with wavenumbers.")
             x = np.linspace(fields["fxv"], fields["lxv"], fields["npt"])
-            return [Scans(str(path), x, y, _X_UNITS[fields.get("dxu", "WN")], _SIGNALS[best.type[3] % 32])]
-    raise damaged(path, "its spectrum does not have the length and range that its header states")
+            return Scans(str(path), x, y, _X_UNITS[unit], _SIGNALS[block.type[3] % 32])
+    return None
 
 
 def _blocks(data: bytes, path: Path) -> list[FileBlock]:
@@ -84,7 +100,8 @@ def _parameters(block: memoryview, path: Path) -> dict[str, Any]:
 
 def _values(block: FileBlock, fields: dict[str, Any], path: Path) -> np.ndarray | None:
     """None where the block is too short for these parameters."""
-    points, form = fields["npt"], fields.get("dpf", 1)
+    points = fields["npt"]
+    form = fields.get("dpf", 1)
     if form not in (1, 2):
         raise damaged(path, f"its data point format is {form}")
     if block.is_data_series():

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nutrispec.errors import InputError
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
 from nutrispec.readers.tables.headers import is_axis
 from nutrispec.readers.units import signal_in, unit_in
+from nutrispec.readers.unread import unread
 
 _SHORT_Y, _MANY, _LABELS, _OWN_X, _STORED_X = 0x01, 0x04, 0x20, 0x40, 0x80
 _LITTLE, _BIG, _OLD = 0x4B, 0x4C, 0x4D
@@ -95,9 +95,7 @@ def _header(data: bytes, path: Path) -> _Header:
             len(data),
         )
     if version not in (_LITTLE, _BIG):
-        raise InputError(
-            f"{path} is not a Galactic SPC file; other makers use the suffix too. Export it as text."
-        )
+        raise unread(path, "another maker's .spc file, not a Galactic SPC file")
     order = "<" if version == _LITTLE else ">"
     flags, _, _, exponent, points, first, last, count, x_type, y_type = struct.unpack_from(
         f"{order}BBBbIddIBB", data

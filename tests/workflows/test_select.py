@@ -36,6 +36,8 @@ def test_the_planted_bands_are_found(rig):
     assert selection.table.accuracy[0] < 0.7 and selection.table.accuracy[3] > 0.9
     assert selection.table.error_ratio_high[3] < 1
     assert selection.correlations.set_index("correlation_with").accuracy["count"] > 0.8
+    assert repr(selection) == "<Selection of 3 from 10 candidates: 385, 910, 970 nm>"
+    assert "<td>385 910 970</td>" in selection._repr_html_()
 
 
 @pytest.mark.parametrize("retrain", [False, True])
@@ -54,7 +56,7 @@ def test_a_choice_among_noise_scores_no_better_than_the_mean():
     assert selection.table.fat_pct_rmse[6] > noise.column("fat_pct").astype(float).std()
 
 
-def test_each_folds_translator_sees_only_its_training_objects(rig, monkeypatch):
+def test_each_folds_translator_sees_only_its_training_objects(rig, monkeypatch, tmp_path):
     pytest.importorskip("torch")
     trained, train = [], translator_training.train_translator
 
@@ -68,8 +70,10 @@ def test_each_folds_translator_sees_only_its_training_objects(rig, monkeypatch):
     assert not trained[0][0] & trained[1][0]
     assert selection.table.psnr[1:].between(5, 60).all() and selection.table.ssim[1:].between(0, 1).all()
     assert selection.correlations.correlation_with.tolist() == ["count", "psnr", "ssim"]
-    with pytest.raises(InputError, match="translator was trained on"):
-        select(rig, translator=trained[0][1], **choices)
+    trained[0][1].save(tmp_path / "bands.nsm")
+    for translator in (trained[0][1], tmp_path / "bands.nsm"):
+        with pytest.raises(InputError, match="translator was trained on"):
+            select(rig, translator=translator, **choices)
 
 
 @pytest.mark.parametrize(("choice", "fits"), [({"retrain": True}, 4), ({"method": "cnn"}, 2)])
@@ -103,11 +107,14 @@ def test_bad_choices_are_named(rig):
     for data, options, message in [
         (rig, {"count": 11}, "only 10 candidates"),
         (rig, {"count": 1, "bands": [700]}, "no band at 700"),
-        (rig, {"count": 1, "bandwidth": 20}, "are for spectra"),
+        (rig, {"count": 1, "bandwidth": 20}, "`bandwidth` is for spectra"),
         (replace(rig, bands=()), {"count": 1}, "only RGB"),
-        (spectra(), {"count": 1, "predicted": True}, "are for images"),
+        (spectra(), {"count": 1, "predicted": True}, "`predicted` is for images"),
         (spectra(), {"count": 1, "bands": [905]}, "at 905 nm"),
-        (spectra(), {"count": 0}, "--count"),
+        (spectra(), {"count": 0}, "`count` must"),
+        (spectra(), {"count": 1.5}, "whole number"),
+        (spectra(), {"count": 1, "folds": 0}, "2 or more"),
+        (rig, {"count": 1, "translator": 3}, "takes a Translator or its file"),
     ]:
         with pytest.raises(InputError, match=message):
             select(data, **options)

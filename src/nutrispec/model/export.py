@@ -15,6 +15,7 @@ from nutrispec.method.contract import Estimate
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.traced_bands import with_predicted_bands
+from nutrispec.model.traced_products import plain_products
 from nutrispec.numerics.linalg import Array
 from nutrispec.outputs import Kind, check_outputs, writing
 from nutrispec.trust.disclosure import disclose
@@ -58,7 +59,8 @@ def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool =
     name = "spectra" if model.inputs.kind == "spectra" else "pixels"
     example = _example(model)
     x = ndonnx.argument(shape=("rows", *example.shape[1:]), dtype=ndonnx.asarray(example).dtype)
-    graph = ndonnx.build({name: x}, _answer(model, x, example, show_rejected))
+    with plain_products(ndonnx.Array):
+        graph = ndonnx.build({name: x}, _answer(model, x, example, show_rejected))
     for output in graph.graph.output:
         output.type.tensor_type.shape.dim[0].dim_param = "rows"
     graph.producer_name = "nutrispec"

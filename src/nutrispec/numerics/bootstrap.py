@@ -1,11 +1,13 @@
-"""Intervals from resampling whole groups."""
+"""Intervals from resampling whole groups: the cluster bootstrap (Field and Welsh, 2007), by percentiles."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
-_DRAWS = 1000
-_BLOCK_CELLS = 2_000_000
+from nutrispec.numerics.rows import row_blocks
+
+_DRAWS = 1000  # leaves 25 in each tail of a 95% interval
+_BLOCK_CELLS = 2_000_000  # bounds the memory of the counts
 
 
 def resampled(
@@ -17,11 +19,11 @@ def resampled(
     so differences between two calls are paired.
     """
     codes = np.unique(groups, return_inverse=True)[1]
-    count, random = codes.max() + 1, np.random.default_rng(seed)
+    count = codes.max() + 1
+    random = np.random.default_rng(seed)
     blocks = [statistics(np.ones((1, len(codes))))]
-    size = max(_BLOCK_CELLS // len(codes), 1)
-    for start in range(0, _DRAWS, size):
-        times = random.multinomial(count, np.full(count, 1 / count), min(size, _DRAWS - start))
+    for draws in row_blocks(_DRAWS, max(_BLOCK_CELLS // len(codes), 1)):
+        times = random.multinomial(count, np.full(count, 1 / count), draws.stop - draws.start)
         blocks.append(statistics(times[:, codes].astype(float)))
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 

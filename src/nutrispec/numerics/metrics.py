@@ -17,13 +17,16 @@ def share(flags: np.ndarray) -> float:
 def regression_metrics(reference: np.ndarray, predicted: np.ndarray, floor: float = 0.0) -> dict[str, float]:
     """Errors are predicted minus reference; the slope is that of reference on predicted.
 
+    Bias, SEP and slope are as in ISO 12099, and RPD is from Williams and Sobering (1993).
     Rows where either is missing are left out. MAPE counts references under `floor` as `floor`.
     """
     known = np.isfinite(reference) & np.isfinite(predicted)
-    reference, predicted = reference[known], predicted[known]
+    reference = reference[known]
+    predicted = predicted[known]
     if len(reference) < 2:
         return {"n": len(reference), "rmse": rmse(predicted - reference)}
-    errors, size = predicted - reference, np.maximum(np.abs(reference), floor)
+    errors = predicted - reference
+    size = np.maximum(np.abs(reference), floor)
     with np.errstate(all="ignore"):
         return {
             "n": len(errors),

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
-WORST_SHARE = 0.3
+WORST_SHARE = 0.3  # of the scans, as in the paper's Table 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,8 @@ class Errors:
         reference, predicted = (
             np.where(self.known, self.z_scores(values), np.nan) for values in (self.reference, self.predicted)
         )
-        error, known = predicted - reference, np.isfinite(reference)
+        error = predicted - reference
+        known = np.isfinite(reference)
         counts = weights @ known
         squares = weights @ np.nan_to_num(error**2)
         total = weights @ np.nan_to_num(reference**2) - _ratio(

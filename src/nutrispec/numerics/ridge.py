@@ -96,9 +96,7 @@ def ridge_path(
     held_out = queries @ coefficients
     for block in blocks:
         left_out = _LeftOut(block, design[block])
-        asked = queries[block]
-        for fit, normal in enumerate(normals):
-            held_out[fit, left_out.rows] -= (asked @ left_out.pull(normal, residuals[fit]))[left_out.real]
+        held_out[:, left_out.rows] -= left_out.pull(normals, residuals, queries)
     return RidgeFit(coefficients, held_out)
 
 
@@ -136,11 +134,15 @@ class _LeftOut:
         self.design = design
         self.transposed = design.transpose(0, 2, 1)
 
-    def pull(self, normal: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """(groups, terms, targets): how far each group moves the coefficients."""
-        if self._has_few_rows(normal):
-            return self.transposed @ (self._by_rows(normal) @ residuals[self.block]) / normal[:, None]
-        return np.linalg.solve(self._by_terms(normal), self.transposed @ residuals[self.block])
+    def pull(self, normals: np.ndarray, residuals: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """(fits, rows, targets): how far each of `rows` has its estimate moved by its own group."""
+        own = residuals.take(self.block, axis=1)
+        asked = queries.take(self.block, axis=0)
+        if self._has_few_rows(normals[0]):
+            hats = [(asked * (1 / normal)) @ self.transposed @ self._by_rows(normal) for normal in normals]
+            return (np.stack(hats) @ own)[:, self.real]
+        reduced = np.stack([self._by_terms(normal) for normal in normals])
+        return (asked @ np.linalg.solve(reduced, self.transposed @ own))[:, self.real]
 
     def errors(self, normal: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For `rows` and one column of residuals: the held-out errors, and 1 + their leverage."""

@@ -1,4 +1,7 @@
-"""Piecewise selection: a floating search for the best subset of each size."""
+"""Piecewise selection: a floating search for the best subset of each size.
+
+This is the sequential floating forward selection of Pudil, Novovicova and Kittler (1994).
+"""
 
 from collections.abc import Callable
 from functools import cache

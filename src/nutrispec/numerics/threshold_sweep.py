@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-SIGNIFICANCE = 0.05
+SIGNIFICANCE = 0.05  # the paper's
 LEAST_ACCEPTANCE = 0.5  # a crossing further down would reject most good scans
 
 
@@ -27,7 +27,8 @@ class Sweep:
 def threshold_sweep(u: np.ndarray, differences: np.ndarray) -> Sweep:
     """Try every threshold. `differences` are out-of-fold predicted energy minus 4/4/9 of the predictions."""
     order = np.argsort(u)
-    u, differences = u[order], differences[order]
+    u = u[order]
+    differences = differences[order]
     count = np.arange(1, len(u) + 1)
     mean = np.cumsum(differences) / count
     variance = np.maximum(np.cumsum(differences**2) / count - mean**2, 0)

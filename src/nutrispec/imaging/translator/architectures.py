@@ -16,7 +16,10 @@ def _doubled(images: Tensor) -> Tensor:
 
 
 class UNet(nn.Module):
-    """The paper's net for one band: depths 3-16-32-64-128-256-256-128-64-32-16-1, 2 x 2 max pooling."""
+    """The paper's U-Net (Ronneberger, Fischer and Brox, 2015) for one band.
+
+    Its depths are 3-16-32-64-128-256-256-128-64-32-16-1, with 2 x 2 max pooling.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,7 +84,9 @@ class Translation(nn.Module):
 
     def __init__(self, networks: list[nn.Module], rgb: Standardise, bands: Standardise) -> None:
         super().__init__()
-        self.networks, self.rgb, self.bands = nn.ModuleList(networks), rgb, bands
+        self.networks = nn.ModuleList(networks)
+        self.rgb = rgb
+        self.bands = bands
 
     def forward(self, images: Tensor) -> Tensor:
         x = self.rgb(images)

@@ -18,6 +18,7 @@ from nutrispec.parts import Part
 from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Capture, Captures
 from nutrispec.samples.memory_capture import resized
+from nutrispec.storage.archive import save_part
 
 
 def rgb_key(rgb: np.ndarray) -> str:
@@ -56,8 +57,6 @@ class Translator(Part, name="translator"):
         path : str or Path
             The file to write, by custom ending in `.nsm`. An existing file is replaced.
         """
-        from nutrispec.storage.archive import save_part
-
         save_part(self, path)
 
     def apply(self, captures: Captures) -> Captures:

@@ -18,7 +18,8 @@ def score_translator(
     With the `training` captures there are also `constant_psnr` and `constant_ssim`, for each band's mean,
     and `pixel_psnr` and `pixel_ssim`, for a quadratic in each pixel's own R, G and B.
     """
-    size, bands = translator.size, translator.bands
+    size = translator.size
+    bands = translator.bands
     baselines = {} if training is None else _fit_baselines(training, size, bands)
     scores: dict[str, list[np.ndarray]] = {}
     for capture in test.captures:

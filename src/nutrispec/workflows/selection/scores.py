@@ -15,13 +15,14 @@ from nutrispec.trust.verdict import reported
 
 
 class Losses:
-    """Each row's loss on each measure: a target's squared or relative error, and the label's Brier score.
+    """Each row's loss on each measure: a target's squared or relative error, and the label's Brier score (1950).
 
     With `relative`, energy and mass are measured by MAPE, as image networks are trained.
     """
 
     def __init__(self, references: References, relative: bool) -> None:
-        self.references, targets = references, references.panel.targets
+        self.references = references
+        targets = references.panel.targets
         self.relative = np.array([relative and t.nutrient in ("energy", "mass") for t in targets], dtype=bool)
         self.floors = np.array([mape_floor(t.nutrient, t.scale) or 1 / t.scale for t in targets])
         self.names = [
@@ -33,7 +34,9 @@ class Losses:
 
     def by_row(self, estimate: Estimate) -> np.ndarray:
         """(rows, measures), NaN where there is no lab value."""
-        panel, truth, labels = self.references.panel, self.references.values, self.references.labels
+        panel = self.references.panel
+        truth = self.references.values
+        labels = self.references.labels
         errors = np.abs(panel.clip(reported(estimate.value, panel, False)) - truth)
         losses = np.where(self.relative, 100 * errors / np.maximum(truth, self.floors), errors**2)
         if labels is None:
@@ -56,7 +59,9 @@ class Losses:
 
     def row(self, estimate: Estimate, baseline: Estimate, seed: int) -> dict[str, Any]:
         """The measures, and the overall error over the baseline's with a paired 95% interval over groups."""
-        own, other, once = self.by_row(estimate), self.by_row(baseline), np.ones(len(estimate.value))
+        own = self.by_row(estimate)
+        other = self.by_row(baseline)
+        once = np.ones(len(own))
         scores: dict[str, Any] = {}
         if self.references.labels is not None:
             scores["accuracy"] = float(

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,47 +13,70 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.method.contract import Estimate
 from nutrispec.model.plan import Plan, kind_of, read_training_data
 from nutrispec.model.registry import check_options, find_method
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model.translators import choose_bands
+from nutrispec.numerics.records import join_rows
+from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
+from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
-from nutrispec.storage.archive import load_part
+from nutrispec.wording import option
 from nutrispec.workflows.evaluation.evaluate import Split, make_splits
 from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses
 
-MOST_BANDS = 40
-RGB, FULL = "RGB only", "full spectrum"
+MOST_BANDS = 40  # the search grows with the square of the count, and no rig has more LEDs
+RGB = "RGB only"
+FULL = "full spectrum"
+_FOLDS = 5  # as in `evaluate`
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Selection:
-    table: pd.DataFrame  # the baseline, and then one row for each count
-    chosen: list[tuple[float, ...]]  # nm, for each count from 1, chosen on all rows
-    by_fold: dict[str, list[tuple[float, ...]]]  # the same, from each outer fold's training rows
+    """The best sets of bands or LEDs of each size, from `select`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The baseline, and then one row for each count, with its bands and its scores on the test folds.
+    chosen : list of tuple of float
+        For each count from 1, the wavelengths in nm that were chosen on all rows.
+    by_fold : dict
+        The same for each outer fold, chosen on its training rows.
+    candidates : tuple of float
+        The wavelengths that the search chose among.
+    measures : tuple of str
+        The columns of `table` that are scores.
+    remarks : tuple of str
+        Sentences on the set-up and the folds.
+    """
+
+    table: pd.DataFrame
+    chosen: list[tuple[float, ...]]
+    by_fold: dict[str, list[tuple[float, ...]]]
     candidates: tuple[float, ...]
-    measures: tuple[str, ...]  # the table's columns that are scores
+    measures: tuple[str, ...]
     remarks: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        best = listing(f"{nm:g}" for nm in self.chosen[-1])
+        return f"<Selection of {len(self.chosen[-1])} from {len(self.candidates)} candidates: {best} nm>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.remarks[0], self.table)
 
     @property
     def correlations(self) -> pd.DataFrame:
         """Pearson's r of the count, PSNR and SSIM with each score, over the counts. It takes three counts."""
-        rows, columns = (
-            self.table.iloc[1:],
-            [name for name in ("count", "psnr", "ssim") if name in self.table],
-        )
-        found = (
-            rows[[*columns, *self.measures]]
-            .astype(float)
-            .corr(min_periods=3)
-            .loc[columns, list(self.measures)]
-        )
+        causes = [name for name in ("count", "psnr", "ssim") if name in self.table]
+        rows = self.table.iloc[1:][[*causes, *self.measures]].astype(float)
+        found = rows.corr(min_periods=3).loc[causes, list(self.measures)]
         return found.dropna(how="all").rename_axis("correlation_with").reset_index()
 
 
@@ -58,7 +84,9 @@ def select(
     data: Any,
     *,
     count: int,
+    bands: Sequence[float] | None = None,
     predicted: bool = False,
+    translator: Translator | str | Path | None = None,
     retrain: bool = False,
     bandwidth: float | None = None,
     noise: float | None = None,
@@ -67,59 +95,117 @@ def select(
     folds: int | None = None,
     **choices: Any,
 ) -> Selection:
-    """The best sets of 1 to `count` bands. Each outer fold makes its own choice, and is scored on that.
+    """Find the best sets of 1 to `count` bands of images, or of LEDs for spectra.
 
-    The search uses a quick model, or with `retrain` the method. For images, naming a `method` has it score the
-    chosen sets; for spectra, it reads the full spectrum. `bands` lists the candidates, in nm.
-    The other keywords are those of `train`.
+    Each outer fold makes its own choice and is scored on that, so the scores include the risk of a poor choice.
+
+    Parameters
+    ----------
+    data : path, list of paths, DataFrame or samples
+        Spectra or images with lab values or labels, as for `train`.
+    count : int
+        The size of the largest set, from 1 to 40.
+    bands : sequence of float, optional
+        The candidates, in nm. By default all bands of images, or about three LEDs to a bandwidth for spectra.
+    predicted : bool, default False
+        For images: choose among bands predicted from RGB. Each fold trains its own translator.
+    translator : Translator, str or Path, optional
+        Predict the bands with this one instead. It is refused if it was trained on a test photo.
+    retrain : bool, default False
+        Train `method` anew for each set that the search tries, in place of a quick ridge model. This is slow.
+    bandwidth : float, default 30
+        For spectra: each LED's full width at half power, in nm. 0 takes single wavelengths.
+    noise : float, default 0.0001
+        For spectra: the relative standard deviation of a reading.
+    method : str, optional
+        For images, the method that scores the chosen sets; without it, the quick model does, or "cnn" with
+        `retrain`. For spectra, the method that reads the full spectrum, "auto" by default.
+    fold_column : str, optional
+        A column that names each row's test fold, or "train".
+    folds : int, default 5
+        The number of outer folds, where there is no `fold_column`.
+    **choices
+        The other keywords of `train`, such as `targets`, `label`, `group`, `signal` and `seed`.
+
+    Returns
+    -------
+    Selection
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or a setting does not suit it.
     """
-    plan = Plan(**choices)
-    if not 1 <= count <= MOST_BANDS:
-        raise InputError(f"--count must be from 1 to {MOST_BANDS}; found {count}.")
+    if not (isinstance(count, Integral) and 1 <= count <= MOST_BANDS):
+        raise InputError(f"{option('count')} must be a whole number from 1 to {MOST_BANDS}; found {count!r}.")
+    plan = Plan(bands=bands, translator=translator, **choices)
     samples, references = read_training_data(data, plan)
     spectral = isinstance(samples, Spectra)
     plan = replace(plan, method=method or ("auto" if spectral else "cnn"))
     check_options([find_method(kind_of(samples), plan.method)], plan.options)
-    splits, remarks = make_splits(samples, references, fold_column, folds or 5, plan.seed)
+    splits, remarks = make_splits(
+        samples, references, fold_column, _FOLDS if folds is None else folds, plan.seed
+    )
     leds = {name: value for name, value in (("bandwidth", bandwidth), ("noise", noise)) if value is not None}
-    predicted, by_method = predicted or plan.translator is not None, retrain or method is not None
-    search = Search(plan, (), count, predicted, retrain, by_method, Leds(**leds))
+    search = Search(
+        plan,
+        candidates=(),
+        count=count,
+        predicted=predicted or translator is not None,
+        retrain=retrain,
+        by_method=retrain or method is not None,
+        leds=Leds(**leds),
+    )
     if isinstance(samples, Spectra):
         search = _among_wavelengths(search, samples)
     elif leds:
-        raise InputError(f"--bandwidth and --noise are for spectra, but {samples.source} holds images.")
+        raise InputError(f"{option(next(iter(leds)))} is for spectra, but {samples.source} holds images.")
     else:
         assert isinstance(samples, Captures)
         search = _among_bands(search, samples, splits)
     if count > len(search.candidates):
-        raise InputError(f"--count is {count}, but there are only {len(search.candidates)} candidates.")
+        raise InputError(
+            f"{option('count')} is {count}, but there are only {len(search.candidates)} candidates."
+        )
     note(description := _description(search, spectral))
+    return _run(search, samples, references, splits, (description, *remarks))
 
-    jobs = [(search, samples[s.train], references[s.train], samples[s.test]) for s in splits]
-    *tested, final = parallel_map(
-        search_fold, [*jobs, (search, samples, references, samples[:0])], "Selecting"
-    )
-    chosen, *by_fold = ([tuple(search.candidates[i] for i in s) for s in f.subsets] for f in (final, *tested))
+
+def _run(
+    search: Search, samples: Samples, references: References, splits: list[Split], remarks: tuple[str, ...]
+) -> Selection:
+    jobs = [(search, samples[split.train], references[split.train], samples[split.test]) for split in splits]
+    jobs.append((search, samples, references, samples[:0]))
+    *tested, final = parallel_map(search_fold, jobs, "Selecting")
+
+    def wavelengths(choice: FoldChoice) -> list[tuple[float, ...]]:
+        return [tuple(search.candidates[at] for at in subset) for subset in choice.subsets]
+
+    spectral = isinstance(samples, Spectra)
     rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
-    table, measures = _table(tested, references[rows], spectral, plan.seed)
-    whole = len(SpectralInput.of(samples, plan.ranges).axis) if isinstance(samples, Spectra) else 0
-    table.insert(0, "count", [whole, *range(1, count + 1)])
-    table.insert(
-        1, "bands", [FULL if spectral else RGB, *(" ".join(f"{nm:g}" for nm in one) for one in chosen)]
-    )
-    named = {split.name: sets for split, sets in zip(splits, by_fold, strict=True)}
-    return Selection(table, chosen, named, search.candidates, measures, (description, *remarks))
+    table, measures = _table(tested, references[rows], spectral, search.plan.seed)
+    chosen = wavelengths(final)
+    whole = len(SpectralInput.of(samples, search.plan.ranges).axis) if isinstance(samples, Spectra) else 0
+    names = [" ".join(f"{nm:g}" for nm in one) for one in chosen]
+    table.insert(0, "count", [whole, *range(1, search.count + 1)])
+    table.insert(1, "bands", [FULL if spectral else RGB, *names])
+    by_fold = {split.name: wavelengths(choice) for split, choice in zip(splits, tested, strict=True)}
+    return Selection(table, chosen, by_fold, search.candidates, measures, remarks)
 
 
 def _among_wavelengths(search: Search, spectra: Spectra) -> Search:
     if search.predicted:
-        raise InputError(f"--predicted and --translator are for images, but {spectra.source} holds spectra.")
-    axis, bandwidth = SpectralInput.of(spectra, search.plan.ranges).axis, search.leds.bandwidth
+        given = option("predicted" if search.plan.translator is None else "translator")
+        raise InputError(f"{given} is for images, but {spectra.source} holds spectra.")
+    axis = SpectralInput.of(spectra, search.plan.ranges).axis
+    bandwidth = search.leds.bandwidth
     if not 0 <= search.leds.noise < 1:
-        raise InputError(f"--noise is a share of the reading, such as 0.001; found {search.leds.noise:g}.")
+        raise InputError(
+            f"{option('noise')} is a share of the reading, such as 0.001; found {search.leds.noise:g}."
+        )
     if not 0 <= bandwidth < np.ptp(axis):
         raise InputError(
-            f"--bandwidth must be from 0 to under the {np.ptp(axis):g} nm scanned; found {bandwidth:g}."
+            f"{option('bandwidth')} must be from 0 to under the {np.ptp(axis):g} nm scanned; found {bandwidth:g}."
         )
     centres = (
         candidate_centres(axis, bandwidth) if search.plan.bands is None else np.unique(search.plan.bands)
@@ -127,32 +213,30 @@ def _among_wavelengths(search: Search, spectra: Spectra) -> Search:
     if len(outside := centres[~is_measured(centres, axis, bandwidth)]):
         raise InputError(
             f"{spectra.source} covers {axis[0]:g}-{axis[-1]:g} nm, which does not hold an LED {bandwidth:g} nm wide "
-            f"at {listing(f'{nm:g}' for nm in outside)} nm. Leave it out of --bands."
+            f"at {listing(f'{nm:g}' for nm in outside)} nm. Leave it out of {option('bands')}."
         )
     return replace(search, candidates=tuple(map(float, centres)))
 
 
 def _among_bands(search: Search, captures: Captures, splits: list[Split]) -> Search:
-    plan, translator = search.plan, search.plan.translator
-    if translator is not None:
-        translator = translator if isinstance(translator, Translator) else load_part(translator, Translator)
-        if (seen := translator.has_seen(captures) & np.any([split.test for split in splits], axis=0)).any():
-            raise InputError(
-                f"The translator was trained on {seen.sum()} of the test photos (the first is "
-                f"{captures.places[seen][0]}). Give --predicted in its place, so that each fold trains its own."
-            )
-    available = captures.bands if translator is None else translator.bands
-    if not available:
+    if not captures.bands and search.plan.translator is None:
         raise InputError(f"{captures.source} has only RGB images. Give a manifest with band_<nm> columns.")
-    candidates = tuple(sorted(set(map(float, available if plan.bands is None else plan.bands))))
-    if missing := [f"{nm:g}" for nm in candidates if nm not in available]:
-        known = listing(f"{nm:g}" for nm in available)
-        raise InputError(f"There is no band at {listing(missing)} nm. The bands are: {known}.")
-    return replace(search, plan=replace(plan, translator=translator), candidates=candidates)
+    bands, translator = choose_bands(captures, search.plan.bands, search.plan.translator)
+    tested = np.any([split.test for split in splits], axis=0)
+    if translator is not None and (seen := translator.has_seen(captures) & tested).any():
+        raise InputError(
+            f"The translator was trained on {seen.sum()} of the test photos (the first is "
+            f"{captures.places[seen][0]}). Give {option('predicted', True)} in its place, so that each fold "
+            "trains its own."
+        )
+    return replace(
+        search, plan=replace(search.plan, translator=translator), candidates=tuple(sorted(set(bands)))
+    )
 
 
 def _description(search: Search, spectral: bool) -> str:
-    number, method = len(search.candidates), search.plan.method
+    number = len(search.candidates)
+    method = search.plan.method
     if spectral:
         return (
             f"{number} simulated LEDs, {search.leds.bandwidth:g} nm wide with {100 * search.leds.noise:g}% noise, "
@@ -165,7 +249,7 @@ def _description(search: Search, spectral: bool) -> str:
     scored = (
         f" and scored by {method}."
         if search.by_method
-        else ". The scores are its own: --method cnn gives a network's."
+        else f". The scores are its own: {option('method', 'cnn')} gives a network's."
     )
     return f"{bands}, chosen by a quick model of band statistics{scored}"
 
@@ -174,7 +258,7 @@ def _table(
     tested: list[FoldChoice], references: References, spectral: bool, seed: int
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The scores of the pooled test rows, and the names of the measures."""
-    pooled = [_pool(parts) for parts in zip(*(found.estimates for found in tested), strict=True)]
+    pooled = [join_rows(parts) for parts in zip(*(found.estimates for found in tested), strict=True)]
     losses = Losses(references, relative=not spectral)
     table = pd.DataFrame([losses.row(estimate, pooled[0], seed) for estimate in pooled])
     measures = tuple(name for name in table.columns if name in ("accuracy", *losses.names))
@@ -187,9 +271,3 @@ def _table(
         means = np.average(qualities, axis=0, weights=[len(found.estimates[0].value) for found in tested])
         table.loc[1:, ["psnr", "ssim"]] = means
     return table, measures
-
-
-def _pool(parts: tuple[Estimate, ...]) -> Estimate:
-    value = np.concatenate([part.value for part in parts])
-    logits = None if parts[0].logits is None else np.concatenate([np.asarray(part.logits) for part in parts])
-    return Estimate(value, np.ones_like(value), logits)

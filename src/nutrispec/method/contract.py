@@ -31,6 +31,7 @@ class Task:
     axis: np.ndarray | None = None  # nm, for spectra
     seed: int = 0
     energy_lacks: str = ""  # where `energy` is None: a sentence on what is missing, and how to give it
+    vocabulary: Any = None  # for images: the `Vocabulary` of food texts, which lies in a higher layer
 
     def take(self, rows: np.ndarray) -> Task:
         labels = None if self.labels is None else self.labels[rows]

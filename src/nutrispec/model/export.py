@@ -97,7 +97,8 @@ def _answer(model: Model, x: Array, example: np.ndarray, show_rejected: bool) ->
         pixels = xp.clip(x, 0.0, 1.0)
         if inputs.translator is not None and inputs.bands:
             pixels = with_predicted_bands(pixels, inputs.translator, inputs.bands, predictor.size)
-        assessment = model.assess_estimate(predictor.estimate_pixels(pixels))
+        capture = None if model.trust.capture is None else model.trust.capture.scores_of_pixels(pixels)
+        assessment = model.assess_estimate(predictor.estimate_pixels(pixels), capture=capture)
     verdict = xp.where(readable, assessment.verdict, int(Verdict.UNREADABLE))
     return disclose(replace(assessment, verdict=verdict), show_rejected)
 

@@ -105,11 +105,12 @@ class Model(Part, name="model"):
 
     def assess(self, x: Any) -> Assessment:
         """From prepared input to verdict codes. For spectra this is a pure function that `export` traces."""
-        return self.assess_estimate(self.predictor.estimate(x), x)
+        capture = None if self.trust.capture is None else self.trust.capture.scores(x)
+        return self.assess_estimate(self.predictor.estimate(x), x, capture)
 
-    def assess_estimate(self, estimate: Estimate, x: Any = None) -> Assessment:
+    def assess_estimate(self, estimate: Estimate, x: Any = None, capture: Any = None) -> Assessment:
         features = x if estimate.features is None else estimate.features
-        return self.trust.assess(estimate, self.trust.novelty.scores(features), self.panel)
+        return self.trust.assess(estimate, self.trust.novelty.scores(features), self.panel, capture)
 
     def judge(self, samples: Samples) -> tuple[Assessment, np.ndarray]:
         """Each row's assessment, and the reason for its rejection or ""."""
@@ -129,6 +130,9 @@ class Model(Part, name="model"):
                 causes = diagnose(x[rejected], self.trust.novelty, self.inputs.signal)
                 texts = np.where(causes == "", texts, causes)
             reasons[rejected] = texts
+        faulty = np.isin(assessment.verdict, (Verdict.LIGHT, Verdict.REGISTER))
+        if self.trust.capture is not None and faulty.any():
+            reasons[faulty] = self.trust.capture.diagnose(x[faulty])
         return assessment, reasons
 
     def _assess_rows(self, x: Any, good: np.ndarray) -> Assessment:

@@ -81,6 +81,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         axis=inputs.axis if isinstance(inputs, SpectralInput) else None,
         seed=plan.seed,
         energy_lacks=energy_lacks(panel),
+        vocabulary=inputs.vocabulary() if isinstance(inputs, ImageInput) else None,
     )
     odd_energy = "stated energy is over 25% from its macronutrients: is it kJ, or is there alcohol?"
     findings = [Finding(row, odd_energy, "kept") for row in np.flatnonzero(energy_outliers(references))]
@@ -106,7 +107,11 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         novelty, scores = tightened(novelty, scores, fit.predictor, screened.task.x, errors)
     limit, details = doubt_limit(fit, screened.task)
     trust = calibrate(fit, trusted, novelty, scores, plan.coverage, limit)
-    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, scores, panel))
+    capture = None
+    if isinstance(inputs, ImageInput):
+        check, capture = inputs.capture_check(task, fit.predictor)
+        trust = replace(trust, capture=check)
+    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, scores, panel, capture))
     findings += screened.findings
     table = pd.DataFrame(
         [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in findings],

@@ -9,7 +9,7 @@ import numpy as np
 
 from nutrispec.errors import listing
 from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.linalg import Array, separable_filter
 from nutrispec.numerics.records import join_rows
 from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
@@ -68,10 +68,9 @@ class CaptureMeter(Part, name="capture-meter"):
         """Each cell is the mean over its own area of the image."""
         if side == self.size:
             return planes
-        xp = planes.__array_namespace__()
         slivers = np.eye(side, dtype=np.float32).repeat(self.size, axis=1)
         pooling = slivers.reshape(side, self.size, side).sum(axis=2) / self.size
-        return xp.asarray(pooling) @ planes @ xp.asarray(pooling.T)
+        return separable_filter(planes, pooling)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.fold_ridge import ridge_on_folds
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks
 from nutrispec.parts import Part
 from nutrispec.trust.limits import outlier_limit
 
@@ -114,9 +114,9 @@ class Lighting(Part, name="lighting"):
         basis = np.linalg.svd(levels - levels.mean(axis=0), full_matrices=len(levels) < levels.shape[1])[2]
         terms = np.column_stack([np.ones(len(levels)), standard])
         penalties = np.outer(_PENALTIES, np.arange(terms.shape[1]) > 0)
-        weights, held_out = (
-            part @ basis for part in ridge_on_folds(terms, levels @ basis.T, folds, penalties)
-        )
+        fit = cross_validated_ridge(terms, levels @ basis.T, group_blocks(folds), penalties)
+        weights = fit.coefficients @ basis
+        held_out = fit.held_out @ basis
 
         leftover = (levels - held_out) / _leeway(standard, cls.most_leeway)
         drift = _DRIFT if levels.shape[1] > RGB else _CAMERA_DRIFT

@@ -18,6 +18,8 @@ _REASONS = {
     Verdict.CONFIDENCE: "no class is more likely than not; take another photo, closer and in good light",
     Verdict.USELESS: "this model predicts no target better than its mean; train it on more or other samples",
     Verdict.SIGNATURE: "has the shape of an instrument fault; check the {device}, and repeat it",
+    Verdict.LIGHT: "is too dark or too bright, or has a dim LED; check the light, and repeat it",
+    Verdict.REGISTER: "has a band that is out of register or from another object; check the files, and repeat it",
 }
 
 

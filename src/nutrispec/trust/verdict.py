@@ -12,13 +12,17 @@ from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
+from nutrispec.trust.capture import CaptureCheck
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import DISTANCES, Guard
 
 
 class Verdict(IntEnum):
-    """Why a row is rejected. The lowest number that applies is given; exported models give these codes."""
+    """Why a row is rejected. Exported models give these codes.
+
+    Of those that apply, the first in `_ROOT_CAUSES` is given, or else the lowest number.
+    """
 
     ACCEPTED = 0
     UNREADABLE = 1
@@ -32,6 +36,11 @@ class Verdict(IntEnum):
     CONFIDENCE = 9
     USELESS = 10
     SIGNATURE = 11
+    LIGHT = 12
+    REGISTER = 13
+
+
+_ROOT_CAUSES = (Verdict.UNREADABLE, Verdict.REGISTER, Verdict.LIGHT)  # these bring on the other failures
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +68,7 @@ class Trust(Part, name="trust"):
     mismatch_limit: float | None = None
     doubt_limit: float | None = None
     doubt_reason: str = ""
+    capture: CaptureCheck | None = None  # for images
 
     @cached_property
     def _width_weights(self) -> np.ndarray:
@@ -69,13 +79,18 @@ class Trust(Part, name="trust"):
         xp = spread.__array_namespace__()
         return xp.sum(spread * xp.asarray(self._width_weights), axis=1)
 
-    def assess(self, estimate: Estimate, novelty: Array, panel: Panel) -> Assessment:
-        """A pure function of arrays, so that it can be traced. `novelty` is from `Novelty.scores`."""
+    def assess(
+        self, estimate: Estimate, novelty: Array, panel: Panel, capture: Array | None = None
+    ) -> Assessment:
+        """A pure function of arrays, so that it can be traced. `novelty` and `capture` are those guards' scores."""
         xp = novelty.__array_namespace__()
         total = xp.sum(novelty, axis=1)
         failed = {Verdict.RESIDUAL + i: novelty[:, i] > 1 for i in range(DISTANCES)}
         if self.novelty.filters:
             failed[Verdict.SIGNATURE] = xp.any(novelty[:, DISTANCES:] > 1, axis=1)
+        if capture is not None:
+            failed[Verdict.LIGHT] = capture[:, 0] > 1
+            failed[Verdict.REGISTER] = capture[:, 1] > 1
         value = low = high = estimate.value
         uncertainty = xp.zeros_like(total)
         mismatch = probabilities = doubt = given = None
@@ -108,7 +123,7 @@ class Trust(Part, name="trust"):
             uncertainty, total = uncertainty + (1 - best), total + best
         failed[Verdict.UNREADABLE] = ~xp.isfinite(total)
         verdict = xp.zeros_like(total, dtype=xp.int64)
-        for code in sorted(failed, reverse=True):
+        for code in reversed([*(cause for cause in _ROOT_CAUSES if cause in failed), *sorted(failed)]):
             verdict = xp.where(failed[code], int(code), verdict)
         return Assessment(
             value, low, high, uncertainty, verdict, novelty, mismatch, probabilities, doubt, given

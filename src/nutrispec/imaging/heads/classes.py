@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nutrispec.imaging.heads.groups import clearly_lower, votes
 from nutrispec.imaging.heads.predictor import ClassHead, evidence
 from nutrispec.imaging.heads.views import BANDS, COLOUR, POOLED, STATISTICS, Views
+from nutrispec.numerics.groups import clearly_lower, group_votes
 from nutrispec.numerics.linalg import principal_axes
 
 _SHRINKAGE = 1.0  # added to the scatter within classes, in units of its mean variance
@@ -93,7 +93,7 @@ def _discriminant(
 
 def _shares(scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """The non-negative mix of (rows, classes, views) with the least log loss. Each group has one vote."""
-    weights, wanted = votes(groups), np.eye(offsets.shape[1])[labels]
+    weights, wanted = group_votes(groups), np.eye(offsets.shape[1])[labels]
     flat = scores.reshape(-1, scores.shape[2])
 
     def loss(shares: np.ndarray) -> tuple[float, np.ndarray]:

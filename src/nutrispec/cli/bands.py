@@ -27,7 +27,7 @@ def train(
     holdout: Annotated[bool, Option(help="Keep one object in five out of training, to score on.")] = True,
     seed: Seed = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
-    epochs: Annotated[int | None, Option(min=1, help="20 by default, and more for a small set.")] = None,
+    epochs: Annotated[int | None, Option(help="20 by default, and more for a small set.")] = None,
     option: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Such as size=128.")] = None,
     form: Annotated[Format, Option("--format", help="How the scores are printed.")] = Format.table,
 ) -> None:

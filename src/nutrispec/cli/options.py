@@ -88,7 +88,7 @@ def _choices(
     ] = None,
     encoder: Annotated[str | None, Option(metavar="NAME|FOLDER", help="A pretrained image encoder.")] = None,
     device: Annotated[str | None, Option(help="Where networks train: auto, cpu, cuda or mps.")] = None,
-    epochs: Annotated[int | None, Option(min=1, help="For networks.")] = None,
+    epochs: Annotated[int | None, Option(help="For networks.")] = None,
     alpha: Annotated[float | None, Option(help="For the uncertainty loss.")] = None,
     beta: Annotated[float | None, Option(help="For the uncertainty loss.")] = None,
     option: Annotated[

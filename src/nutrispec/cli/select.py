@@ -21,15 +21,15 @@ from nutrispec.progress import note
 def command(
     choices: dict[str, Any],
     data: Data,
-    count: Annotated[int, Option(min=1, help="Find the best sets of 1 to this many bands or LEDs.")],
+    count: Annotated[int, Option(help="Find the best sets of 1 to this many bands or LEDs.")],
     predicted: Annotated[bool, Option("--predicted", help="Choose among bands predicted from RGB.")] = False,
     retrain: Annotated[bool, Option("--retrain", help="Train the method anew for each set. Slow.")] = False,
     bandwidth: Annotated[
         float | None,
-        Option(metavar="NM", min=0, help="For spectra: each LED's width at half power; 30 by default."),
+        Option(metavar="NM", help="For spectra: each LED's width at half power; 30 by default."),
     ] = None,
     noise: Annotated[
-        float | None, Option(min=0, help="For spectra: the relative noise of a reading; 0.0001 by default.")
+        float | None, Option(help="For spectra: the relative noise of a reading; 0.0001 by default.")
     ] = None,
     method: Annotated[
         str | None,
@@ -38,7 +38,7 @@ def command(
         ),
     ] = None,
     fold_column: FoldColumn = None,
-    folds: Annotated[int | None, Option(min=2, help="Outer folds; 5 by default.")] = None,
+    folds: Annotated[int | None, Option(help="Outer folds; 5 by default.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, plots and CSV.")
     ] = None,

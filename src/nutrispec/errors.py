@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import math
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -19,6 +20,13 @@ def require(module: str, extra: str) -> ModuleType:
             f"This needs {module.partition('.')[0]}, from the '{extra}' extra. "
             f'In the nutrispec folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def check_range(name: str, value: float | None, lowest: float, highest: float = math.inf) -> None:
+    """Refuse a method's option that is given, and is no finite number within these limits."""
+    if value is not None and not (math.isfinite(value) and lowest <= value <= highest):
+        wanted = f"of {lowest:g} or more" if highest == math.inf else f"from {lowest:g} to {highest:,}"
+        raise InputError(f"The option {name} is {value}. Give a number {wanted}.")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -72,9 +72,10 @@ def test_predictions_are_known_whatever_their_targets_are_called(tmp_path_factor
     assert kind_of(path) == Kind.PREDICTIONS
 
 
-def test_scans_with_predictions_pasted_in_are_no_result():
+def test_predictions_with_scans_or_notes_added_are_the_users():
     assert is_result(ROWS.encode())
-    assert not is_result(ROWS.replace("reason", "reason,900,902.5,904,906,908").encode())
+    assert not is_result(ROWS.replace("fat", "900,902.5,904").encode())
+    assert not is_result(ROWS.replace("reason", "reason,notes").encode())
 
 
 def test_example_data_gives_way_only_to_the_same_bytes():

@@ -46,7 +46,8 @@ class _Commands(TyperGroup):
         """Only the command that is asked for is loaded."""
         if cmd_name not in _COMMANDS.split():
             return None
-        module, holder = importlib.import_module(f"nutrispec.cli.{cmd_name}"), typer.Typer(**_STYLE)
+        module = importlib.import_module(f"nutrispec.cli.{cmd_name}")
+        holder = typer.Typer(**_STYLE)
         if hasattr(module, "app"):
             holder.add_typer(module.app, name=cmd_name)
         else:

@@ -67,7 +67,8 @@ def predict(
     from nutrispec.model.translators import load_translator
     from nutrispec.workflows.bands import compare_bands, predict_bands
 
-    index, report = output / "predicted.csv", output / "predicted.html"
+    index = output / "predicted.csv"
+    report = output / "predicted.html"
     check_files({index: Kind.BAND_INDEX, report: Kind.TRANSLATOR_REPORT}, [translator, *inputs])
     loaded = load_translator(translator)
     table = predict_bands(loaded, inputs, output)

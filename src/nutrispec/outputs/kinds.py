@@ -45,7 +45,7 @@ _FOOTER = b"<footer>Made by nutrispec"
 _TITLE = re.compile(rb"<!doctype html>.*?<title>(.*?)</title>", re.DOTALL)
 _ONNX = re.compile(rb"\x08.\x12\x09nutrispec", re.DOTALL)  # fields 1 and 2: ir_version, producer_name
 _MARKED = (b"\x89PNG", b"II", b"MM", b"ENVI")
-_WAVELENGTHS = re.compile(r"(?:\b\d{3,}\b.*?){5}")  # five numbers in a header: it holds spectra
+_FEWEST_WAVELENGTHS = 3  # numbers in a header: scans with results pasted in are still scans
 
 # A table is of the first kind whose patterns each match one of its columns.
 _COLUMNS = (
@@ -111,13 +111,18 @@ def _stored_kind(path: Path) -> Kind:
 def _table_kind(head: bytes) -> Kind | None:
     if re.match(rb'\{\s*"remarks": \[', head):
         return Kind.EVALUATION
-    columns = "\n".join(_columns(head))
-    if _WAVELENGTHS.search(" ".join(re.findall(r"^[\d.]+$", columns, re.MULTILINE))):
+    columns = _columns(head)
+    if sum(name.replace(".", "").isdigit() for name in columns) >= _FEWEST_WAVELENGTHS:
         return None
     for kind, patterns in _COLUMNS:
-        if all(re.search(f"^(?:{name})$", columns, re.MULTILINE) for name in patterns.split()):
-            return kind
+        if all(any(re.fullmatch(pattern, name) for name in columns) for pattern in patterns.split()):
+            return None if kind == Kind.PREDICTIONS and _was_extended(columns) else kind
     return None
+
+
+def _was_extended(columns: list[str]) -> bool:
+    """Whether a user has added columns, such as notes, to the right of predictions."""
+    return any(not name.startswith("replicates") for name in columns[columns.index("reason") + 1 :])
 
 
 def _columns(head: bytes) -> list[str]:
@@ -126,4 +131,4 @@ def _columns(head: bytes) -> list[str]:
         record = head.splitlines()[1].decode(errors="replace")
         return re.findall(r'[{,] ?"((?:[^"\\]|\\.)*)": ', record)
     line = re.split(rb"[\r\n]", head, maxsplit=1)[0].decode(errors="replace")
-    return re.split(" {2,}", line.strip()) + next(csv.reader([line]), [])
+    return max(next(csv.reader([line]), []), re.split(" {2,}", line.strip()), key=len)

@@ -38,7 +38,8 @@ def _pictures(test: TranslatorTest, band: int, rows: np.ndarray) -> Figure:
     figure, axes = new_figure(len(shown), 4, width=2.6, height=2.4)
     for panels, (kind, row) in zip(axes, shown.items(), strict=True):
         pixels = test.captures.captures[row].read(translator.size, translator.bands)
-        real, predicted = pixels[3 + band], translator.graph(pixels[None, :3])[0, band]
+        real = pixels[3 + band]
+        predicted = translator.graph(pixels[None, :3])[0, band]
         panels[0].imshow(pixels[:3].transpose(1, 2, 0).clip(0, 1))
         darkest, brightest = np.quantile(real, (0.005, 0.995)) + np.array([-0.005, 0.005])
         for panel, plane in zip(panels[1:3], (real, predicted), strict=True):

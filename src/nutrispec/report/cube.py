@@ -24,7 +24,16 @@ def map_files(output: Path) -> list[Path]:
 
 
 def write_map(result: NutrientMap, output: str | Path) -> None:
-    """By the suffix: ENVI (.hdr) or TIFF (.tif), each with a picture beside it, or only the picture (.png)."""
+    """Write a map's numbers and its picture.
+
+    Parameters
+    ----------
+    result : NutrientMap
+        The result of `predict_cube`.
+    output : path
+        By its suffix: ENVI (.hdr) or TIFF (.tif), each with a picture beside it, or only the picture (.png).
+        A folder gets map.hdr. Only an earlier map is replaced.
+    """
     files = map_files(Path(output))
     check_outputs(dict.fromkeys(files, Kind.MAP))
     layers = result.layers | {"verdict": result.verdict.astype(np.float32)}

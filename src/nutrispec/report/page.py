@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import numbers
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +18,10 @@ from matplotlib.figure import Figure
 
 from nutrispec.outputs import cell_text, write_text
 
-BLUE, ORANGE, GREY = "#1f6fb2", "#d9541e", "#8a9099"
-_MOST_ROWS = 300
+BLUE = "#1f6fb2"
+ORANGE = "#d9541e"
+GREY = "#8a9099"
+_MOST_ROWS = 300  # of a table; more is for a spreadsheet, not for reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +49,13 @@ def new_figure(
 def write_page(path: str | Path, title: str, sections: Sequence[Section]) -> None:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("nutrispec.report", "."), autoescape=True)
     blocks = [(section.title, [_block(item) for item in section.items]) for section in sections]
-    write_text(
-        path, environment.get_template("page.html").render(title=title, sections=blocks), title.lower()
-    )
+    page = environment.get_template("page.html").render(title=title, sections=blocks)
+    write_text(path, page, kind=title.lower())
 
 
 def _block(item: str | pd.DataFrame | Figure) -> dict[str, Any]:
     if isinstance(item, str):
-        return {"text": item}
+        return {"text": re.split(r"`(nutrispec[ .]\w+)`", item)}  # every second part is a command
     if isinstance(item, Figure):
         for text in item.findobj(matplotlib.text.Text):
             if "mathdefault" not in text.get_text():  # a user's dollar signs are not formulas

@@ -54,7 +54,8 @@ def paper_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> l
 
 
 def _table_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> list[Section]:
-    metrics, name = tables["paper_metrics"], subject(evaluation)
+    metrics = tables["paper_metrics"]
+    name = subject(evaluation)
     pooled = metrics[metrics.target == POOLED]
     line_up = starred(pooled)
     physical = starred(metrics[metrics.target != POOLED])
@@ -113,7 +114,8 @@ def _ranking_section(evaluation: Evaluation, ranking: pd.DataFrame) -> Section:
 
 
 def _plot_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> list[Section]:
-    name, sections = subject(evaluation), []
+    name = subject(evaluation)
+    sections = []
     outcome = evaluation.outcomes[name]
     if "paper_sweep" in tables:
         text = (

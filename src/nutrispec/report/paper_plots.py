@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from nutrispec.model.record import Outcome
 from nutrispec.numerics.paper_metrics import WORST_SHARE
+from nutrispec.numerics.rows import even_sample
 from nutrispec.numerics.threshold_sweep import SIGNIFICANCE
 from nutrispec.report.page import BLUE, GREY, ORANGE, new_figure
 from nutrispec.workflows.evaluation.paper_study import ALL, OWN_RULE, errors_of, selections
@@ -26,16 +27,19 @@ _BOXES = {
 
 def worst_errors(outcome: Outcome) -> Figure:
     """U for the best and worst scans, U against error, and the worst scans in the calorie distribution."""
-    rule, error = outcome.references.panel.energy, errors_of(outcome).row_error
+    rule = outcome.references.panel.energy
+    error = errors_of(outcome).row_error
     assert rule is not None
     known = np.isfinite(error)
-    error, u = error[known], np.asarray(outcome.assessment.energy_mismatch)[known]
+    error = error[known]
+    u = np.asarray(outcome.assessment.energy_mismatch)[known]
     energy = rule.stated(outcome.references.values[known])
-    best, worst = error <= np.quantile(error, WORST_SHARE), error >= np.quantile(error, 1 - WORST_SHARE)
+    best = error <= np.quantile(error, WORST_SHARE)
+    worst = error >= np.quantile(error, 1 - WORST_SHARE)
     figure, ((boxes, scatter, histogram),) = new_figure(1, 3)
     boxes.boxplot([u[best], u[worst]], tick_labels=["best 30%", "worst 30%"], widths=0.5, **_BOXES)
     boxes.set(ylabel="U", yscale="log")
-    some = slice(None, None, math.ceil(len(u) / _MOST_POINTS))
+    some = even_sample(len(u), _MOST_POINTS)
     scatter.loglog(u[some], error[some], ".", color=BLUE, markersize=4)
     scatter.set(xlabel="U", ylabel="a scan's error, z")
     measured = np.isfinite(energy)
@@ -68,8 +72,10 @@ def predicted_against_true(outcomes: Mapping[str, Outcome]) -> Figure:
     columns = min(len(outcomes), 4)
     figure, axes = new_figure(math.ceil(len(outcomes) / columns), columns, width=2.7, height=2.6)
     for panel, (name, outcome) in zip(axes.flat, outcomes.items(), strict=False):
-        errors, kept = errors_of(outcome), selections(name, outcome)
-        reference, predicted = errors.z_scores(errors.reference), errors.z_scores(errors.predicted)
+        errors = errors_of(outcome)
+        kept = selections(name, outcome)
+        reference = errors.z_scores(errors.reference)
+        predicted = errors.z_scores(errors.predicted)
         drawn = np.arange(len(reference)) % math.ceil(len(reference) / _MOST_POINTS) == 0
         accepted = kept.get(OWN_RULE, kept[ALL])
         for i, target in enumerate(outcome.references.panel.names):
@@ -97,7 +103,8 @@ def predicted_against_true(outcomes: Mapping[str, Outcome]) -> Figure:
 def percentage_errors(outcomes: Mapping[str, Outcome]) -> Figure:
     boxes = {}
     for name, outcome in outcomes.items():
-        percentages, kept = errors_of(outcome).percentages, selections(name, outcome)
+        percentages = errors_of(outcome).percentages
+        kept = selections(name, outcome)
         for label, selection in ((name, ALL), (f"{name}*", OWN_RULE)):
             if selection in kept:
                 values = percentages[kept[selection]]

@@ -16,7 +16,15 @@ _MOST_LABELS = 20
 
 
 def write_selection(selection: Selection, folder: str | Path) -> None:
-    """report.html, selection.csv and correlations.csv."""
+    """Write report.html, selection.csv and correlations.csv.
+
+    Parameters
+    ----------
+    selection : Selection
+        The result of `select`.
+    folder : path
+        Made if absent. Only the files of an earlier selection are replaced.
+    """
     table = selection.table
     correlations = selection.correlations
     scores = (
@@ -49,7 +57,8 @@ def write_selection(selection: Selection, folder: str | Path) -> None:
 def _overview(selection: Selection) -> Figure:
     figure, axes = new_figure(1, 2, width=5.4, height=3.4)
     error, bands = axes[0]
-    baseline, rows = selection.table.bands[0], selection.table.iloc[1:]
+    baseline = selection.table.bands[0]
+    rows = selection.table.iloc[1:]
     error.vlines(
         rows["count"], rows.error_ratio_low, rows.error_ratio_high, color=BLUE, alpha=0.4, linewidth=4
     )

@@ -28,17 +28,28 @@ _CHART = (
 
 
 def write_validation(validation: Validation, folder: str | Path) -> None:
-    """report.html, validation.csv and predictions.csv."""
+    """Write report.html, validation.csv and predictions.csv.
+
+    Parameters
+    ----------
+    validation : Validation
+        The result of `validate`.
+    folder : path
+        Made if absent. Only the files of an earlier validation are replaced.
+    """
     scores = validation.scores
     predictions = validation.predictions
     definitions = [text.format(coverage=validation.coverage, level=LEVEL) for text in _DEFINITIONS]
+    tests = [name for name in scores if name.endswith("_p")]
     sections = [
         Section(
             f"Verdict: {validation.verdict}",
             [validation.advice, *validation.remarks, scores[["target", "verdict", "why"]]],
         ),
-        Section("Figures", [scores.drop(columns=["verdict", "why"]), *definitions]),
+        Section("Figures", [scores.drop(columns=["verdict", "why", *tests]), definitions[0]]),
     ]
+    if tests:
+        sections.append(Section("Tests", [scores[["target", *tests]], definitions[1]]))
     if charts := {name: chart for name, chart in validation.charts.items() if len(chart)}:
         alarms = pd.concat(charts, names=["target"]).reset_index(level=0).query("alarm != ''")
         figure = _charts(charts, scores.set_index("target").expected_sep)

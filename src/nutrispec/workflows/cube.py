@@ -244,8 +244,8 @@ class _Scene:
                 f"{path} has {len(reference.axis)} bands from {reference.axis[0]:g} nm, but {self.path} has "
                 f"{len(axis)} from {axis[0]:g} nm. Record the references with the same camera and settings."
             )
-        rows = (_values(reference, line, self.bands) for line in range(lines))
-        if reference.data.shape == self.cube.data.shape:
+        rows = (reference.values(line, self.bands) for line in range(lines))
+        if (lines, samples) == self.cube.data.shape[:2]:
             return np.stack([row.astype(np.float32) for row in rows])
         mean = np.asarray(sum(rows))[None] / lines
         if samples in (1, self.cube.data.shape[1]):
@@ -258,20 +258,9 @@ class _Scene:
     def pixels(self, lines: slice, signal: str) -> np.ndarray:
         """(pixels, the model's bands), not finite where a pixel cannot be read."""
         white, dark = (part if len(part) == 1 else part[lines] for part in (self.white, self.dark))
-        values = (_values(self.cube, lines, self.bands) - dark) / np.where(white > dark, white - dark, np.nan)
+        values = (self.cube.values(lines, self.bands) - dark) / np.where(white > dark, white - dark, np.nan)
         flat = values.reshape(-1, values.shape[2])
         spectra = Spectra.from_arrays(
             flat, self.cube.axis[self.bands], signal=self.signal, source=str(self.path)
         )
         return spectra.as_signal(signal).on_axis(self.inputs.axis).values
-
-
-def _values(cube: Cube, lines: slice | int, bands: slice) -> np.ndarray:
-    """NaN where a value fills its integer type, or a pixel is marked as holding no data."""
-    stored = cube.data[lines, :, bands]
-    values = np.divide(stored, cube.scale, dtype=float, order="C")
-    if stored.dtype.kind in "iu":
-        values[stored == np.iinfo(stored.dtype).max] = np.nan
-    if cube.ignore is not None:
-        values[(stored == cube.ignore).all(axis=-1)] = np.nan
-    return values

@@ -15,7 +15,8 @@ from nutrispec.model.training import train
 from nutrispec.workflows.evaluation.evaluate import Evaluation, evaluate
 
 REMARK = "Data: a simulated LED rig. It shows how the tool works, and is no evidence of accuracy."
-_PORTIONS, _TESTED = 14, 4  # of each food
+_PORTIONS = 14  # of each food
+_TESTED = 4  # of those
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ def demo_scans() -> Spectra:
     seen = set(training.fingerprints())
     unseen = [row for row, key in enumerate(test.fingerprints()) if key not in seen][::8]
     scans = test[np.array([*unseen, unseen[0]])]
-    values, ids = scans.values.copy(), scans.ids.copy()
-    values[-1], ids[-1] = 10 ** -values[-1], "faulty"
+    values = scans.values.copy()
+    values[-1] = 10 ** -values[-1]
+    ids = scans.ids.copy()
+    ids[-1] = "faulty"
     return replace(scans, values=values, ids=ids)

@@ -19,26 +19,6 @@ from nutrispec.report.validation import write_validation
 NAME = '<img src="x"> $a^$ & b'  # markup, and a formula that Matplotlib cannot draw
 TAGS = {"html", "head", "meta", "title", "style", "body", "footer"}
 TAGS |= {"h1", "h2", "p", "code", "div", "img", "table", "tr", "th", "td"}
-    [
-        "html",
-        "head",
-        "meta",
-        "title",
-        "style",
-        "body",
-        "h1",
-        "h2",
-        "p",
-        "code",
-        "div",
-        "img",
-        "table",
-        "tr",
-        "th",
-        "td",
-        "footer",
-    ]
-)
 
 
 class Page(HTMLParser):

@@ -1,7 +1,6 @@
 """The report and result files of a validation."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -52,9 +51,10 @@ def write_validation(validation: Validation, folder: str | Path) -> None:
         sections.append(Section("Tests", [scores[["target", *tests]], definitions[1]]))
     if charts := {name: chart for name, chart in validation.charts.items() if len(chart)}:
         alarms = pd.concat(charts, names=["target"]).reset_index(level=0).query("alarm != ''")
-        figure = _charts(charts, scores.set_index("target").expected_sep)
+        seps = scores.set_index("target").expected_sep
+        plots = [plot for name, chart in charts.items() for plot in _plots(name, chart, seps[name])]
         sections.append(
-            Section("Control chart", [_CHART, figure, alarms if len(alarms) else "There is no alarm."])
+            Section("Control chart", [_CHART, *plots, alarms if len(alarms) else "There is no alarm."])
         )
     if len(rejected := predictions.loc[~predictions.accepted, ["id", "reason"]]):
         sections.append(Section("Rejected rows", [rejected]))
@@ -62,16 +62,17 @@ def write_validation(validation: Validation, folder: str | Path) -> None:
     write_results(folder, files, Kind.VALIDATION, "Validation report", sections)
 
 
-def _charts(charts: dict[str, pd.DataFrame], seps: Any) -> Figure:
-    figure, axes = new_figure(len(charts), 2, width=5.2, height=2.7)
-    for (name, chart), (scatter, control) in zip(charts.items(), axes, strict=True):
-        scatter.axline((chart.reference.mean(),) * 2, slope=1, color=GREY, linewidth=1)
-        scatter.set(xlabel="reference", ylabel="predicted", title=name)
-        control.plot(chart.index + 1, chart.error, color=BLUE, linewidth=0.6)
-        for times, style in ((0, "-"), (2, ":"), (-2, ":"), (3, "--"), (-3, "--")):
-            control.axhline(times * seps[name], color=GREY, linestyle=style, linewidth=1)
-        control.set(xlabel="sample, in input order", ylabel="predicted minus reference")
-        for rows, colour in ((chart[chart.alarm == ""], BLUE), (chart[chart.alarm != ""], ORANGE)):
-            scatter.plot(rows.reference, rows.value, ".", color=colour)
-            control.plot(rows.index + 1, rows.error, ".", color=colour)
-    return figure
+def _plots(name: str, chart: pd.DataFrame, sep: float) -> list[Figure]:
+    """Predicted against reference, and the control chart. They are two figures, so that a phone stacks them."""
+    first, ((scatter,),) = new_figure(width=5.0, height=2.7)
+    scatter.axline((chart.reference.mean(),) * 2, slope=1, color=GREY, linewidth=1)
+    scatter.set(xlabel="reference", ylabel="predicted", title=name)
+    second, ((control,),) = new_figure(width=5.0, height=2.7)
+    control.plot(chart.index + 1, chart.error, color=BLUE, linewidth=0.6)
+    for times, style in ((0, "-"), (2, ":"), (-2, ":"), (3, "--"), (-3, "--")):
+        control.axhline(times * sep, color=GREY, linestyle=style, linewidth=1)
+    control.set(xlabel="sample, in input order", ylabel="error", title=name)
+    for rows, colour in ((chart[chart.alarm == ""], BLUE), (chart[chart.alarm != ""], ORANGE)):
+        scatter.plot(rows.reference, rows.value, ".", color=colour)
+        control.plot(rows.index + 1, rows.error, ".", color=colour)
+    return [first, second]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from PIL import Image
 from spectral.io import envi
 
 from nutrispec.errors import InputError
@@ -96,3 +97,12 @@ def test_the_command_overwrites_no_part_of_a_cube(cli, model_file, camera, tmp_p
         arguments = (path.with_suffix(".img"), "--white", references["white"], "-o", tmp_path / output)
         assert cli("predict", model_file, *arguments).exit_code == 2
     assert before == {file: file.read_bytes() for file in tmp_path.iterdir()}
+
+
+@pytest.mark.parametrize("name", ["map.hdr", "map.tif"])
+def test_a_map_replaces_a_map_but_no_picture_of_the_user(cli, model_file, camera, tmp_path, name):
+    path, references, *_ = camera
+    arguments = ("predict", model_file, path, "--white", references["white"], "-o", tmp_path / name)
+    assert [cli(*arguments).exit_code for _ in range(2)] == [0, 0]
+    Image.new("RGB", (2, 2)).save(tmp_path / "map.png")
+    assert "map.png is already there" in cli(*arguments).stderr

@@ -1,4 +1,4 @@
-"""Rebuild foods.csv and names.csv from tools/vocabulary.txt.
+"""Rebuild foods.csv, names.csv and measures.csv from tools/vocabulary.txt.
 
     python tools/build_vocabulary.py
 
@@ -8,6 +8,7 @@ Read the change to foods.csv before you commit it: it lists every USDA entry tha
 import fnmatch
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from nutrispec.food.usda import DATA, FNDDS, MAIN_NUTRIENTS, SR28, Entry, entrie
 
 SOURCE = Path(__file__).with_name("vocabulary.txt")
 KCAL_PER_UNIT = np.array([1, 4, 4, 9])  # puts the main nutrients on one scale
-ROLES = {"~": "look-alike"}
+# An entry lends its measures only if its energy is this near to the food's, so a cooked cup never stands for a dry one.
+LIKE_ENERGY = 0.35
+LIKE_KCAL = 25
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,17 @@ class Line:
     name: str
     other_names: list[str]
     patterns: list[str]
+    measures: dict[str, float]
 
     @property
     def kind(self) -> str:
         marks = {"=": "parts", "^": "borrowed"}
-        return marks.get(self.patterns[0][0], self.section) if self.patterns else self.section
+        return marks.get(self.patterns[0][0], self.section)
+
+    @property
+    def parts(self) -> list[tuple[float, str]]:
+        pairs = (part.split(maxsplit=1) for part in self.patterns[0].lstrip("=").split("+"))
+        return [(float(grams), name.strip()) for grams, name in pairs]
 
 
 def read_source() -> dict[str, Line]:
@@ -43,7 +52,10 @@ def read_source() -> dict[str, Line]:
             name, other_names, patterns = (cell.strip() for cell in text.split("|"))
             if name in lines:
                 raise SystemExit(f"{SOURCE.name}: {name} is listed twice.")
-            lines[name] = Line(section, name, _items(other_names), _items(patterns))
+            stated = [item for item in _items(patterns) if item.startswith("@1 ")]
+            measures = {label: float(grams) for label, grams in (item[1:].split("=") for item in stated)}
+            others = [item for item in _items(patterns) if item not in stated]
+            lines[name] = Line(section, name, _items(other_names), others, measures)
     return lines
 
 
@@ -51,6 +63,7 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(";") if item.strip()]
 
 
+@cache
 def matching(pattern: str) -> list[Entry]:
     table = entries(SR28 if pattern.startswith("sr:") else FNDDS)
     matches = re.compile(fnmatch.translate(pattern.removeprefix("sr:")), re.IGNORECASE).match
@@ -73,11 +86,10 @@ def sources(line: Line, lines: dict[str, Line]) -> dict[Entry, float]:
         dropped = _dropped(line)
         return {central([e for e in matching(line.patterns[0].lstrip("^")) if e not in dropped]): 1.0}
     grams: dict[Entry, float] = {}
-    for part in line.patterns[0].lstrip("=").split("+"):
-        weight, name = part.strip().split(" ", 1)
+    for weight, name in line.parts:
         shares = sources(lines[name], lines) if name in lines else {central(matching(name)): 1.0}
         for entry, share in shares.items():
-            grams[entry] = grams.get(entry, 0) + float(weight) * share
+            grams[entry] = grams.get(entry, 0) + weight * share
     return {entry: weight / sum(grams.values()) for entry, weight in grams.items()}
 
 
@@ -85,25 +97,52 @@ def _dropped(line: Line) -> set[Entry]:
     return {entry for pattern in line.patterns if pattern[0] == "!" for entry in matching(pattern[1:])}
 
 
+def roles(line: Line, lines: dict[str, Line]) -> dict[Entry, str]:
+    found = dict.fromkeys(sources(line, lines), "part" if line.kind == "parts" else "typical")
+    dropped = _dropped(line)
+    for pattern in line.patterns:
+        if pattern[0] not in "=!@":
+            for entry in matching(pattern.lstrip("^~")):
+                if entry not in dropped:
+                    found.setdefault(entry, "look-alike" if pattern[0] == "~" else "variant")
+    return found
+
+
+def measured_entry(line: Line, found: dict[Entry, str]) -> Entry | None:
+    """The FNDDS entry whose household measures the food takes."""
+    if lent := [pattern[1:] for pattern in line.patterns if pattern[0] == "@"]:
+        return matching(lent[0])[0]
+    if line.kind == "parts":
+        return None
+    energy = next(iter(found)).values[0]
+    reach = max(energy * LIKE_ENERGY, LIKE_KCAL)
+    alike = (entry for entry in found if entry.table == FNDDS and abs(entry.values[0] - energy) <= reach)
+    return next(alike, None)
+
+
 def link(lines: dict[str, Line]) -> pd.DataFrame:
-    """One row for each food and USDA entry."""
+    """One row for each food, USDA entry and role."""
     rows = []
     for line in lines.values():
-        if not line.patterns:
-            rows.append((line.name, line.kind, None, None, None, np.nan))
-            continue
         shares = sources(line, lines)
-        roles = dict.fromkeys(shares, "part" if line.kind == "parts" else "typical")
-        dropped = _dropped(line)
-        for pattern in line.patterns:
-            if pattern[0] not in "=!":
-                for entry in matching(pattern.lstrip("^~")):
-                    if entry not in dropped:
-                        roles.setdefault(entry, ROLES.get(pattern[0], "variant"))
-        for entry, role in roles.items():
+        found = roles(line, lines)
+        for entry, role in found.items():
             share = round(shares[entry], 4) if role == "part" else np.nan
             rows.append((line.name, line.kind, role, entry.table, entry.description, share))
+        if entry := measured_entry(line, found):
+            rows.append((line.name, line.kind, "measures", entry.table, entry.description, np.nan))
     return pd.DataFrame(rows, columns=["food", "kind", "role", "table", "entry", "share"])
+
+
+def measures(lines: dict[str, Line]) -> pd.DataFrame:
+    """The measures that the vocabulary states itself. A recipe's parts add up to one serving."""
+    rows = []
+    for line in lines.values():
+        stated = dict(line.measures)
+        if line.kind == "parts":
+            stated.setdefault("1 serving", sum(grams for grams, _ in line.parts))
+        rows += [(line.name, portion, grams) for portion, grams in stated.items()]
+    return pd.DataFrame(rows, columns=["food", "portion", "grams"])
 
 
 def names(lines: dict[str, Line]) -> pd.DataFrame:
@@ -113,7 +152,7 @@ def names(lines: dict[str, Line]) -> pd.DataFrame:
 
 def main() -> None:
     lines = read_source()
-    for name, table in {"foods.csv": link(lines), "names.csv": names(lines)}.items():
+    for name, table in {"foods.csv": link(lines), "names.csv": names(lines), "measures.csv": measures(lines)}.items():
         table.to_csv(DATA / name, index=False, float_format="%g", lineterminator="\n")
 
 

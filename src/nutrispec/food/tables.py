@@ -62,7 +62,7 @@ class Food:
 class Link:
     """A food's tie to an entry."""
 
-    role: str  # typical, part, variant or look-alike
+    role: str  # typical, part, variant, look-alike or measures
     entry: Entry
     share: float
 
@@ -73,7 +73,7 @@ def links() -> dict[str, tuple[str, list[Link]]]:
     with (DATA / "foods.csv").open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file)
         return {
-            name: (kind, [_link(row) for row in group if row["entry"]])
+            name: (kind, [_link(row) for row in group])
             for (name, kind), group in groupby(rows, itemgetter("food", "kind"))
         }
 
@@ -110,8 +110,6 @@ def entry_food(entry: Entry) -> Food:
 
 
 def _food(name: str, kind: str, sources: Sequence[Source], variants: Sequence[Entry]) -> Food:
-    if not sources:
-        return Food(name, *np.full((3, len(NUTRIENTS)), np.nan))
     values = np.array([source.entry.values for source in sources])
     shares = np.array([source.share for source in sources])
     typical = shares @ values / shares.sum()

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from nutrispec.cli.options import Signal, XUnit
-from nutrispec.cli.printing import printable
+from nutrispec.cli.options import Signal, Wavelengths, XUnit
 from nutrispec.errors import listing
+from nutrispec.outputs import printable
 
 
 class Format(StrEnum):
@@ -26,11 +26,12 @@ def command(
     form: Annotated[Format, typer.Option("--format", help="How to print the result.")] = Format.table,
     signal: Signal = None,
     x_unit: XUnit = None,
+    wavelengths: Wavelengths = None,
 ) -> None:
     """Show what nutrispec reads in each file: the axis, the signal kind, ids and lab values."""
     from nutrispec.workflows.inspection import inspect
 
-    summaries = inspect(paths, signal=signal, x_unit=x_unit)
+    summaries = inspect(paths, signal=signal, x_unit=x_unit, wavelengths=wavelengths)
     print(
         json.dumps(summaries, indent=2)
         if form == Format.json

@@ -23,7 +23,30 @@ def inspect(
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
 ) -> list[dict[str, Any]]:
-    """One summary for each file of spectra, photo, manifest or model, in the files and folders given."""
+    """Show what is read in each file, in the file's own units and order.
+
+    Parameters
+    ----------
+    data : path or list of paths
+        Files of spectra, photos, manifests or models, or folders of them.
+    signal : str, optional
+        What the values are, where a file does not say, such as "absorbance" or "reflectance%".
+    x_unit : {"nm", "um", "cm-1"}, optional
+        The unit of the axis, where a file does not say.
+    wavelengths : sequence of float, str or path, optional
+        The axis of a table whose columns are numbered or have no header, as for `read`.
+
+    Returns
+    -------
+    list of dict
+        One summary for each file. For spectra it has the counts, the axis, the signal kind, the ids, the
+        columns of lab values and any rows that cannot be used.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read. In a folder, a file that holds something else is skipped with a note.
+    """
     paths = [Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data))
     summaries = []
     for path in paths:
@@ -49,6 +72,10 @@ def _summary(path: Path, options: ReadOptions) -> dict[str, Any]:
     if holds_images(path):
         captures = read_captures(path, strict=False)
         problems = [text for text in captures.problems if text]
-        columns, bands = list(captures.table.columns), list(captures.bands)
-        return {"n_captures": len(captures), "bands": bands, "columns": columns, "problems": problems[:10]}
+        return {
+            "n_captures": len(captures),
+            "bands": list(captures.bands),
+            "columns": list(captures.table.columns),
+            "problems": problems[:10],
+        }
     return describe(path, options)

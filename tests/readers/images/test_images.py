@@ -147,3 +147,33 @@ def test_photos_as_phones_save_them(shared_data):
 def test_inspect_gives_a_bands_own_counts(shared_data):
     described = describe_image(shared_data / "formats" / "tiff" / "IMG_0001_4.tif")
     assert [described[key] for key in ("n_spectra", "n_points", "first_y", "bits")] == [307200, 1, 10384, 16]
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.uint16])
+def test_a_tiff_whose_zero_is_white(tmp_path, dtype):
+    stored = noise(4, 6) > 99 if dtype is bool else noise(4, 6, dtype=dtype)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="miniswhite")
+    white = 1 if dtype is bool else np.iinfo(dtype).max
+    np.testing.assert_allclose(read(tmp_path / "a.tif")[0], 1 - stored / white, atol=1e-6)
+
+
+def test_premultiplied_colour_is_not_multiplied_again(tmp_path):
+    stored = np.array([[[10, 13, 128, 128], [0, 0, 9, 9]]], np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=["assocalpha"])
+    np.testing.assert_allclose(
+        read(tmp_path / "a.tif")[:, 0].T * 255, [[137, 140, 255], [246, 246, 255]], atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("mark", ["unspecified", "assocalpha", "unassalpha"])
+def test_a_measured_fourth_channel_is_a_band_however_it_is_marked(tmp_path, mark):
+    stored = noise(6, 9, 4)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=[mark])
+    (tmp_path / "manifest.csv").write_text("rgb,band_850\na.tif,a.tif\n")
+    pixels = read_captures(tmp_path).captures[0].read(None, (850,))
+    np.testing.assert_allclose(pixels, stored.transpose(2, 0, 1) / 255, atol=1e-6)
+
+
+def test_avif_is_read(tmp_path):
+    Image.new("RGB", (16, 16), (200, 40, 40)).save(tmp_path / "a.avif")
+    np.testing.assert_allclose(read(tmp_path / "a.avif", 1).ravel() * 255, [200, 40, 40], atol=4)

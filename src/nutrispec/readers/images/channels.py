@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.readers.images.decoding import Layer
+from nutrispec.readers.images.decoding import ImageFile, Layer
 from nutrispec.readers.images.files import Channels, FileCapture, Picture, layers_of
 
 _PAGES = re.compile(r"(.+)#(\d{1,4}(?:\+\d{1,4}\+\d{1,4})?)")
@@ -17,23 +17,25 @@ _BAND_NM = 5  # a band is the mean of the layers this near to it
 _NEAREST_NM = 10  # or else the nearest layer, if it is this near
 _MOST_OWN_BANDS = 32
 
+Cell = tuple[ImageFile, tuple[int, ...]]  # a file, and the pages that are picked from it
 
-def cell_path(cell: str, folder: Path) -> tuple[Path, tuple[int, ...]]:
+
+def cell_path(cell: str, folder: Path) -> Cell:
     """The file that a manifest's cell names, and its pages, from 0, if the cell ends in `#2` or `#1+2+3`."""
     name, pages = match.groups() if (match := _PAGES.fullmatch(cell)) else (cell, "")
     path = folder / name.replace("\\", "/")
     return path, tuple(int(page) - 1 for page in pages.split("+") if page)
 
 
-def own_bands(path: Path) -> tuple[float, ...]:
+def own_bands(path: ImageFile) -> tuple[float, ...]:
     """The wavelengths that a stack names. A hyperspectral cube has too many to take them all."""
     named = sorted({layer.nm for layer in layers_of(path) if layer.nm})
     return tuple(named) if len(named) <= _MOST_OWN_BANDS else ()
 
 
 def capture_of(
-    rgb: tuple[Path, tuple[int, ...]],
-    columns: dict[float, tuple[Path, tuple[int, ...]]],
+    rgb: Cell,
+    columns: dict[float, Cell],
     bands: tuple[float, ...],
 ) -> FileCapture:
     """Bands without a column come from the RGB file. Columns that name one stack take its pages in turn."""
@@ -66,7 +68,7 @@ def capture_of(
     return FileCapture(Picture(path, channels), pictures)
 
 
-def _picked(path: Path, layers: tuple[Layer, ...], pages: tuple[int, ...]) -> Channels:
+def _picked(path: ImageFile, layers: tuple[Layer, ...], pages: tuple[int, ...]) -> Channels:
     for page in pages:
         if not 0 <= page < len(layers):
             raise InputError(f"{path} has no page {page + 1}. Its pages are 1 to {len(layers)}.")
@@ -77,7 +79,7 @@ def _picked(path: Path, layers: tuple[Layer, ...], pages: tuple[int, ...]) -> Ch
     return tuple((page,) for page in pages)
 
 
-def _rgb(path: Path, layers: tuple[Layer, ...], sharing: int) -> Channels:
+def _rgb(path: ImageFile, layers: tuple[Layer, ...], sharing: int) -> Channels:
     if len(layers) == 1 or any(layer.colour for layer in layers):
         return ((int(np.argmax([layer.colour for layer in layers])),),)
     if any(layer.nm for layer in layers):
@@ -97,7 +99,7 @@ def _rgb(path: Path, layers: tuple[Layer, ...], sharing: int) -> Channels:
     )
 
 
-def _near(path: Path, layers: tuple[Layer, ...], nm: float) -> tuple[int, ...]:
+def _near(path: ImageFile, layers: tuple[Layer, ...], nm: float) -> tuple[int, ...]:
     distance = np.array([abs(layer.nm - nm) if layer.nm else np.inf for layer in layers])
     if distance.min() > _NEAREST_NM:
         nearest = layers[int(distance.argmin())].nm

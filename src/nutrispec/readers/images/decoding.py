@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from pathlib import Path
+from typing import IO, Any, Literal, Protocol
 
 import numpy as np
 
@@ -13,6 +13,16 @@ from nutrispec.limits import MAX_PIXELS
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
 ORIENTATION = 274  # the EXIF and TIFF tag
+BRIGHTEST = 2.0  # highlights may pass a white reference, but not by this much
+
+
+class ImageFile(Protocol):
+    """A `Path`, or a file in memory. As text it is its place, for messages."""
+
+    @property
+    def name(self) -> str: ...
+
+    def open(self, mode: Literal["rb"], /) -> IO[Any]: ...
 
 
 @dataclass(frozen=True)
@@ -30,17 +40,17 @@ class Layer:
     nm: float | None = None
 
 
-def check_pixels(path: Path, width: int, height: int) -> None:
+def check_pixels(path: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise _too_large(path, f"{width} x {height} pixels")
 
 
-def check_same_size(path: Path, one: tuple[int, int], other: tuple[int, int]) -> None:
+def check_same_size(path: ImageFile, one: tuple[int, int], other: tuple[int, int]) -> None:
     if one != other:
         raise InputError(f"The pages of {path} differ in size: {one} and {other}. Register them to one size.")
 
 
-def _too_large(path: Path, found: str) -> InputError:
+def _too_large(path: object, found: str) -> InputError:
     return InputError(f"{path} has {found}; the limit is {MAX_PIXELS // 10**6} megapixels. Scale it down.")
 
 
@@ -53,24 +63,24 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return pixels[:, ::-1] if orientation in (2, 3, 6, 7) else pixels
 
 
-def over_white(pixels: np.ndarray, white: float) -> np.ndarray:
+def over_white(pixels: np.ndarray, white: float, premultiplied: bool = False) -> np.ndarray:
     """Lay a picture whose last channel is opacity on a white ground."""
     opacity = pixels[..., -1].astype(np.float32) / white
     flat = np.empty_like(pixels[..., :-1])
     for channel in range(flat.shape[-1]):
-        blend = pixels[..., channel] * opacity + white * (1 - opacity)
-        flat[..., channel] = blend if flat.dtype.kind == "f" else blend.round()
+        blend = pixels[..., channel] * (1 if premultiplied else opacity) + white * (1 - opacity)
+        flat[..., channel] = blend if flat.dtype.kind == "f" else blend.round().clip(0, white)
     return flat
 
 
-def decode_photo(path: Path, least: int | None) -> Decoded:
+def decode_photo(path: ImageFile, least: int | None) -> Decoded:
     """A JPEG is decoded at the smallest of its built-in scales that has `least` pixels each way."""
     from PIL import Image
 
     with path.open("rb") as file:
         head = file.read(32)
     formats: tuple[str, ...] = _FORMATS
-    if head[4:8] == b"ftyp" and head[8:11] != b"avi":
+    if head[4:8] == b"ftyp" and b"avif" not in head and b"avis" not in head:
         require("pillow_heif", "heic").register_heif_opener()
         formats = ("HEIF",)
     Image.init()
@@ -84,7 +94,7 @@ def decode_photo(path: Path, least: int | None) -> Decoded:
         except Image.DecompressionBombError as error:
             raise _too_large(path, "too many pixels") from error
         except Image.UnidentifiedImageError as error:
-            found = "not a JPEG, PNG, TIFF, WebP or HEIC image" if head else "empty"
+            found = "not a JPEG, PNG, TIFF, WebP, AVIF or HEIC image" if head else "empty"
             raise InputError(f"{path} is {found}. Replace it, or leave it out.") from error
         with image:
             width, height = image.size
@@ -94,17 +104,19 @@ def decode_photo(path: Path, least: int | None) -> Decoded:
             if image.format == "PNG" and head[24] == 16:  # Pillow would cut colour to 8 bits
                 import imagecodecs
 
-                pixels = imagecodecs.png_decode(path.read_bytes())
+                pixels = imagecodecs.png_decode(path.open("rb").read())
             elif image.has_transparency_data:
                 pixels = np.asarray(image.convert("RGBA"))
             else:
                 plain = image.mode in ("L", "RGB")
                 pixels = np.asarray(image if plain else image.convert("RGB"))
             if image.format == "TIFF":  # Pillow turns these itself, as it loads them
-                (width, height), orientation = image.size, 1
+                width, height = image.size
+                orientation = 1
             else:
                 orientation = image.getexif().get(ORIENTATION, 1)
-    pixels, white = np.atleast_3d(pixels), np.iinfo(pixels.dtype).max
+    pixels = np.atleast_3d(pixels)
+    white = np.iinfo(pixels.dtype).max
     if pixels.shape[2] in (2, 4):
         pixels = over_white(pixels, white)
     size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)

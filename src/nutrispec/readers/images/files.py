@@ -13,8 +13,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers.images.decoding import Decoded, Layer, check_same_size, decode_photo
+from nutrispec.readers.images.decoding import (
+    BRIGHTEST,
+    Decoded,
+    ImageFile,
+    Layer,
+    check_same_size,
+    decode_photo,
+)
 from nutrispec.readers.images.stacks import cube_layers, decode_cube, decode_tiff, is_cube, tiff_layers
+from nutrispec.readers.scans import quoted
 
 SUFFIXES = frozenset(
     f".{name}"
@@ -22,7 +30,6 @@ SUFFIXES = frozenset(
 )
 SMALL = 384  # the most pixels each way in the copy that is kept
 _KEPT_BYTES = 1024**3  # for all copies together; pictures past it are decoded when they are needed
-_BRIGHTEST = 2.0  # highlights may pass a white reference, but not by this much
 
 Channels = tuple[tuple[int, ...], ...]  # for each channel, the layers whose mean it is
 
@@ -32,7 +39,7 @@ def is_image(path: str | Path) -> bool:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: ImageFile) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
@@ -41,21 +48,21 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} does not exist. Correct the path, or leave it out.") from error
     except Exception as error:  # the decoders raise all kinds of errors for a damaged file
         raise InputError(
-            f"{path} cannot be read as an image ({error}). Replace it, or leave it out."
+            f"{path} cannot be read as an image ({quoted(error)}). Replace it, or leave it out."
         ) from error
 
 
-def layers_of(path: Path) -> tuple[Layer, ...]:
+def layers_of(path: ImageFile) -> tuple[Layer, ...]:
     """What a file holds, from its header."""
     with _reading(path):
         return cube_layers(path) if is_cube(path) else tiff_layers(path) or (Layer(colour=True),)
 
 
-def _decode(path: Path, layers: tuple[int, ...], least: int | None) -> Decoded:
+def _decode(path: ImageFile, layers: tuple[int, ...], least: int | None) -> Decoded:
     with _reading(path):
         if is_cube(path):
             return decode_cube(path, layers)
-        return decode_tiff(path, layers) if tiff_layers(path) else decode_photo(path, least)
+        return decode_tiff(path, layers) or decode_photo(path, least)
 
 
 def _resized(plane: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -77,7 +84,7 @@ def _unit(planes: np.ndarray) -> np.ndarray:
 class Picture:
     """Grey or colour pixels from one file. Pickled for a worker, it carries its small copy."""
 
-    path: Path
+    path: ImageFile
     channels: Channels = ((0,),)
     size: tuple[int, int] = field(default=(0, 0), init=False)  # upright width and height, once decoded
     _key: str = field(default="", init=False, repr=False)
@@ -142,7 +149,7 @@ class Picture:
         scaled = np.nan_to_num(
             plane.astype(np.float32) / np.float32(decoded.white), copy=False, posinf=1, neginf=0
         )
-        if np.mean(scaled > _BRIGHTEST) > 0.01:
+        if np.mean(scaled > BRIGHTEST) > 0.01:
             raise InputError(
                 f"{self.path} has values up to {scaled.max():g}, where 1 is white. Divide them by the value "
                 "of white, or, for a cube, give that value as 'reflectance scale factor' in its header."

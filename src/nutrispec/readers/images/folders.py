@@ -10,13 +10,16 @@ from pathlib import Path
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
+from nutrispec.outputs import Kind, kind_of
 from nutrispec.progress import note
-from nutrispec.readers.folders import natural_order
+from nutrispec.readers.folders import natural_order, without_calibration_files
 from nutrispec.readers.images.files import is_image
 from nutrispec.readers.images.stacks import is_cube
 
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
+_RESULT_SUFFIXES = (".png", ".tif", ".tiff", ".hdr")
+_RESULT_KINDS = (Kind.MAP, Kind.PREDICTED_BAND)
 _HIDDEN = (".", "__MACOSX", "@eaDir", "~$")
 
 
@@ -36,6 +39,17 @@ def visible_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if not name.startswith(_HIDDEN))
 
 
+def _without_results(folder: Path, paths: list[Path]) -> list[Path]:
+    """Maps and predicted bands that nutrispec wrote are passed over, unless the folder holds nothing else."""
+    results = {
+        path for path in paths if path.suffix.lower() in _RESULT_SUFFIXES and kind_of(path) in _RESULT_KINDS
+    }
+    if not results or len(results) == len(paths):
+        return paths
+    note(f"{folder}: skipped earlier results ({listing(sorted(path.name for path in results), 4)}).")
+    return [path for path in paths if path not in results]
+
+
 def folder_table(folder: Path, is_class: bool) -> tuple[list[Path], pd.DataFrame]:
     """The images, and the `label`, `group` and `split` that their folders give.
 
@@ -45,6 +59,10 @@ def folder_table(folder: Path, is_class: bool) -> tuple[list[Path], pd.DataFrame
     paths = sorted(
         (path for path in files if is_image(path) or path.suffix.lower() == ".hdr"), key=natural_order
     )
+    paths = _without_results(folder, paths)
+    cubes = [path for path in paths if not is_image(path)]  # a photo's name says too little: background.jpg
+    references = set(cubes).difference(without_calibration_files(folder, cubes))
+    paths = [path for path in paths if path not in references]
     if not paths:
         raise InputError(
             f"{folder} holds no images. Give JPEG, PNG, TIFF, WebP or HEIC files, or a manifest."

@@ -66,7 +66,9 @@ class _Commands(TyperGroup):
         except InputError as error:
             message = str(error)
         except OSError as error:
-            message = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+            message = (
+                f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+            )
         except MemoryError:
             message = (
                 "There is not enough memory for this input. Use fewer rows, or a machine with more memory."

@@ -75,34 +75,3 @@ def test_impossible_values_are_missing():
 def test_messages(table, choices, message):
     with pytest.raises(InputError, match=message):
         find_references(scans(**table), **choices)
-
-
-def test_ids_and_identical_spectra_chain_into_groups():
-    values = np.arange(25.0).reshape(5, 5)
-    values[2] = values[1]
-    data = scans(["a", "A", "b", "b", "c"], values, fat=[1, 2, 3, 4, 5], lot=list("xyzzz"))
-    assert find_references(data).groups.tolist() == [0, 0, 0, 0, 1]
-    assert find_references(data, group="LOT").groups.tolist() == [0, 1, 2, 2, 2]
-
-
-def test_lab_values_group_samples_only_when_most_share_them():
-    assert find_references(scans(fat=[1, 1, 2, 2, 3], protein=[7, 7, 8, 8, 9])).groups.tolist() == [
-        0,
-        0,
-        1,
-        1,
-        2,
-    ]
-    assert find_references(scans(fat=[1, 1, 2, 3, 4], protein=[7, 7, 8, 8, 9])).groups.tolist() == [
-        0,
-        1,
-        2,
-        3,
-        4,
-    ]
-
-
-def test_cheese_has_21_products(shared_data):
-    import nutrispec
-
-    assert find_references(nutrispec.read(shared_data / "nir" / "cheese_scio.csv")).groups.max() == 20

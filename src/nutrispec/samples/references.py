@@ -64,7 +64,7 @@ def find_references(
             f"{samples.source} has no column named for a nutrient. {others}"
             f"Name one with {option('targets')}, or join a lab sheet with {option('references')}."
         )
-    groups, grouping = find_groups(samples, group, panel.names)
+    groups, grouping = find_groups(samples, group, panel.names, label)
     note(f"{len(samples)} rows in {groups.max() + 1} groups, by {grouping}.")
     references = References(panel, values, groups, grouping)
     taken = panel.names if label is None else [*panel.names, samples.column_name(label)]

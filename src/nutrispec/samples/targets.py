@@ -100,7 +100,7 @@ def read_lab_column(samples: Samples, name: str) -> np.ndarray:
     if unreadable.any():
         row = int(np.argmax(unreadable))
         raise InputError(
-            f"{samples.places[row]}, column '{name}': found '{cells[row]}', which is not a number. "
+            f"{samples.place_of(row, name)}, column '{name}': found '{cells[row]}', which is not a number. "
             "Correct it, or leave the cell empty if the value is missing."
         )
     return values

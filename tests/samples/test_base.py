@@ -2,10 +2,11 @@ import pickle
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nutrispec import Spectra
-from nutrispec.samples.base import JoinedCell, per_row
+from nutrispec.samples.base import JoinedCell
 
 
 @pytest.fixture
@@ -40,6 +41,8 @@ def test_short_text_and_an_escaped_table(scans):
 
 
 def test_a_joined_cell_keeps_its_place(scans):
-    table = scans.table.assign(oil=per_row(JoinedCell("1", f"lab.csv, row {i}") for i in range(300))[:])
-    copied = pickle.loads(pickle.dumps(replace(scans, table=table.astype(object))))[5:]
+    table = scans.table.assign(
+        oil=pd.Series([JoinedCell("1", f"lab.csv, row {i}") for i in range(300)], dtype=object)
+    )
+    copied = pickle.loads(pickle.dumps(replace(scans, table=table)))[5:]
     assert (copied.place_of(0, "OIL"), copied.place_of(0, "fat")) == ("lab.csv, row 5", "array, row 6")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nutrispec
 from nutrispec import Spectra
-from nutrispec.datasets.tecator import tecator
+from nutrispec.datasets.tecator import load_tecator
 from nutrispec.samples.base import per_row, row_fields
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.groups import find_groups
@@ -37,7 +37,7 @@ def same_partition(found, truth):
 @pytest.fixture(scope="module")
 def meat():
     """Spectra and fat of 100 distinct meats."""
-    scans = tecator()
+    scans = load_tecator()[0]
     rows = np.sort(np.unique(scans.values, axis=0, return_index=True)[1])[:100]
     return scans.values[rows], scans.column("fat_pct")[rows].astype(float)
 
@@ -53,9 +53,9 @@ def test_ids_and_identical_spectra_chain_into_groups():
 REPLICATE_IDS = """S{s}_{n} S{s}-{n} S{s}.{n} {s}.{n} {s}_0{n} S{s}{a} S{s}_{a} {s}{A} S{s}_rep{n} S{s}rep{n}
 S{s}-Replicate-{n} S{s}_R{n} S{s}r{n} S{s}_scan{n} S{s}({n}) S{s}#{n} rep{n}_S{s} S{s}_rep{n}_abs S{s}_{n}.csv
 wheat_{s}_{n} 2024-{s}-{n} S{s}_0000{n} S{s}_{i} apple{s}_{v} apple{s}_side_0{n} {f}_rep{n} {f}_{v}
-S{s}_1_{n} S{s}_view{n}.JPG""".split()
+S{s}_1_{n} S{s}_view{n}.JPG"""
 SAMPLE_IDS = """S{k} {k} corn_{k} corn-{k} scan_{k} rep{k} sample.{k} 2024_{k} lot7_{k} corn_scan_{k} IMG_{k}.jpg
-{A}{s} {f}_{n} {f}{n} FM-G{k} 20240305_10{k} day{n}_{s} dish_15581{k}""".split()
+{A}{s} {f}_{n} {f}{n} FM-G{k} 20240305_10{k} day{n}_{s} dish_15581{k}"""
 
 
 def named(scheme):
@@ -75,14 +75,14 @@ def named(scheme):
     ]
 
 
-@pytest.mark.parametrize("scheme", REPLICATE_IDS)
+@pytest.mark.parametrize("scheme", REPLICATE_IDS.split())
 def test_replicates_by_their_ids(scheme):
     truth = np.repeat(np.arange(12), 3)
     assert same_partition(groups(unrelated(36), named(scheme)), truth)
     assert same_partition(photo_groups(named(scheme)), truth)
 
 
-@pytest.mark.parametrize("scheme", SAMPLE_IDS)
+@pytest.mark.parametrize("scheme", SAMPLE_IDS.split())
 def test_numbered_samples_are_not_replicates(scheme):
     assert len(set(groups(unrelated(36), named(scheme)))) == 36
     assert len(set(photo_groups(named(scheme)))) == 36
@@ -121,7 +121,9 @@ def test_replicates_are_found_across_the_blocks_of_a_large_set():
 
 def test_loose_replicates_are_found_where_they_come_in_runs():
     truth = np.repeat(np.arange(40), 3)
-    assert same_partition(groups(unrelated(40)[truth] + np.random.default_rng(1).normal(0, 0.25, (120, 20))), truth)
+    assert same_partition(
+        groups(unrelated(40)[truth] + np.random.default_rng(1).normal(0, 0.25, (120, 20))), truth
+    )
 
 
 @pytest.mark.parametrize("step", [1, 5, 10])

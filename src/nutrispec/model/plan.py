@@ -11,6 +11,7 @@ import numpy as np
 from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
 from nutrispec.progress import note
+from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.samples.references import References, find_references
 from nutrispec.samples.spectra import Spectra
@@ -35,6 +36,7 @@ class Plan:
     exclude: Sequence[str] = ()  # ids
     signal: str | None = None
     x_unit: str | None = None
+    wavelengths: Wavelengths | None = None  # of numbered or headerless columns
     references: Any = None  # a lab sheet to join
     bands: Sequence[float] | None = None  # nm, for images; all by default, and () for RGB alone
     translator: Any = None  # a Translator or its file, to predict the bands from RGB
@@ -59,7 +61,12 @@ def kind_of(samples: Samples) -> str:
 def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
     """The rows to learn from, with their lab values, labels and groups."""
     samples = read(
-        data, signal=plan.signal, x_unit=plan.x_unit, references=plan.references, strict=not plan.exclude
+        data,
+        signal=plan.signal,
+        x_unit=plan.x_unit,
+        wavelengths=plan.wavelengths,
+        references=plan.references,
+        strict=not plan.exclude,
     )
     excluded = {str(name) for name in plan.exclude}
     if unknown := excluded - set(samples.ids):

@@ -97,7 +97,9 @@ class Spectra(Samples):
         if signal not in SIGNALS:
             raise InputError(f"Unknown signal kind '{signal}'. Choose from: {', '.join(SIGNALS)}.")
         common = row_fields(len(values), source, ids, table)
-        if len(common["ids"]) != len(values) or (table is not None and len(pd.DataFrame(table)) != len(values)):
+        if len(common["ids"]) != len(values) or (
+            table is not None and len(pd.DataFrame(table)) != len(values)
+        ):
             raise InputError(f"{source}: give one id and one table row for each of {len(values)} spectra.")
         common["problems"][~np.isfinite(values).all(axis=1)] = "the spectrum has missing or infinite values"
         return cls(values=values[:, order], axis=axis[order], signal=signal, **common)

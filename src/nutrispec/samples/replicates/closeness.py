@@ -97,7 +97,11 @@ def _chain(points: np.ndarray, lab: np.ndarray) -> _Chain:
     tightness = inside / (np.quantile(inside, 0.75) + 1e-300)
     chosen = possible & (isolation > _UNMISTAKABLE.isolation) & (tightness < _UNMISTAKABLE.tightness)
     for pattern in _PATTERNS:
-        plain = possible & (isolation > pattern.isolation * (1 + _CHANCE_ROWS / count)) & (tightness < pattern.tightness)
+        plain = (
+            possible
+            & (isolation > pattern.isolation * (1 + _CHANCE_ROWS / count))
+            & (tightness < pattern.tightness)
+        )
         share = _covered(starts[plain], ends[plain] + 1, count).mean()
         if share > pattern.share and plain.sum() >= _FEWEST_CLUSTERS:
             scatter = np.quantile(inside[plain], 0.75)

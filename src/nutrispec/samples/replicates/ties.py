@@ -30,7 +30,8 @@ def by_lab_values(lab: np.ndarray, groups: np.ndarray, shapes: np.ndarray | None
     beyond_chance = (counts > 1).sum() >= (gaps <= 1.001).sum() + _FEWEST_TIES
     precise = len(values) >= _MANY_VALUES and np.median(counts[value_of]) <= _FEW_SAMPLES
     if (beyond_chance and precise) or (
-        shapes is not None and _spectra_agree(_means(shapes[complete], groups[complete]), lab[rows], value_of, neighbours)
+        shapes is not None
+        and _spectra_agree(_means(shapes[complete], groups[complete]), lab[rows], value_of, neighbours)
     ):
         codes[rows] = len(lab) + value_of
     return codes

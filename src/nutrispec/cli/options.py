@@ -74,6 +74,7 @@ def _choices(
     seed: Seed = 0,
     signal: Signal = None,
     x_unit: XUnit = None,
+    wavelengths: Wavelengths = None,
     range_: Annotated[
         list[str] | None, Option("--range", metavar="NM:NM", help="Use only these wavelengths.")
     ] = None,
@@ -107,6 +108,7 @@ def _choices(
         "seed": seed,
         "signal": signal,
         "x_unit": x_unit,
+        "wavelengths": wavelengths,
         "ranges": [_range(text) for text in range_ or ()],
         "exclude": exclude or (),
         "basis": basis,
@@ -120,7 +122,7 @@ def _choices(
 
 def training_inputs(data: list[Path], choices: dict[str, Any]) -> list[object]:
     """Everything that a training reads."""
-    return [*data, *(choices.get(name) for name in ("references", "translator", "wavelengths"))]
+    return [*data, *(choices[name] for name in ("references", "translator", "wavelengths"))]
 
 
 def with_training_options(command: Callable[..., None]) -> Callable[..., None]:

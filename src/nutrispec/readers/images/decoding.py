@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any, Literal, Protocol
 
@@ -12,6 +13,8 @@ from nutrispec.errors import InputError, require
 from nutrispec.limits import MAX_PIXELS
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")
+# Pillow's names for the layouts of 16-bit colour, and for each the one that yields the low bytes.
+_LOW_BYTES = {"RGB;16B": "RGB;16L", "RGBA;16B": "RGBA;16L"}
 ORIENTATION = 274  # the EXIF and TIFF tag
 BRIGHTEST = 2.0  # highlights may pass a white reference, but not by this much
 
@@ -73,6 +76,41 @@ def over_white(pixels: np.ndarray, white: float, premultiplied: bool = False) ->
     return flat
 
 
+def opened(file: IO[bytes], formats: Sequence[str]) -> Any:
+    """A PIL image of one of these formats, not yet decoded."""
+    from PIL import Image
+
+    Image.init()
+    if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below a 200 MP phone photo
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    return Image.open(file, formats=[name for name in formats if name in Image.OPEN])
+
+
+def deep_png(file: IO[bytes]) -> np.ndarray:
+    """A 16-bit PNG as (height, width, channels), opacity last.
+
+    Pillow keeps only the first byte of each colour value. Decoding again as little-endian gives the second.
+    """
+
+    def decoded(layout: str) -> np.ndarray:
+        image = opened(file, ["PNG"])
+        image.tile = [image.tile[0]._replace(args=layout)]
+        return np.atleast_3d(image)
+
+    header = opened(file, ["PNG"])
+    layout = header.tile[0].args
+    if layout in _LOW_BYTES:
+        pixels = decoded(layout).astype(np.uint16) << 8 | decoded(_LOW_BYTES[layout])
+    elif layout == "LA;16B":  # its four bytes a pixel pass for 8-bit RGBA
+        pixels = decoded("RGBA").view(">u2").astype(np.uint16)
+    else:
+        pixels = decoded(layout).astype(np.uint16)
+    if "transparency" not in header.info:
+        return pixels
+    is_solid = (pixels != header.info["transparency"]).any(axis=2)
+    return np.dstack([pixels, is_solid * np.uint16(0xFFFF)])
+
+
 def decode_photo(path: ImageFile, least: int | None) -> Decoded:
     """A JPEG is decoded at the smallest of its built-in scales that has `least` pixels each way."""
     from PIL import Image
@@ -83,14 +121,11 @@ def decode_photo(path: ImageFile, least: int | None) -> Decoded:
     if head[4:8] == b"ftyp" and b"avif" not in head and b"avis" not in head:
         require("pillow_heif", "heic").register_heif_opener()
         formats = ("HEIF",)
-    Image.init()
-    if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below a 200 MP phone photo
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     # Given a path, Pillow maps some TIFFs into memory, and then gets their rotation wrong.
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # damaged EXIF, and the size, which is checked here
         try:
-            image = Image.open(file, formats=[name for name in formats if name in Image.OPEN])
+            image = opened(file, formats)
         except Image.DecompressionBombError as error:
             raise _too_large(path, "too many pixels") from error
         except Image.UnidentifiedImageError as error:
@@ -102,9 +137,7 @@ def decode_photo(path: ImageFile, least: int | None) -> Decoded:
             if least:
                 image.draft(None, (least, least))
             if image.format == "PNG" and head[24] == 16:  # Pillow would cut colour to 8 bits
-                import imagecodecs
-
-                pixels = imagecodecs.png_decode(path.open("rb").read())
+                pixels = deep_png(file)
             elif image.has_transparency_data:
                 pixels = np.asarray(image.convert("RGBA"))
             else:

@@ -22,6 +22,7 @@ from nutrispec.readers.images.decoding import (
     over_white,
     upright,
 )
+from nutrispec.readers.images.tiff_codecs import page_values
 from nutrispec.readers.instruments.envi import header_of, open_cube
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -105,7 +106,7 @@ def _pixels(path: ImageFile, page: Any) -> np.ndarray:
     check_pixels(path, page.imagewidth, page.imagelength)
     if page.size > 4 * MAX_PIXELS:
         raise InputError(f"{path} has {page.size:,} values on one page. Save each band as a page of its own.")
-    planes = page.asarray(squeeze=False)[:, 0]  # (separate channels, height, width, mixed channels)
+    planes = page_values(path, page)
     pixels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
     return pixels.astype(np.uint8) if pixels.dtype == bool else pixels
 

@@ -24,8 +24,9 @@ def read(
 
     Parameters
     ----------
-    data : path, list of paths or DataFrame
+    data : path, list of paths, DataFrame or images
         Files, folders or a data frame of spectra; or a manifest, a folder or files of images.
+        Images may also be in memory: bytes, open files, Pillow images or arrays.
     signal : str, optional
         What the values are, where the files do not say: "absorbance", "reflectance", "transmittance",
         "reflectance%", "transmittance%", "kubelka-munk" or "counts".
@@ -65,6 +66,8 @@ def read_samples(
     from nutrispec.readers.images.manifest import holds_images, read_captures
     from nutrispec.readers.spectra import read_spectra
 
+    if isinstance(data, Iterator) and not hasattr(data, "read"):  # such as Path.glob, which runs only once
+        data = list(data)
     if not hasattr(data, "columns") and holds_images(data):
         if references is not None:
             raise InputError(

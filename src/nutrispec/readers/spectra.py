@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -17,15 +18,15 @@ from nutrispec import limits
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note, track
 from nutrispec.readers.conversion import Converter, merge
-from nutrispec.readers.folders import sample_files
+from nutrispec.readers.folders import folder_files
 from nutrispec.readers.formats import read_file, with_part
 from nutrispec.readers.memory import remembering
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra, Scans, stack
 from nutrispec.readers.tables import frames, lab_sheet
-from nutrispec.readers.tables.plain import read_table
+from nutrispec.readers.tables.calibration import calibration_rows
+from nutrispec.readers.tables.rows import without
 from nutrispec.readers.tables.wide import block_rows
-from nutrispec.readers.units import unit_option
 from nutrispec.samples.base import per_row
 from nutrispec.samples.spectra import Spectra
 
@@ -51,7 +52,7 @@ def read_spectra(
 ) -> Spectra:
     """Read files, folders or a data frame as one set of spectra, in nm, on one grid.
 
-    `signal` and `x_unit` say what a file leaves unsaid. `references` is a table of lab values, joined by
+    `signal`, `x_unit` and `wavelengths` say what a file leaves unsaid. `references` is a table of lab values, joined by
     sample id or file name.
     """
     converter = Converter.from_options(signal, x_unit)
@@ -65,6 +66,8 @@ def read_spectra(
                 f"With {scans.source}, there are over {limits.MAX_TRAINING_ROWS:,} spectra, the limit for one "
                 "set. Use a part of them. `predict` takes any number."
             )
+    if not parts:
+        raise _no_samples()
     spectra = merge([converter.spectra(batch) for batch in _batches(parts)])
     return spectra if references is None else _with_references(spectra, files, references)
 
@@ -82,25 +85,28 @@ def _blocks(sources: Sources, options: ReadOptions) -> Generator[Spectra, None, 
     if isinstance(sources, pd.DataFrame):
         yield from map(converter.spectra, _frame_scans(sources, options))
         return
-    yield from map(converter.spectra, _batches(_scans_or_problems(_files(sources), options, converter)))
+    yield from map(
+        converter.spectra, _batches(_scans_or_problems(_files(sources, options), options, converter))
+    )
 
 
-def _files(sources: Sources, without: object = None) -> list[_File]:
+def _files(sources: Sources, options: ReadOptions, references: object = None) -> list[_File]:
     paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else list(map(Path, sources))
     found: list[tuple[Path, bool]] = []
     for path in paths:
         if path.is_dir():
-            found += [(file, True) for file in sample_files(path)]
+            found += [(file, True) for file in folder_files(path)]
         elif with_part(path)[0].exists():
             found.append((path, False))
         else:
             raise InputError(f"There is no file or folder {path}.")
-    if isinstance(without, str | os.PathLike) and (lab := Path(without)).exists():
-        found = [
-            (path, listed)
-            for path, listed in found
-            if not (listed and path.name == lab.name and path.samefile(lab))
-        ]
+    for given in (references, options.wavelengths):  # either may lie in the folder of scans
+        if isinstance(given, str | os.PathLike) and (beside := _existing_file(given)):
+            found = [
+                (path, listed)
+                for path, listed in found
+                if not (listed and path.name == beside.name and path.samefile(beside))
+            ]
     if not found:
         raise InputError("No files of spectra were given.")
     stems = [path.stem if listed or path.exists() else path.name for path, listed in found]
@@ -113,18 +119,26 @@ def _files(sources: Sources, without: object = None) -> list[_File]:
     ]
 
 
+def _existing_file(name: str | os.PathLike[str]) -> Path | None:
+    with suppress(OSError):  # a list of wavelengths is too long for a name
+        path = with_part(Path(name))[0]
+        return path if path.exists() else None
+    return None
+
+
 def _with_folder(path: Path, folders: set[str]) -> str:
     """`apple/scan1` and `pear/scan1` are not one sample."""
     shared = os.path.commonpath([Path(folder).absolute() for folder in folders])
     return path.absolute().relative_to(shared).with_suffix("").as_posix()
 
 
-def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
+def _with_ids(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
     """Give every row an id: a lone scan has its file's name, and other unnamed rows their number."""
     blocks = iter(blocks)
     ahead = list(islice(blocks, 2))
     lone = bool(name) and len(ahead) == 1 and len(ahead[0]) == 1
-    prefix, done = f"{name}:" if several else "", 0
+    prefix = f"{name}:" if several else ""
+    done = 0
     for scans in chain(ahead, blocks):
         if scans.ids is None or not all(scans.ids):
             unnamed = prefix or ("row " if scans.ids else "")
@@ -136,11 +150,27 @@ def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
         yield scans
 
 
+def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
+    """The samples of a file, each with an id, and without white references and dark scans.
+
+    A lone file that holds nothing else was asked for as it is, and is kept.
+    """
+    for count, scans in enumerate(_with_ids(blocks, name, several)):
+        left_out = calibration_rows(scans)
+        if not left_out or (len(left_out) == len(scans) and not several and not count):
+            yield scans
+            continue
+        names = listing(dict.fromkeys(left_out.values()))
+        note(f"{scans.source}: left out {names}, as a white reference or a dark scan is no sample.")
+        if samples := without(scans, left_out):
+            yield samples
+
+
 def _frame_scans(frame: pd.DataFrame, options: ReadOptions) -> Iterator[Scans]:
     size = block_rows(max(frame.shape[1], 1))
     starts = range(0, len(frame), size)
     pieces = (frame.iloc[start : start + size] if len(starts) > 1 else frame for start in starts)
-    return named(frames.read_frames(pieces, _FRAME, unit_option(options.x_unit)), "", False)
+    return named(frames.read_frames(pieces, _FRAME, options), "", False)
 
 
 def _all_scans(
@@ -149,7 +179,7 @@ def _all_scans(
     if isinstance(sources, pd.DataFrame):
         yield from (("", scans) for scans in _frame_scans(sources, options))
         return
-    files = _files(sources, without=references)
+    files = _files(sources, options, references)
     skipped: dict[Path, NotSpectra] = {}
     for file in track(files, "Reading") if len(files) > 1 else files:
         try:
@@ -178,9 +208,15 @@ def _scans_or_problems(files: list[_File], options: ReadOptions, converter: Conv
             if len(files) == 1:
                 raise
             failures.append((file, error))
+    if scans is None and not failures:
+        raise _no_samples()
     if scans is None:
         raise InputError(f"None of the {len(files)} files can be read. {failures[0][1]}")
     yield from _stand_ins(failures, scans)
+
+
+def _no_samples() -> InputError:
+    return InputError("The files hold only white references and dark scans. Give the scans of samples.")
 
 
 def _stand_ins(failures: list[tuple[_File, InputError]], like: Scans) -> Iterator[Scans]:
@@ -195,17 +231,18 @@ def _stand_ins(failures: list[tuple[_File, InputError]], like: Scans) -> Iterato
 def _batches(parts: Iterable[Scans]) -> Iterator[Scans]:
     """Neighbours of one kind, stacked up to the size of a block."""
     batch: list[Scans] = []
-    kind, rows = None, 0
+    kind = None
+    rows = 0
     for part in parts:
-        own = (
-            part.kind,
-            all(part.problems),
-        )  # messages name a block's first file, which must not be a stand-in
+        # Messages name a block's first file, which must not be a stand-in.
+        own = part.kind, all(part.problems)
         if batch and (own != kind or rows + len(part) > block_rows(len(part.x) + 1)):
             yield stack(batch)
-            batch, rows = [], 0
+            batch = []
+            rows = 0
         batch.append(part)
-        kind, rows = own, rows + len(part)
+        kind = own
+        rows += len(part)
     if batch:
         yield stack(batch)
 
@@ -216,6 +253,6 @@ def _with_references(spectra: Spectra, files: list[str], references: object) -> 
         lab = pd.DataFrame(frames.text_columns(frames.with_index(references), source), dtype=object)
         lab.index += 1
     else:
-        source, lab = str(references), read_table(str(references))
+        lab, source = lab_sheet.read(*with_part(Path(str(references))))
     table, ids = lab_sheet.join(spectra.table.to_dict("list"), spectra.ids.tolist(), files, lab, source)
     return replace(spectra, ids=per_row(ids), table=pd.DataFrame(table, dtype=object))

@@ -219,7 +219,7 @@ def test_a_year_beside_the_bands_is_a_column(read):
         (table(lambda x: f"V{(x - 738) // 2}"), "numbered columns"),
         (table(lambda x: str(2010 + (x - 740) // 2)), "no spectra|numbered"),
         (pd.DataFrame(Y).to_csv(index=False, header=False), "holds no spectra"),
-        (table(lambda x: str(x * 4)), "--x-unit"),
+        (table(lambda x: str(x * 4)), "x_unit"),
         (table(lambda x: str(min(x, 760))), "760 nm more than once"),
         (table(lambda x: "75O" if x == 750 else str(x)), "'75O'"),
         (table().join(table("mp5_{}".format).iloc[:, 2:]), "several blocks"),

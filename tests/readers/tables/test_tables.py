@@ -20,6 +20,8 @@ SAVED = {
     "titles": f"Fat, by Soxhlet\nExported,2024-01-05\nName:,Lab 3,\n,,\n{CLEAN}".encode(),
     "empty rows and columns": (CLEAN.replace("\n", ",,\n\n") + ",,,,\n").encode(),
     "a row of units": CLEAN.replace(" (%)", "\n,,%").encode(),
+    "the header again": CLEAN.replace("009", "ID, Food, Fat (%),\n009").encode(),
+    "a comment as the header": f"# by Soxhlet\n# {CLEAN}".encode(),
     "totals": f"{CLEAN}Mean,,7.75\nSD,,1\n".encode(),
 }
 
@@ -54,8 +56,9 @@ def test_semicolons_within_cells_do_not_separate(read):
     assert read("id,tags\na,x;y\nb,x;z\n")["tags"].tolist() == ["x;y", "x;z"]
 
 
-def test_repeated_and_blank_names_stay_apart(read):
-    assert list(read(",fat,Fat\na,1,2\n")) == ["column 1", "fat", "Fat (2)"]
+def test_a_copied_column_is_left_out_and_repeated_remarks_stay_apart(read):
+    table = read(",fat,SD,Fat,ash,SD\na,1,0.1,1.0,2,0.2\n")
+    assert list(table) == ["column 1", "fat", "SD", "ash", "SD (2)"]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,12 @@ def test_thousands(read, text, expected):
         ("id,fat\na,1\nb,2,5\nc,3\nd,4\n", "row 3 has 3 cells"),
         ("id,fat\na,1,5\nb,2,5\nc,3,5\n", "row 2 has 3 cells"),
         ("\n\n", "is empty"),
+        ("id,fat,Fat\na,1,2\n", r"two columns 'fat' \(columns 2 and 3\)"),
+        ("id,fat,fat.1\na,1,2\n", "'1' under 'fat' and '2' under 'fat.1'"),
+        ("rgb,label,label\na.png,rice,oat\n", "two columns 'label'"),
+        ("id,fat,ash\na,1,2\n\nid,ash,fat\nb,2,1\n", "row 4 is a second header"),
+        ("id,fat\na,1\nID,protein\nb,2\n", "row 3 is a second header"),
+        ("%PDF-1.7\n", "a PDF document"),
     ],
 )
 def test_what_is_in_doubt_is_named(read, text, message):

@@ -44,7 +44,9 @@ def as_text(value: object) -> str:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """The decimal mark that these cells show, or "" where `1,234` could mean either."""
-    seen, points, doubtful = 0, 0, 0
+    seen = 0
+    points = 0
+    doubtful = 0
     for cell in map(trimmed, cells):
         seen += 1
         points += bool(_POINT_NUMBER.fullmatch(cell))
@@ -75,6 +77,11 @@ def number(cell: str, mark: str = ",") -> float:
         )
     except ValueError:
         return math.nan
+
+
+def same(one: str, other: str) -> bool:
+    """Whether two cells hold one text or one number."""
+    return one == other or number(one) == number(other)
 
 
 def numbers(rows: Sequence[Sequence[str]], mark: str) -> np.ndarray:

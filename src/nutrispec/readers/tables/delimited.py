@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from nutrispec.errors import InputError
 from nutrispec.readers.tables.cells import number
+from nutrispec.readers.tables.heading_line import with_plain_heading
 from nutrispec.readers.tables.sheet import Cutter, Row, Sheet
 
 if TYPE_CHECKING:
@@ -60,10 +61,13 @@ def _sheet(text: TextIO, source: str) -> Sheet:
     lines = _lines(text, source)
     head = [line.lstrip("\ufeff") for line in islice(lines, 200)]
     if head and (stated := re.fullmatch(r'"?sep=(.)"?[,;\t]*\n', head[0], re.IGNORECASE)):
-        delimiter, head[0] = stated[1], ""
+        delimiter = stated[1]
+        head[0] = ""
     else:
-        delimiter = _delimiter([_QUOTED.sub("", line[:20_000]) for line in head if line.strip()])
+        bare = [_QUOTED.sub("", line[:20_000]) for line in head if line.strip()]
+        delimiter = _delimiter([line for line in bare if not line.startswith("# ")] or bare)
     cutter = Cutter(delimiter)
+    head = with_plain_heading(head, delimiter)
     return Sheet(source, _rows(chain(head, lines), cutter, source), delimiter, cutter=cutter)
 
 

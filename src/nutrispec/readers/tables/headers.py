@@ -15,15 +15,19 @@ from nutrispec.errors import InputError, listing
 from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import Columns, check_points
 from nutrispec.readers.tables.cells import number, trimmed
-from nutrispec.readers.units import plain_unit, signal_in, unit_in
+from nutrispec.readers.units import signal_in, unit_in
 
 _BAND = re.compile(
     r"(?P<before>(?:[^\W\d]\w{0,30}?_|cm-1\s*|\D{0,40}?))"
     r"(?P<x>(?:[1-9]\d?[., ](?=\d{3}[.,]\d)|[1-9]\d? (?=\d{3}))?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)"
-    r"(?P<after>(?:cm-1|1/cm|\D){0,30})"
+    r"(?P<after>(?:cm[-._]1|1/cm|\D){0,30})"
 )
 _SCIO_BAND = re.compile(r"(?P<before>[a-z_]+)(?P<index>\d+)\s*\+\s*(?P<x>\d+(?:\.\d+)?)")
-_LOWEST_NM = 150
+# MATLAB and R's janitor write 850.5 as `x850_5`.
+_DECIMAL_NAME = re.compile(
+    r"(?P<before>[a-z_]{1,12})(?P<whole>\d+)(?:[_p](?P<decimals>\d+))?(?P<after>\D.*)?"
+)
+LOWEST_NM = 150
 _YEARS = range(1950, 2051)
 _AXIS_NAME = re.compile(
     r"wave|wvl|lambda|λ|wellen|longueur|longitud|^\W*(?:x|wl|bands?)\W*$|x.axis", re.IGNORECASE
@@ -61,18 +65,18 @@ def is_axis(x: np.ndarray, unit: str = "") -> bool:
     ordered = int(max((steps > 0).sum(), (steps < 0).sum()))
     if unit:
         return bool(x.min() > 0) and _is_grid(x, ordered)
-    if x.min() >= _LOWEST_NM:
+    if x.min() >= LOWEST_NM:
         years = x.min() >= _YEARS[0] and x.max() <= _YEARS[-1] and np.median(np.abs(steps)) == 1
         return bool(x.max() <= 60_000 and not (years and len(x) < 30) and _is_grid(x, ordered))
-    return bool(x.min() > 0.15 and x.max() < 30 and ordered == len(steps) and _even(x) and (x % 1).any())
+    return bool(x.min() > 0.15 and x.max() < 30 and ordered == len(steps) and is_even(x) and (x % 1).any())
 
 
 def _is_grid(x: np.ndarray, ordered: int) -> bool:
     """In order but for a few breaks, as after sorting by name; or shuffled, but evenly spaced."""
-    return ordered >= 0.9 * (len(x) - 1) - (len(x) > 4) or _even(np.sort(x))
+    return ordered >= 0.9 * (len(x) - 1) - (len(x) > 4) or is_even(np.sort(x))
 
 
-def _even(x: np.ndarray) -> bool:
+def is_even(x: np.ndarray) -> bool:
     steps = np.abs(np.diff(x))
     return bool(steps.min() > 0 and np.median(np.abs(np.diff(steps))) <= 0.02 * np.median(steps))
 
@@ -100,6 +104,7 @@ def find_bands(header: Sequence[str], source: str, x_unit: str = "") -> Bands | 
     check_points(source, len(positions))
     x = np.array([families[best][at] for at in positions])
     _check_no_typo(header, positions, x, source)
+    _check_no_renamed_double(header, positions, x, source)
     is_scio = best.startswith("spectrum") and any(label.startswith("wr_raw") for label in found)
     return Bands(
         positions=positions,
@@ -116,8 +121,11 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
     families: dict[str, dict[int, float]] = defaultdict(dict)
     indices: dict[str, dict[int, float]] = defaultdict(dict)
     grouped: dict[str, list[int]] = defaultdict(list)
-    for at, cell in enumerate(header):
-        name = unicodedata.normalize("NFKC", trimmed(cell)[:100]).casefold().replace("\u2212", "-")
+    names = [
+        unicodedata.normalize("NFKC", trimmed(cell)[:100]).casefold().replace("\u2212", "-")
+        for cell in header
+    ]
+    for at, name in enumerate(_with_decimal_points(names)):
         if match := _SCIO_BAND.fullmatch(name):
             families[match["before"]][at] = float(match["x"])
             indices[match["before"]][at] = float(match["index"])
@@ -128,14 +136,28 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
                 grouped[label].append(at)
     for label, positions in grouped.items():  # `998, 1,000` are both nm
         plain = [families[label][at] for at in families[label].keys() - positions]
-        if unit_in(label) in ("nm", "cm-1") or min(plain, default=0) >= _LOWEST_NM:
+        if unit_in(label) in ("nm", "cm-1") or min(plain, default=0) >= LOWEST_NM:
             families[label] |= {at: round(families[label][at] * 1000) for at in positions}
     for label, index in indices.items():
         if len(set(families[label].values())) == 1:  # `spectrum_3 + 740` is 743 nm
             families[label] = {at: start + index.get(at, 0) for at, start in families[label].items()}
-    if "nm" in families and min(families.get("", {0: 0}).values()) >= _LOWEST_NM:  # `850 nm, 852, 854`
+    if "nm" in families and min(families.get("", {0: 0}).values()) >= LOWEST_NM:  # `850 nm, 852, 854`
         families["nm"] = dict(sorted((families.pop("") | families["nm"]).items()))
     return families
+
+
+def _with_decimal_points(names: list[str]) -> list[str]:
+    """`x850_5` as `x850.5`. In `m5_850` or `scan100_850`, the first number is no wavelength and never changes."""
+    matches = {at: match for at, name in enumerate(names) if (match := _DECIMAL_NAME.fullmatch(name))}
+    split = {at: match for at, match in matches.items() if match["decimals"]}
+    wholes = {int(match["whole"]) for match in split.values()}
+    are_micrometres = all(match["before"] == "x" and int(match["whole"]) < 3 for match in split.values())
+    if not split or not (are_micrometres or (min(wholes) >= LOWEST_NM and len(wholes) > 2)):
+        return names
+    return [
+        "{before}{whole}.{decimals}{after}".format_map(split[at].groupdict("")) if at in split else name
+        for at, name in enumerate(names)
+    ]
 
 
 def _without_strays(members: dict[int, float]) -> list[int]:
@@ -152,7 +174,7 @@ def _without_strays(members: dict[int, float]) -> list[int]:
 
 
 def _is_stray(value: float, step: float) -> bool:
-    return value % 1 == 0 and (_YEARS[0] <= value <= _YEARS[-1] or (value < _LOWEST_NM and step > 0.1))
+    return value % 1 == 0 and (_YEARS[0] <= value <= _YEARS[-1] or (value < LOWEST_NM and step > 0.1))
 
 
 def _check_no_typo(header: Sequence[str], positions: list[int], x: np.ndarray, source: str) -> None:
@@ -163,6 +185,16 @@ def _check_no_typo(header: Sequence[str], positions: list[int], x: np.ndarray, s
             f"{source} has '{trimmed(header[positions[at] + 1])[:40]}' between {x[at]:g} and {x[at + 1]:g}, "
             "where a wavelength should stand. Correct it."
         )
+
+
+def _check_no_renamed_double(header: Sequence[str], positions: list[int], x: np.ndarray, source: str) -> None:
+    """pandas and R read `850, 850` as `850, 850.1`."""
+    if np.median(np.abs(np.diff(x))) > 0.5:
+        names = {trimmed(header[at]) for at in positions}
+        if doubled := sorted(name for name in names if f"{name}.1" in names):
+            raise InputError(
+                f"{source} has the band '{doubled[0]}' twice, once as '{doubled[0]}.1'. Keep one."
+            )
 
 
 def _rank(label: str, count: int, most: int) -> tuple[bool, int]:
@@ -209,7 +241,15 @@ def id_column(table: Columns) -> str | None:
     return first if len(set(cells)) == len(cells) > 1 and words > len(cells) / 2 else None
 
 
-def looks_like_indices(header: Sequence[str]) -> bool:
-    """Whether the columns are numbered 0, 1, 2... or V1, V2, V3..."""
-    numbered = (np.array(list(members.values())) for members in _families(header).values())
-    return any(len(x) > 8 and not plain_unit(x) and (np.diff(x) == 1).mean() > 0.8 for x in numbered)
+def numbered_columns(header: Sequence[str]) -> tuple[str, list[int]]:
+    """The longest family of columns like 0, 1, 2 or V1, V2, V3: the word that they share, and their positions."""
+    found: list[tuple[str, list[int]]] = [("", [])]
+    for label, members in _families(header).items():
+        positions = [
+            at
+            for at in members
+            if members[at] + 1 == members.get(at + 1) or members[at] - 1 == members.get(at - 1)
+        ]
+        if len(positions) > 2 and members[positions[0]] < LOWEST_NM and members[positions[0]] % 1 == 0:
+            found.append((label, positions))
+    return max(found, key=lambda family: len(family[1]))

@@ -2,20 +2,59 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from pathlib import PurePath, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 
 import pandas as pd
 
-from nutrispec.errors import InputError, listing
+from nutrispec.errors import InputError, listing, suggestion
+from nutrispec.nutrition.columns import recognise
 from nutrispec.progress import note
-from nutrispec.readers.scans import Columns
-from nutrispec.readers.tables.cells import number
+from nutrispec.readers.scans import Columns, empty
+from nutrispec.readers.tables.cells import number, same
+from nutrispec.readers.tables.doubled import is_remark
 from nutrispec.readers.tables.headers import id_column, id_columns
+from nutrispec.readers.tables.plain import as_table, file_sheets
+from nutrispec.wording import option
 
 Rows = list[int | None]  # each scan's position in the lab sheet
+
+
+class Disagreement(InputError):
+    """The lab sheet has other values than the scans' table, under the same heading."""
+
+
+def read(path: Path, name: str = "") -> tuple[pd.DataFrame, str]:
+    """A file of lab values, or its sheet of this name, and what messages call it."""
+    if not name:
+        return _likeliest_sheet(path)
+    sheets = {sheet.name: sheet for sheet in file_sheets(path) if sheet.head}
+    for sheet in sheets.values():
+        if sheet.name.casefold() == name.casefold():
+            return as_table(sheet), sheet.source
+    raise InputError(f"{path} has no sheet named '{name}'. {suggestion(name, sheets)}")
+
+
+def _likeliest_sheet(path: Path) -> tuple[pd.DataFrame, str]:
+    """The one with ids and nutrients. Two such may be two years, or two bases, so neither is taken."""
+    tables = {sheet: as_table(sheet) for sheet in file_sheets(path) if sheet.head}
+    if not tables:
+        raise empty(path)
+    with_ids = [sheet for sheet, table in tables.items() if id_columns(table.columns)] or list(tables)
+    of_nutrients = [sheet for sheet in with_ids if any(map(recognise, tables[sheet].columns))]
+    if len(of_nutrients) > 1:
+        choice = option("references", f"{path}:{of_nutrients[0].name}")
+        raise InputError(
+            f"{path} has lab values on the sheets {listing(sheet.name for sheet in of_nutrients)}. "
+            f"Choose one, as in {choice}"
+        )
+    sheet = max(of_nutrients or with_ids, key=lambda sheet: tables[sheet].size)
+    if len(tables) > 1:
+        note(f"Reading {sheet.source}, and not the workbook's other sheets.")
+    return tables[sheet], sheet.source
 
 
 def _exact(name: str) -> str:
@@ -47,7 +86,9 @@ def join(
     renames = naming in cells and naming != key and naming not in table
     if not _count(rows) and _count(by_start := _by_beginning(ids, cells[key])) > len(ids) / 2:
         note(f"No scan is named as in {source}, so each is matched by the id that its name starts with.")
-        rows, naming, renames = by_start, key, True
+        rows = by_start
+        naming = key
+        renames = True
     if not _count(rows):
         raise InputError(
             f"No sample in {source} matches a scan. Its column '{key}' has {listing(lab[key], 4)}; the scans "
@@ -63,15 +104,42 @@ def join(
     joined = dict(table)
     spellings = {name.casefold(): name for name in table}
     for name, column in cells.items():
-        own = spellings.get(name.casefold(), name)
-        if own not in table or name != key:
-            before = table.get(own, [""] * len(ids))
-            joined[own] = _filled_in(before, column, rows)
-            if changed := sum(
-                bool(old) and not _same(old, new) for old, new in zip(before, joined[own], strict=True)
-            ):
-                note(f"'{own}' from {source} replaces another value in {changed} scans.")
-    return joined, _filled_in(ids, cells[naming], rows) if renames else list(ids)
+        own = spellings.get(name.casefold())
+        if own is None:
+            joined[name] = _filled_in([""] * len(ids), column, rows)
+        elif name != key:
+            joined |= _with_double(own, table[own], column, rows, ids, source)
+    return joined, list(map(str, _filled_in(ids, cells[naming], rows) if renames else ids))
+
+
+def _with_double(
+    name: str, own: list[str], column: list[str], rows: Rows, ids: Sequence[str], source: str
+) -> Columns:
+    """A column that the scans' table has too. The lab sheet fills its gaps, and may not contradict it."""
+    differing = [
+        (scan, column[row])
+        for scan, row in enumerate(rows)
+        if row is not None
+        and column[row]
+        and not _is_gap(own[scan], column[row])
+        and not same(own[scan], column[row])
+    ]
+    if not differing:
+        note(f"'{name}' is in {source} and beside the scans. They agree where both have a value.")
+        return {name: _filled_in(own, column, rows)}
+    if is_remark(name) or id_columns([name]):
+        note(f"'{name}' is in {source} and beside the scans. The former is called '{name} (2)'.")
+        return {f"{name} (2)": _filled_in([""] * len(own), column, rows)}
+    scan, cell = differing[0]
+    raise Disagreement(
+        f"'{name}' is both in {source} and beside the scans, and differs in {len(differing)} of them: "
+        f"for {ids[scan]}, '{cell[:40]}' and '{own[scan][:40]}'. Remove or rename one of the two columns."
+    )
+
+
+def _is_gap(own: str, lab: str) -> bool:
+    """Such as `NA` or `pending`, where the lab has a number."""
+    return not own or (math.isnan(number(own)) and not math.isnan(number(lab)))
 
 
 def _filled_in(own: Sequence[str], column: list[str], rows: Rows) -> list[str]:
@@ -126,7 +194,8 @@ def _file_positions(files: Sequence[str], keys: list[str]) -> list[Rows]:
 def _positions(names: Sequence[str], keys: Sequence[str]) -> Rows:
     """Where each name is among the keys: as written, or else loosely where that leaves no doubt."""
     exact = {_exact(key): at for at, key in reversed(list(enumerate(keys))) if key}
-    loose, spellings = _unique(list(exact)), _unique(list(set(names)))
+    loose = _unique(list(exact))
+    spellings = _unique(list(set(names)))
     return [
         exact.get(_exact(name), exact.get(loose.get(_loose(name), "")) if _loose(name) in spellings else None)
         for name in names
@@ -139,16 +208,12 @@ def _unique(names: list[str]) -> dict[str, str]:
     return dict(forms[~forms.index.duplicated(keep=False)].items())
 
 
-def _same(one: str, other: str) -> bool:
-    return one == other or number(one) == number(other)
-
-
 def _check_repeats(lab: pd.DataFrame, key: str, source: str) -> None:
     repeated = lab[lab[key].duplicated(keep=False) & (lab[key] != "")]
     for name, rows in repeated.groupby(key, sort=False):
         for column, cells in rows.items():
             for at, cell in cells.items():
-                if not _same(cell, cells.iloc[0]):
+                if not same(cell, cells.iloc[0]):
                     raise InputError(
                         f"{source}: '{name}' is in rows {rows.index[0]} and {at}, with {column} "
                         f"'{cells.iloc[0]}' and '{cell}'. Keep one row a sample, with the mean of any repeats."

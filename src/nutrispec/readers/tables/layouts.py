@@ -1,30 +1,35 @@
-"""Which way the spectra run in a sheet, and how the sheets of a workbook belong together."""
+"""Which way the spectra run in a sheet."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
-from nutrispec.errors import InputError, listing, suggestion
+from nutrispec.errors import InputError
 from nutrispec.nutrition.columns import recognise
-from nutrispec.progress import note
-from nutrispec.readers.scans import NotSpectra, Scans, empty, stack_columns
-from nutrispec.readers.tables import lab_sheet, tall, wide, workbook
+from nutrispec.readers.options import ReadOptions
+from nutrispec.readers.scans import Scans, empty
+from nutrispec.readers.tables import labelled_rows, numbered, tall, wide
 from nutrispec.readers.tables.cells import numbers
 from nutrispec.readers.tables.headers import id_columns, names_axis
-from nutrispec.readers.tables.plain import as_table
 from nutrispec.readers.tables.sheet import Sheet, cell_at, filled
+from nutrispec.readers.tables.wavelengths import given_wavelengths
+from nutrispec.readers.units import unit_option
 
 
-def read_sheet(sheet: Sheet, x_unit: str) -> Iterator[Scans]:
+def read_sheet(sheet: Sheet, options: ReadOptions) -> Iterator[Scans]:
     if not sheet.head:
         raise empty(sheet.source)
+    x_unit = unit_option(options.x_unit)
+    if given := given_wavelengths(options):
+        if not numbered.has_own_axis(sheet):
+            return numbered.read(sheet, given, x_unit)
+        numbered.tell_not_applied()
     header = wide.find_header(sheet, x_unit)
     axis = tall.find_axis(sheet, "" if header else x_unit)
     if header and (not axis or _runs_across(sheet, header, axis)):
-        return wide.read(sheet, header)
+        return wide.read(*labelled_rows.as_plain_table(sheet, header))
     if axis and not _is_lab_sheet(sheet, axis):
         return tall.read(sheet, axis, x_unit)
     raise wide.no_bands(sheet.source, max((cells for _, cells in sheet.head[:30]), key=filled))
@@ -62,61 +67,3 @@ def _runs_across(sheet: Sheet, header: wide.Header, axis: tall.Axis) -> bool:
 
 def _counts_up(x: np.ndarray) -> bool:
     return bool((np.diff(x) == 1).all())
-
-
-def read_workbook(path: Path, x_unit: str, part: str) -> list[Scans]:
-    """The spectra of every sheet, or of the sheet `part`, with the lab values of any sheet that has their ids."""
-    parts: dict[Sheet, list[Scans]] = {}
-    others: dict[Sheet, NotSpectra] = {}
-    for sheet in (sheet for sheet in workbook.sheets(path) if sheet.head):
-        try:
-            parts[sheet] = list(read_sheet(sheet, x_unit))
-        except NotSpectra as refusal:
-            others[sheet] = refusal
-    if not parts:
-        fullest = max(others, key=lambda sheet: sum(filled(cells) for _, cells in sheet.head), default=None)
-        raise others[fullest] if fullest else empty(path)
-    names = [sheet.name for sheet in parts]
-    if part and part not in names:
-        raise InputError(f"{path} has no sheet of spectra named '{part}'. {suggestion(part, names)}")
-    if len(names) > 1 and not part:
-        _check_stackable(path, parts)
-        note(f"{path}: stacked the sheets {listing(names)}. For one of them, give {path}:{names[0]}")
-        for sheet, (scans, *_) in parts.items():
-            scans.ids = scans.ids or ([sheet.name] if len(scans) == 1 else None)
-    found = [scans for sheet, blocks in parts.items() if part in ("", sheet.name) for scans in blocks]
-    for sheet in others:
-        _join_sheet(found, sheet)
-    return found
-
-
-def _check_stackable(path: Path, parts: dict[Sheet, list[Scans]]) -> None:
-    """Sheets of the same samples may be raw and treated copies, which must not be taken as more scans."""
-    (first, scans), *rest = ((sheet, blocks[0]) for sheet, blocks in parts.items())
-    for sheet, other in rest:
-        are_counters = scans.ids == [str(row + 1) for row in range(len(scans))] and scans.table != other.table
-        if scans.ids and scans.ids == other.ids and not are_counters and not _similar(scans, other):
-            raise InputError(
-                f"{path} has the same samples on the sheets '{first.name}' and '{sheet.name}', as other kinds of "
-                f"spectra. Choose one, as in {path}:{first.name}"
-            )
-
-
-def _similar(one: Scans, other: Scans) -> bool:
-    if one.kind != other.kind:
-        return False
-    return bool(np.nansum(np.abs(one.y - other.y)) <= 0.3 * np.nansum(np.abs(one.y)))
-
-
-def _join_sheet(found: list[Scans], sheet: Sheet) -> None:
-    ids = [name for scans in found for name in scans.ids or [""] * len(scans)]
-    table = stack_columns([(scans.table, len(scans)) for scans in found])
-    lab = as_table(sheet)
-    if lab.shape[1] < 2 or not lab_sheet.shares_ids(table, ids, lab):
-        note(f"{sheet.source} is not used: it has no spectra, and none of their ids.")
-        return
-    note(f"Joined {sheet.source} to the spectra by sample id.")
-    table, ids = lab_sheet.join(table, ids, [], lab, sheet.source)
-    for scans in reversed(found):
-        scans.table = {name: cells[len(ids) - len(scans) : len(ids)] for name, cells in table.items()}
-        scans.ids, ids = ids[-len(scans) :], ids[: -len(scans)]

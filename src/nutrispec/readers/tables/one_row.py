@@ -10,6 +10,7 @@ from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import Scans
 from nutrispec.readers.tables.cells import numbers, text_column, trimmed
 from nutrispec.readers.tables.delimited import text_sheet
+from nutrispec.readers.tables.doubled import doubles
 from nutrispec.readers.tables.headers import Bands, find_bands, id_column
 from nutrispec.readers.tables.sheet import column_names
 from nutrispec.readers.tables.wide import is_corner
@@ -29,7 +30,8 @@ def read_quickly(text: str, source: str) -> Scans | None:
     header, _, line = text.rstrip().partition("\n")
     if not line or "\n" in line or "\r" in line or '"' in line or not (layout := _layout(header)):
         return None
-    cells, bands = line.split(layout.delimiter), layout.bands
+    cells = line.split(layout.delimiter)
+    bands = layout.bands
     if len(cells) != layout.width or (layout.delimiter != ";" and "," in "".join(cells)):
         return None
     mark = "," if layout.delimiter == ";" and "," in line else "."
@@ -54,6 +56,6 @@ def _layout(header: str) -> _Layout | None:
     if not (bands.x_unit or plain_unit(bands.x) == "nm"):
         return None
     others = sorted({*range(len(cells))} - {*bands.positions, *bands.unused})
-    if not all(map(trimmed, cells[1:])):
+    if not all(map(trimmed, cells[1:])) or doubles(cells, others):
         return None
     return _Layout(sheet.delimiter, len(cells), bands, column_names(cells, others))

@@ -13,8 +13,10 @@ from nutrispec.errors import InputError, listing
 from nutrispec.nutrition.columns import recognise
 from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
+from nutrispec.readers.tables.calibration import names_calibration
 from nutrispec.readers.tables.cells import gap, number, numbers, trimmed
 from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
+from nutrispec.readers.tables.heading_line import without_comment_mark
 from nutrispec.readers.tables.sheet import Row, Sheet, cell_at, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
 
@@ -51,7 +53,9 @@ def roles_of(header: tuple[str, ...], x: int) -> Roles | None:
     kinds = {at: signal_in(header[at]) for at in range(x + 1, len(header))}
     results = {at: kind for at, kind in kinds.items() if not _INGREDIENT.fullmatch(header[at])}
     if 1 < len(kinds) > len(results):  # an instrument's own export, whatever else was added to it
-        kinds = {at: kind for at, kind in results.items() if kind != "unknown"} or results
+        stated_kinds = {at: kind for at, kind in results.items() if kind != "unknown"}
+        if stated_kinds or not all(names_calibration(header[at]) for at in kinds.keys() - results):
+            kinds = stated_kinds or results
     if id_columns([header[x]]) or not kinds:
         return None
     y = next(iter(kinds))
@@ -68,7 +72,8 @@ def read_quickly(text: str, source: str, x_unit: str) -> Scans | None:
     text = "\n" + (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
     if not (first := _NUMBERS_LINE.search(text, 0, 8192)):
         return None
-    preamble, (body, end_mark, _) = text[: first.start()], text[first.start() + 1 :].partition(">>>>>End")
+    preamble = text[: first.start()]
+    body, end_mark, _ = text[first.start() + 1 :].partition(">>>>>End")
     delimiter = first["comma"] or first["other"]
     if delimiter != "," and "," in body:
         if "." in body:
@@ -81,7 +86,8 @@ def read_quickly(text: str, source: str, x_unit: str) -> Scans | None:
         table = np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
     except ValueError:
         return None
-    x, y = _ordered_axis(table[:, roles.x].tobytes(), roles.x_unit or x_unit), table[:, roles.y]
+    x = _ordered_axis(table[:, roles.x].tobytes(), roles.x_unit or x_unit)
+    y = table[:, roles.y]
     if x is None or not math.isfinite(y.sum()):
         return None
     return _checked(source, preamble + end_mark, roles, x, y.copy())
@@ -89,6 +95,7 @@ def read_quickly(text: str, source: str, x_unit: str) -> Scans | None:
 
 @remembered
 def _roles_under(heading: str, delimiter: str | None, width: int) -> Roles | None:
+    heading = without_comment_mark(heading)
     names = tuple(trimmed(name).strip('"') for name in heading.rstrip(",;\t ").split(delimiter)) or ("",)
     if re.search(r"^\W*\d|^[\[(-]|\W(-|%|a\.?u\.?)$", heading) or names_other_axis(
         names[0]
@@ -113,9 +120,12 @@ def read(sheet: Sheet, above: Sequence[Row], rows: list[Row], roles: Roles) -> S
     labels = [cell_at(row, roles.x) for row in rows]
     x = np.array([number(label) for label in labels])
     if np.isnan(x[0]) and (bands := find_bands(labels, sheet.source)):  # such as `850 nm`
-        x[bands.positions], roles = bands.x, replace(roles, x_unit=roles.x_unit or bands.x_unit)
+        x[bands.positions] = bands.x
+        roles = replace(roles, x_unit=roles.x_unit or bands.x_unit)
     count = len(x) - int(np.argmin(np.isnan(x[::-1])))
-    rows, footer, x = rows[:count], rows[count:], x[:count]
+    footer = rows[count:]
+    rows = rows[:count]
+    x = x[:count]
     for row, point in zip(rows, x, strict=True):
         if math.isnan(point):
             raise InputError(
@@ -134,15 +144,17 @@ def _checked(source: str, around: str, roles: Roles, x: np.ndarray, y: np.ndarra
     """The scan, checked against what the lines around the numbers say."""
     if (points := _STATED_POINTS.search(around)) and len(x) < int(points[1]):
         raise damaged(source, f"its header states {points[1]} points, but {len(x)} follow")
-    if re.search(">>>>>Begin:? Processed", around) and ">>>>>End" not in around:
+    if re.search(">>>>>Begin:? Processed", around) and ">>>>>End" not in around and not points:
         raise damaged(source, "the line that ends the spectral data is missing")
-    unit, signal = roles.x_unit, roles.signal
+    unit = roles.x_unit
+    signal = roles.signal
     if "XAxis mode: " in around:
         mode = around.partition("XAxis mode: ")[2].partition("\n")[0]
         if names_other_axis(mode):
             raise NotSpectra(f"{source} has {mode} on its axis. Export it with wavelengths.")
         unit = unit_in(mode) or "nm"
     if not unit or signal == "unknown":
-        said = stated(around)
-        unit, signal = unit or said[0], said[1] if signal == "unknown" else signal
+        stated_unit, stated_signal = stated(around)
+        unit = unit or stated_unit
+        signal = stated_signal if signal == "unknown" else signal
     return Scans(source, x, y[None], unit, signal)

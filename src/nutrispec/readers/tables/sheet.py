@@ -18,8 +18,9 @@ _HEAD_CELLS = 100_000
 _TOTALS = re.compile(r"(grand )?totals?|sum|summe|mean|average|avg|mittelwert|moyenne|gesamt", re.IGNORECASE)
 _STATISTICS = re.compile(r"min(imum)?|max(imum)?|median|count|n|sd|std|std?\.? ?dev|cv|range", re.IGNORECASE)
 
-
-_UNIT = re.compile(r"(%|m?g|kcal|[km]j)(\s*(/|per).*|\s+\D*)?", re.IGNORECASE)
+_UNIT = re.compile(
+    r"(%|[mµμuk]?g|kcal|[km]j|pp[mb])(\s*(/|per).*|\s+\D*)?|°\s?(brix|bx)|brix|(wt|vol)\.?\s?%", re.IGNORECASE
+)
 
 
 @dataclass
@@ -44,7 +45,10 @@ class Sheet:
         name: str = "",
         cutter: Cutter | None = None,
     ) -> None:
-        self.source, self.delimiter, self.name, self.cutter = source, delimiter, name, cutter
+        self.source = source
+        self.delimiter = delimiter
+        self.name = name
+        self.cutter = cutter
         self._rest = (
             row for row in rows if (row[1] and row[1][0][:1].isalnum()) or any(map(self._has_text, row[1]))
         )
@@ -100,12 +104,17 @@ def lines_of(rows: Iterable[Row]) -> list[str]:
     return [": ".join(filter(None, (trimmed(cell).rstrip(":") for cell in cells[:8]))) for _, cells in rows]
 
 
+def is_unit(cell: str) -> bool:
+    """Whether a cell holds only the unit of a lab value."""
+    return bool(_UNIT.fullmatch(cell.strip("()[]")))
+
+
 def with_units(header: Sequence[str], below: Sequence[str]) -> list[str] | None:
     """The header as `Fat (%)`, if the row below it holds only units of lab values."""
-    units = [trimmed(cell).strip("()[]") for cell in below]
+    units = [trimmed(cell).strip("()[]-") for cell in below]
     if (
         not any(units[1:])
-        or not all(map(_UNIT.fullmatch, filter(None, units[1:])))
+        or not all(map(is_unit, filter(None, units[1:])))
         or units[0].lower() not in ("", "unit", "units")
     ):
         return None

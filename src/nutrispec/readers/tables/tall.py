@@ -13,6 +13,7 @@ from nutrispec import limits
 from nutrispec.errors import InputError, listing
 from nutrispec.readers.scans import NotSpectra, Scans, check_points
 from nutrispec.readers.tables import one_scan, wide
+from nutrispec.readers.tables.calibration import names_calibration
 from nutrispec.readers.tables.cells import number, trimmed
 from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
 from nutrispec.readers.tables.sheet import Row, Sheet, cell_at, filled, lines_of
@@ -37,6 +38,8 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     """A later column that is named as the axis, or else the first column."""
     first = min(next(at for at, cell in enumerate(cells) if trimmed(cell)) for _, cells in sheet.head)
     for start, row in enumerate(sheet.head[:-3], 1):
+        if sheet.delimiter == " " and len(row[1]) > len(sheet.head[start][1]):  # words, not names
+            continue
         for column, name in enumerate(map(str.strip, row[1])):
             if (
                 name[:1].isalpha()
@@ -66,15 +69,31 @@ def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
     if axis.column and id_columns(header):
         return _long_form(sheet, axis, header)
     rows = list(islice(sheet.rows(axis.start), 2 * limits.MAX_BANDS))
+    rows = _without_second_header(sheet, rows, above, axis.column)
     _check_shape(sheet, rows, header)
     if (order := _column_order(rows, header, axis.column)) != list(range(axis.column, len(header))):
         above, rows = (
             [(row[0], [cell_at(row, at) for at in order]) for row in part] for part in (above, rows)
         )
-        header, axis = [header[at] for at in order], replace(axis, column=0)
+        header = [header[at] for at in order]
+        axis = replace(axis, column=0)
     if roles := one_scan.roles_of(tuple(header), axis.column):
         return iter([one_scan.read(sheet, above, rows, roles)])
     return _samples_in_columns(sheet, above, rows, axis, header, x_unit)
+
+
+def _without_second_header(sheet: Sheet, rows: list[Row], above: Sequence[Row], column: int) -> list[Row]:
+    """A header may come again on each page. One with other names starts another table."""
+    repeats = [cells for _, cells in above]
+    rows = [row for row in rows if row[1] not in repeats]
+    last = max((at for at, row in enumerate(rows) if cell_at(row, column)[:1].isdigit()), default=0)
+    for row in rows[:last]:
+        label = cell_at(row, column)
+        if names_axis(label) and not re.search(r"^\d|\d{3}", label) and filled(row[1]) > 1:
+            raise InputError(
+                f"{sheet.source}, row {row[0]} is a second header. Save each table as its own file."
+            )
+    return rows
 
 
 def _check_shape(sheet: Sheet, rows: list[Row], header: list[str]) -> None:
@@ -147,7 +166,7 @@ def _samples_in_columns(
         details = details[next(named, -1) :]
     titles = [row for row in above if row not in details]
     unit, signal = stated("\n".join([*lines_of(titles), sheet.name]), axis.name)
-    kinds = {signal_in(header[at]) for at in samples}
+    kinds = {signal_in(header[at]) for at in samples if not names_calibration(header[at])}
     if len(kinds - {"unknown"}) > 1:
         raise InputError(f"{sheet.source} mixes {listing(sorted(kinds))} in its columns. Export one kind.")
     if kinds != {"unknown"} and len(kinds) == 1:
@@ -157,9 +176,12 @@ def _samples_in_columns(
         ):  # `Abs` over every column names no sample
             details.pop()
     names = [cell_at(row, axis.column) for row in details]
-    names = ["id" if not name or names_axis(name) else name for name in names]
+    unnamed = [at for at, name in enumerate(names) if not name or names_axis(name)]
+    for count, at in enumerate(unnamed):
+        names[at] = "" if count else "id"
     if is_paired and len(above) > 1 and all(cell_at(above[-2], at - 1) for at in samples):
-        details, names = [(0, ["", *above[-2][1]])], ["id"]  # a name over each pair of columns
+        details = [(0, ["", *above[-2][1]])]  # a name over each pair of columns
+        names = ["id"]
 
     labels = names + [cell_at(row, axis.column) for row in rows]
     if not (bands := find_bands(labels, sheet.source, unit_in(axis.name) or x_unit)):
@@ -197,7 +219,8 @@ def _long_form(sheet: Sheet, axis: Axis, header: list[str]) -> Iterator[Scans]:
     value = (values or later)[0]
     others = [at for at in range(len(header)) if at not in (axis.column, value) and header[at]]
     scans: dict[tuple[str, ...], tuple[int, dict[float, str]]] = {}
-    for row in sheet.rows(axis.start):
+    repeat = sheet.head[axis.start - 1][1]  # joined files repeat the header
+    for row in (row for row in sheet.rows(axis.start) if row[1] != repeat):
         _, scan = scans.setdefault(tuple(cell_at(row, at) for at in others), (row[0], {}))
         if np.isnan(point := number(cell_at(row, axis.column))) or point in scan:
             raise InputError(

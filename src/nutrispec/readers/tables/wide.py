@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from operator import itemgetter
 
@@ -17,9 +18,12 @@ from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
 from nutrispec.readers.scans import NotSpectra, Scans
 from nutrispec.readers.tables.cells import gap, numbers, trimmed
-from nutrispec.readers.tables.headers import Bands, find_bands, id_column, looks_like_indices, names_axis
+from nutrispec.readers.tables.doubled import without_doubles
+from nutrispec.readers.tables.headers import Bands, find_bands, id_column, names_axis, numbered_columns
+from nutrispec.readers.tables.second_header import without_headers
 from nutrispec.readers.tables.sheet import (
     HEAD_ROWS,
+    Cutter,
     Row,
     Sheet,
     cell_at,
@@ -30,9 +34,11 @@ from nutrispec.readers.tables.sheet import (
     with_units,
 )
 from nutrispec.readers.units import plain_unit, signal_in, stated, unit_in
+from nutrispec.wording import option
 
 _BLOCK_CELLS = 400_000
 _BLOCK_ROWS = 4096
+_MOST_REPEATED = 12  # rows over the spectra that each later row is compared with; a SCiO export has 12
 
 
 @dataclass(frozen=True)
@@ -85,32 +91,50 @@ def read(sheet: Sheet, header: Header, line: str = "row", field: str = "column")
     headings = [f"{field} '{trimmed(cells[at])}'" for at in bands.positions]
     first = bands.positions[0]
     bands_end_lines = bands.positions == list(range(first, first + filled(cells[first:])))
-    cutter = sheet.cutter if bands_end_lines and len(sheet.head) == HEAD_ROWS else None  # worth it if long
-    repeats = [header.cells]  # joined files repeat the header
+    cutter = sheet.cutter if bands_end_lines and len(sheet.head) >= HEAD_ROWS else None  # worth it if long
+    above = [row for _, row in sheet.head[max(start - _MOST_REPEATED, 0) : start]]
+    repeats = [header.cells, *above]  # joined files repeat the header, and the rows around it
     if cutter:
         cutter.most = first
-        repeats.append([*header.cells[:first], cutter.delimiter.join(header.cells[first:])])
+        repeats += [[*row[:first], cutter.delimiter.join(row[first:])] for row in repeats]
     rows = (row for row in sheet.rows(start) if row[1] not in repeats)
     for count, block in enumerate(_blocks(sheet, rows, block_rows(len(cells)))):
+        cells_of = partial(_all_cells, block, cutter)
         values = _clean_values(block, bands, sheet.delimiter, sheet.mark) if cutter else None
         problems = [""] * len(block)
         if values is None:
-            cut = [
-                row[:-1] + cutter.cut(row[-1]) if cutter and len(row) == first + 1 else row
-                for _, row in block
-            ]
-            values, problems = _values(sheet, cut, bands, len(cells), headings)
-        table = sheet.columns(names, block)
+            values, problems = _values(
+                sheet, list(map(cells_of, range(len(block)))), bands, len(cells), headings
+            )
+        table, notes = without_doubles(sheet.columns(names, block), cells, names, sheet.source, field)
         if not count:
             id_name = id_column(table) or (names[0] if is_corner(names.get(0, "")) else None)
+            for message in notes:
+                note(message)
         ids = table[id_name] if id_name else None
         places = [f"{sheet.source}, {line} {at}" for at, _ in block]
-        yield Scans(sheet.source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
+        scans = Scans(sheet.source, bands.x, values, bands.x_unit, bands.signal, ids, table, places, problems)
+        if samples := without_headers(scans, cells_of, is_first=not count):
+            yield samples
+        elif not count:
+            raise _no_spectra(sheet)
+
+
+def _all_cells(block: list[Row], cutter: Cutter | None, row: int) -> list[str]:
+    """A row's cells, also where the cutter has left its bands in one piece."""
+    cells = block[row][1]
+    return cells[:-1] + cutter.cut(cells[-1]) if cutter and len(cells) == cutter.most + 1 else cells
+
+
+def _no_spectra(sheet: Sheet) -> InputError:
+    return InputError(f"{sheet.source} has a header, but no spectra under it.")
 
 
 def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
     """The header and its bands with all that the rows around them add, and where the spectra start."""
-    cells, bands, start = header.cells, header.bands, header.position + 1
+    cells = header.cells
+    bands = header.bands
+    start = header.position + 1
     titles = [*lines_of(sheet.head[: header.position]), sheet.name]
     if start < len(sheet.head):
         below = sheet.head[start][1]
@@ -119,10 +143,11 @@ def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
             cells, ["" if word and at in bands.positions else cell for at, cell in enumerate(below)]
         )
         if word or named:
-            cells, start = named or cells, start + 1
+            cells = named or cells
+            start += 1
             titles += [f"axis: {word}", word]
     if start == len(sheet.head):
-        raise InputError(f"{sheet.source} has a header, but no spectra under it.")
+        raise _no_spectra(sheet)
     if _lacks_id_heading(sheet, header, sheet.head[start:]):
         cells = ["", *cells]
         bands = replace(
@@ -143,7 +168,8 @@ def _headings(sheet: Sheet, header: Header) -> tuple[list[str], Bands, int]:
 
 def _clean_values(rows: list[Row], bands: Bands, delimiter: str, mark: str) -> np.ndarray | None:
     """The bands that end each line, by pandas' fast parser. None if any row has a fault."""
-    first, ends = bands.positions[0], delimiter + " "
+    first = bands.positions[0]
+    ends = delimiter + " "
     text = "\n".join([delimiter.join(cells[first:]).rstrip(ends) for _, cells in rows])
     if mark == "," != delimiter:
         text = text.replace(",", ".")
@@ -239,14 +265,17 @@ def _ragged(cells: list[str], width: int, needed: int, delimiter: str) -> str:
 def no_bands(source: str, header: Sequence[str]) -> NotSpectra:
     if any("\0" in name for name in header):
         return NotSpectra(
-            f"{source} is neither text nor a format that nutrispec reads. Export it as CSV or JCAMP-DX."
+            f"{source} is neither text nor a format that nutrispec reads. Export it as CSV in UTF-8, or as JCAMP-DX."
         )
-    found = listing((f"'{name[:30]}'" for name in filter(None, map(trimmed, header))), 6)
-    if looks_like_indices(header):
+    names = ["".join(filter(str.isprintable, name[:30])) for name in filter(None, map(trimmed, header))]
+    found = listing((f"'{name}'" for name in names), 6)
+    if len(numbered_columns(header)[1]) > 8:
         return NotSpectra(
-            f"{source} has numbered columns ({found}), not wavelengths. Put each band's wavelength in the header."
+            f"{source} has numbered columns ({found}), not wavelengths. Give them with "
+            f"{option('wavelengths', 'FIRST:LAST')} or as a list, or put each band's wavelength in the header."
         )
     return NotSpectra(
         f"{source} holds no spectra: no header row or first column has wavelengths (found {found}). "
-        "Name each band like 850 or '850 nm', and give --x-unit for an unusual axis."
+        f"Name each band like 850 or '850 nm', or give {option('wavelengths')}. "
+        f"An unusual axis needs {option('x_unit')}."
     )

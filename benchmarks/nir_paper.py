@@ -1,4 +1,4 @@
-"""The figures of docs/nir-paper.md: the paper's line-up, its loss over seeds, and what U is worth.
+"""The figures of docs/benchmarks/nir-paper.md: the paper's line-up, its loss over seeds, and what U is worth.
 
 python benchmarks/nir_paper.py [tecator] [milk] [simulation]
 """

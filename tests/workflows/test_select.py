@@ -1,5 +1,6 @@
+import inspect
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from nutrispec import InputError, Spectra
 from nutrispec.datasets.rig import PLANTED, simulate_rig
 from nutrispec.imaging.translator import training as translator_training
+from nutrispec.model.plan import Plan
 from nutrispec.spectral.leds import Leds, candidate_centres
 from nutrispec.workflows.selection.select import select
 
@@ -101,6 +103,10 @@ def test_an_led_reads_light_at_its_stated_width():
 def test_no_candidate_reaches_past_an_end_or_into_a_gap():
     centres = candidate_centres(np.r_[900:1001, 1200:1301].astype(float), 30)
     assert centres.tolist() == [*range(920, 981, 10), *range(1220, 1281, 10)]
+
+
+def test_every_choice_of_train_is_a_keyword():
+    assert {field.name for field in fields(Plan)} <= set(inspect.signature(select).parameters)
 
 
 def test_bad_choices_are_named(rig):

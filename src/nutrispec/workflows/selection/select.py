@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
@@ -93,7 +93,21 @@ def select(
     method: str | None = None,
     fold_column: str | None = None,
     folds: int | None = None,
-    **choices: Any,
+    targets: Sequence[str] = (),
+    label: str | None = None,
+    group: str | None = None,
+    batch: str | None = None,
+    nutrients: Mapping[str, str | float] | None = None,
+    basis: str | None = None,
+    carbohydrate: str | None = None,
+    coverage: float = 0.9,
+    seed: int = 0,
+    ranges: Sequence[tuple[float, float]] = (),
+    exclude: Sequence[str] = (),
+    signal: str | None = None,
+    x_unit: str | None = None,
+    references: Any = None,
+    options: Mapping[str, Any] | None = None,
 ) -> Selection:
     """Find the best sets of 1 to `count` bands of images, or of LEDs for spectra.
 
@@ -124,8 +138,12 @@ def select(
         A column that names each row's test fold, or "train".
     folds : int, default 5
         The number of outer folds, where there is no `fold_column`.
-    **choices
-        The other keywords of `train`, such as `targets`, `label`, `group`, `signal` and `seed`.
+    targets, label, group, batch, nutrients, basis, carbohydrate
+        What to learn, and which rows belong together, as for `train`. The search serves all targets and the label.
+    ranges, exclude, signal, x_unit, references
+        How to read the data, as for `train`.
+    coverage, seed, options
+        As for `train`. The options are those of `method`.
 
     Returns
     -------
@@ -138,13 +156,31 @@ def select(
     """
     if not (isinstance(count, Integral) and 1 <= count <= MOST_BANDS):
         raise InputError(f"{option('count')} must be a whole number from 1 to {MOST_BANDS}; found {count!r}.")
-    plan = Plan(bands=bands, translator=translator, **choices)
-    samples, references = read_training_data(data, plan)
+    plan = Plan(
+        targets=targets,
+        label=label,
+        group=group,
+        batch=batch,
+        nutrients=nutrients or {},
+        basis=basis,
+        carbohydrate=carbohydrate,
+        coverage=coverage,
+        seed=seed,
+        ranges=ranges,
+        exclude=exclude,
+        signal=signal,
+        x_unit=x_unit,
+        references=references,
+        bands=bands,
+        translator=translator,
+        options=options or {},
+    )
+    samples, lab_values = read_training_data(data, plan)
     spectral = isinstance(samples, Spectra)
     plan = replace(plan, method=method or ("auto" if spectral else "cnn"))
     check_options([find_method(kind_of(samples), plan.method)], plan.options)
     splits, remarks = make_splits(
-        samples, references, fold_column, _FOLDS if folds is None else folds, plan.seed
+        samples, lab_values, fold_column, _FOLDS if folds is None else folds, plan.seed
     )
     leds = {name: value for name, value in (("bandwidth", bandwidth), ("noise", noise)) if value is not None}
     search = Search(
@@ -168,7 +204,7 @@ def select(
             f"{option('count')} is {count}, but there are only {len(search.candidates)} candidates."
         )
     note(description := _description(search, spectral))
-    return _run(search, samples, references, splits, (description, *remarks))
+    return _run(search, samples, lab_values, splits, (description, *remarks))
 
 
 def _run(

@@ -18,6 +18,8 @@ from nutrispec.samples.captures import Captures
 
 _SIZE = 64  # pixels; the size at which `cnn` sees an image
 _STATISTICS = ChannelStatistics()
+_QUANTILES = (0.1, 0.5, 0.9)  # of a channel against grey; they see small parts that a mean hides
+_STANDING_OUT = 0.09  # of white: a colour this far from the rim is food, and not noise or a shadow
 _TEXTURE_STEPS = (1, 4)  # pixels: fine and coarse texture
 _LEAST_TEXTURE = 0.01  # keeps the logarithm for a flat channel finite
 _LANDMARKS = 256  # a search fits hundreds of models, and each takes the cube of this
@@ -36,16 +38,24 @@ def measure_channels(captures: Captures) -> np.ndarray:
 
 
 def _measure(planes: np.ndarray) -> np.ndarray:
-    """Against the level of RGB alone, so that no band's figures depend on which others are candidates."""
+    """The heads' statistics, and what the heads get from their encoder: histogram, texture and the food's area.
+
+    The level is that of RGB alone, so that no band's figures depend on which others are candidates.
+    """
     found = _STATISTICS(planes[None], level_channels=3)[0].T
     relative = found[:-1]
-    absolute = relative + found[-1]
+    absolute = (relative + found[-1])[:, 1:3]  # in the middle, and against the rim
     logs = np.log(planes + _STATISTICS.dark)
+    quantiles = np.quantile(logs - logs[:3].mean(axis=0), _QUANTILES, axis=(1, 2))
     textures = [
         sum(np.abs(np.diff(logs[:, ::step, ::step], axis=axis)).mean(axis=(1, 2)) for axis in (1, 2))
         for step in _TEXTURE_STEPS
     ]
-    return np.hstack([relative, absolute[:, 1:3], np.log(np.transpose(textures) + _LEAST_TEXTURE)])
+    area = np.log(np.tanh(_STATISTICS.against_rim(planes[None]) / _STANDING_OUT**2).mean())
+    is_rgb = np.arange(len(planes)) < 3
+    return np.column_stack(
+        [relative, absolute, *quantiles, *np.log(np.add(textures, _LEAST_TEXTURE)), area * is_rgb]
+    )
 
 
 @dataclass(frozen=True, eq=False)

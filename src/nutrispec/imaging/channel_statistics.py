@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
 from nutrispec.parts import Part
+
+
+class _Regions(NamedTuple):
+    """The weights of the cells, each (rows, 1, cells) and never all zero."""
+
+    whole: Array
+    middle: Array
+    against_rim: Array
+    colourful: Array
+    bright: Array
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ class ChannelStatistics(Part, name="channel-statistics"):
         logs = xp.log(cells + self.dark)
         level = xp.mean(logs[:, :level_channels, :], axis=1, keepdims=True)
         relative = xp.concat([logs - level, level], axis=1)
-        regions = self._regions(cells[:, :3, :], min(self.grid, pixels.shape[-1]))
+        regions = self._regions(cells[:, :3, :])
         means = [xp.sum(relative * region, axis=2) / xp.sum(region, axis=2) for region in regions]
         scatter = xp.sqrt(xp.mean((relative - means[0][:, :, None]) ** 2, axis=2) + 1e-12)
         return xp.stack([*means, scatter], axis=1)
@@ -48,16 +60,19 @@ class ChannelStatistics(Part, name="channel-statistics"):
         coarse = xp.asarray(pooling.T) @ pixels @ xp.asarray(pooling)
         return xp.reshape(xp.astype(coarse, xp.float64), (-1, channels, grid * grid))
 
-    def _regions(self, rgb: Array, grid: int) -> list[Array]:
-        """Each region's weights, (rows, 1, cells). None is all zero."""
+    def against_rim(self, pixels: Array) -> Array:
+        """(rows, 1, cells): the mean squared difference of each cell's colour from that of the rim."""
+        return self._regions(self._cells(pixels[:, :3, :, :])).against_rim
+
+    def _regions(self, rgb: Array) -> _Regions:
         xp = rgb.__array_namespace__()
-        radius = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, grid)] * 2)).ravel()
+        radius = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, math.isqrt(rgb.shape[-1]))] * 2)).ravel()
         rim = xp.sum(rgb * xp.asarray((radius > 1) / np.sum(radius > 1)), axis=2, keepdims=True)
         grey = xp.mean(rgb, axis=1, keepdims=True)
-        return [
-            xp.ones_like(grey),
-            xp.ones_like(grey) * xp.asarray(np.exp(-self.middle_sharpness * radius**2)),
-            xp.mean((rgb - rim) ** 2, axis=1, keepdims=True) + 1e-6,
-            xp.mean((rgb - grey) ** 2, axis=1, keepdims=True) + 1e-6,
-            grey**self.bright_power + 1e-8,
-        ]
+        return _Regions(
+            whole=xp.ones_like(grey),
+            middle=xp.ones_like(grey) * xp.asarray(np.exp(-self.middle_sharpness * radius**2)),
+            against_rim=xp.mean((rgb - rim) ** 2, axis=1, keepdims=True) + 1e-6,
+            colourful=xp.mean((rgb - grey) ** 2, axis=1, keepdims=True) + 1e-6,
+            bright=grey**self.bright_power + 1e-8,
+        )

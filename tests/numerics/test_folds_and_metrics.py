@@ -8,6 +8,7 @@ from sklearn import metrics
 from nutrispec.numerics.bootstrap import resampled
 from nutrispec.numerics.folds import group_folds
 from nutrispec.numerics.metrics import regression_metrics
+from nutrispec.numerics.paper_metrics import Errors
 
 
 @given(st.lists(st.integers(0, 20), min_size=1), st.integers(2, 10), st.integers(0, 99))
@@ -40,3 +41,11 @@ def test_replicates_do_not_narrow_a_bootstrap_interval():
         for n in (1, 10)
     )
     assert tenfold["mean"] == pytest.approx(once["mean"])
+
+
+def test_a_reference_that_is_zero_but_for_rounding_has_no_percentage_error():
+    reference = np.array([100 - 64.1 - 22.3 - 13.6, 2.0, 4.0])
+    assert reference[0] != 0
+    assert regression_metrics(reference, reference + 1)["mape"] == pytest.approx(37.5)
+    percentages = Errors(reference[:, None], reference[:, None] + 1).percentages
+    np.testing.assert_allclose(percentages[:, 0], [np.nan, -50, -25])

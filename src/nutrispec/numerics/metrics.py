@@ -5,6 +5,14 @@ import numpy as np
 from nutrispec.numerics.groups import group_means  # noqa: F401
 from nutrispec.nutrition.energy import FLOOR_KCAL
 
+_ROUNDING = 1e-9  # of a column's largest value: far under any lab's precision, and far over float64's
+
+
+def is_zero(reference: np.ndarray) -> np.ndarray:
+    """Which references are zero but for rounding, as carbohydrate by difference can be. Columns are targets."""
+    size = np.abs(reference)
+    return size <= _ROUNDING * np.nanmax(size, axis=0, initial=0)
+
 
 def rmse(errors: np.ndarray) -> float:
     return float(np.sqrt(np.mean(errors**2))) if errors.size else np.nan
@@ -27,12 +35,13 @@ def regression_metrics(reference: np.ndarray, predicted: np.ndarray, floor: floa
         return {"n": len(reference), "rmse": rmse(predicted - reference)}
     errors = predicted - reference
     size = np.maximum(np.abs(reference), floor)
+    counted = ~is_zero(size)
     with np.errstate(all="ignore"):
         return {
             "n": len(errors),
             "rmse": rmse(errors),
             "mae": float(np.abs(errors).mean()),
-            "mape": 100 * share(np.abs(errors[size > 0]) / size[size > 0]),
+            "mape": 100 * share(np.abs(errors[counted]) / size[counted]),
             "bias": float(errors.mean()),
             "sep": float(errors.std(ddof=1)),
             "slope": float(np.cov(reference, predicted)[0, 1] / predicted.var(ddof=1)),

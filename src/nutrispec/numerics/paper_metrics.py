@@ -11,6 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
+from nutrispec.numerics.metrics import is_zero
+
 WORST_SHARE = 0.3  # of the scans, as in the paper's Table 2
 
 
@@ -31,7 +33,11 @@ class Errors:
     @cached_property
     def percentages(self) -> np.ndarray:
         """Eq. 8, positive where the prediction is too low. A reference of zero gives NaN."""
-        return 100 * (self.reference - self.predicted) / np.where(self.reference == 0, np.nan, self.reference)
+        return (
+            100
+            * (self.reference - self.predicted)
+            / np.where(is_zero(self.reference), np.nan, self.reference)
+        )
 
     @cached_property
     def row_error(self) -> np.ndarray:

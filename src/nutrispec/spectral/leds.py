@@ -10,6 +10,7 @@ from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.numerics.linalg import principal_axes
 from nutrispec.numerics.ridge import cross_validated_ridge
 from nutrispec.numerics.rows import even_sample
+from nutrispec.samples.spectra import band_spacing
 
 _MOST_CANDIDATES = 80  # each step of the search fits one model for each
 _MOST_WAVELENGTHS = (
@@ -35,7 +36,7 @@ def is_measured(centres: np.ndarray, axis: np.ndarray, bandwidth: float) -> np.n
     """Whether each LED's centre and half-power points lie on the axis, and not in a gap."""
     points = centres[:, None] + bandwidth * np.array([-0.5, 0, 0.5])
     nearest = np.rint(np.interp(points, axis, np.arange(len(axis)))).astype(int)
-    return (np.abs(axis[nearest] - points) <= _steps(axis)[nearest]).all(axis=1)
+    return (np.abs(axis[nearest] - points) <= band_spacing(axis)[nearest]).all(axis=1)
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,12 @@ class Leds:
     ) -> np.ndarray:
         """(rows, LEDs), in the signal kind of `x`. A detector adds up light, not absorbance."""
         distance = ((axis[:, None] - centres) / max(self.bandwidth, 1e-6)) ** 2
-        weights = 16.0 ** (distance.min(axis=0) - distance) * _steps(axis)[:, None]
+        weights = 16.0 ** (distance.min(axis=0) - distance) * band_spacing(axis)[:, None]
         weights /= weights.sum(axis=0)
         gain = np.exp(np.random.default_rng(seed).normal(0, self.noise, (len(x), len(centres))))
         if signal == "absorbance":
             return -np.log10(10.0 ** -x.clip(-100, 100) @ weights * gain)
         return x @ weights * gain
-
-
-def _steps(axis: np.ndarray) -> np.ndarray:
-    steps = np.diff(axis, prepend=-np.inf, append=np.inf)
-    return np.minimum(steps[:-1], steps[1:])
 
 
 @dataclass(frozen=True, eq=False)

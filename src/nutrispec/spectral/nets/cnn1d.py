@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nutrispec.errors import check_range
 from nutrispec.method.contract import Fit, Task
 from nutrispec.spectral.nets.layers import Blueprint, Dense, perceptron, torch
 from nutrispec.spectral.nets.settings import NetworkSettings
@@ -22,7 +23,7 @@ class Settings(NetworkSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("filters", 1, 256)
+        check_range("filters", self.filters, 1, 256)
 
 
 class Convolutional(torch.nn.Module):

@@ -6,6 +6,7 @@ It rejects scans that it reconstructs badly. This is the NIR paper's comparator 
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nutrispec.errors import check_range
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import squared_error
 from nutrispec.spectral.nets.layers import Blueprint, Dense, relu_layers, torch
@@ -20,7 +21,7 @@ class Settings(RejectingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("reconstruction_weight", 1e-6)
+        check_range("reconstruction_weight", self.reconstruction_weight, 1e-6)
 
 
 class TwoHeads(torch.nn.Module):

@@ -1,9 +1,8 @@
 """The options that the networks share."""
 
-import math
 from dataclasses import dataclass
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, check_range
 from nutrispec.method.contract import Doubt
 from nutrispec.wording import option
 
@@ -31,17 +30,11 @@ class NetworkSettings:
                 f"The option hidden is {self.hidden}. Give 1 to {_MOST_LAYERS} layers of 1 to {_MOST_UNITS} units, "
                 f"as in {option('options', {'hidden': '128,64'})}."
             )
-        self.check("members", 1, 64)
-        self.check("epochs", 1, 1_000_000)
-        self.check("batch_size", 1, 65_536)
-        self.check("learning_rate", 1e-9)
-        self.check("weight_decay", 0)
-
-    def check(self, name: str, lowest: float, highest: float = math.inf) -> None:
-        value = getattr(self, name)
-        if value is not None and not (math.isfinite(value) and lowest <= value <= highest):
-            wanted = f"of {lowest:g} or more" if highest == math.inf else f"from {lowest:g} to {highest:,}"
-            raise InputError(f"The option {name} is {value}. Give a number {wanted}.")
+        check_range("members", self.members, 1, 64)
+        check_range("epochs", self.epochs, 1, 1_000_000)
+        check_range("batch_size", self.batch_size, 1, 65_536)
+        check_range("learning_rate", self.learning_rate, 1e-9)
+        check_range("weight_decay", self.weight_decay, 0)
 
 
 @dataclass(frozen=True)
@@ -51,8 +44,8 @@ class RejectingSettings(NetworkSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("threshold", 1e-9)
-        self.check("acceptance", 0.01, 1)
+        check_range("threshold", self.threshold, 1e-9)
+        check_range("acceptance", self.acceptance, 0.01, 1)
         if self.threshold is not None and self.acceptance is not None:
             raise InputError("The options threshold and acceptance both set where to reject. Give only one.")
 

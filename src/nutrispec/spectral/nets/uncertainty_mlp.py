@@ -4,7 +4,7 @@ Uncertainty-Driven Deep Learning Model". It trains with Eq. 4, and rejects on th
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, check_range
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.loss import uncertainty_loss
 from nutrispec.nutrition.energy import EnergyRule
@@ -22,8 +22,8 @@ class Settings(RejectingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("alpha", 0)
-        self.check("beta", 0)
+        check_range("alpha", self.alpha, 0)
+        check_range("beta", self.beta, 0)
 
 
 def fit(task: Task, settings: Settings) -> Fit:

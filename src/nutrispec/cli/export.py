@@ -15,8 +15,7 @@ def command(
 ) -> None:
     """Write a model as one ONNX file, from spectra or pixels to values, intervals and a verdict."""
     from nutrispec.model.export import export
-    from nutrispec.model.model import load
 
     check_outputs({output: Kind.EXPORT}, [model])
-    export(load(model), output, show_rejected=show_rejected)
+    export(model, output, show_rejected=show_rejected)
     note(f"Wrote {output}. Its metadata says what to feed it and what its outputs mean.")

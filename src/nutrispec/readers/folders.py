@@ -12,7 +12,6 @@ from nutrispec.errors import InputError, listing
 from nutrispec.outputs import is_result
 from nutrispec.progress import note
 from nutrispec.readers.instruments import envi
-from nutrispec.readers.scans import calibration_scans
 
 _SUFFIXES = re.compile(
     r"\.(csv|tsv|tab|txt|dat|dpt|prn|asc|sed|sig|xls[xmb]?|ods|parquet|pq|j?dx|jcm|jcamp|sp[acg]?|asd|nir|cal"
@@ -28,25 +27,6 @@ def natural_order(path: Path) -> list[object]:
     """scan2 before scan10."""
     parts = re.split(r"(\d+)", str(path).casefold())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]
-
-
-def sample_files(folder: Path) -> list[Path]:
-    """The files of samples' spectra in a folder and those under it."""
-    files = without_calibration_files(folder, folder_files(folder))
-    if not files:
-        raise InputError(f"{folder} holds only white references and dark scans. Add the scans of samples.")
-    return files
-
-
-def without_calibration_files(folder: Path, files: list[Path]) -> list[Path]:
-    """Those files whose names do not call them white references or dark scans."""
-    marked = dict(zip(files, calibration_scans([file.stem for file in files]), strict=True))
-    if names := [file.name for file in files if marked[file]]:
-        note(
-            f"{folder}: skipped {listing(names, 4)} as white references or dark scans. "
-            "If one is a sample, rename it."
-        )
-    return [file for file in files if not marked[file]]
 
 
 def folder_files(folder: Path, also: Iterable[str] = ()) -> list[Path]:

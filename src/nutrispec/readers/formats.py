@@ -13,7 +13,7 @@ from nutrispec.outputs import printable
 from nutrispec.readers import unread
 from nutrispec.readers.instruments import envi
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions
-from nutrispec.readers.scans import NotSpectra, Scans, check_size, decoding, empty, without_calibration_scans
+from nutrispec.readers.scans import Scans, check_size, decoding, empty
 from nutrispec.readers.tables import files as tables
 from nutrispec.readers.tables import workbook
 
@@ -113,14 +113,9 @@ def _decoded(form: str, path: Path, *part: str) -> Iterator[Scans]:
     reader = importlib.import_module(f"nutrispec.readers.instruments.{form}")
     with decoding(path, _NAMES[form]):
         blocks = iter(reader.read(path, *part))
-    has_samples = False
     while True:
         with decoding(path, _NAMES[form]):  # not around the yield: the caller's errors are its own
             scans = next(blocks, None)
         if scans is None:
-            break
-        if samples := without_calibration_scans(scans):
-            has_samples = True
-            yield samples
-    if not has_samples:
-        raise NotSpectra(f"{path} holds only white references and dark scans, not the spectrum of a sample.")
+            return
+        yield scans

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nutrispec import limits
-from nutrispec.errors import InputError, listing
-from nutrispec.progress import note
+from nutrispec.errors import InputError
 
 Columns = dict[str, list[str]]
-
-_SCAN = r"(?: (?:scan|spectrum|frame|measurement))"
-_CALIBRATION_SCAN = re.compile(
-    rf"(?:(?:white|dark|black) ?(?:ref|reference)|spectralon)(?: .*)?|.* (?:white|dark) ?ref(?:erence)?"
-    rf"|(?:white|dark|reference){_SCAN}|background{_SCAN}?|dark ?current|white (?:standard|tile|panel)"
-)
-_BRIGHT_NAMES = {"white", "reference", "ref"}
 
 
 class NotSpectra(InputError):
@@ -95,45 +85,6 @@ def stack_columns(tables: Sequence[tuple[Columns, int]]) -> Columns:
             stacked[spelling][start : start + count] = cells
         start += count
     return stacked
-
-
-def _name_words(name: str) -> str:
-    """`Suite: Dark_Spectrum 2` is `dark spectrum`."""
-    return " ".join(re.findall(r"[^\W\d_]+", name.casefold().rpartition(": ")[2]))
-
-
-def is_calibration_scan(name: str) -> bool:
-    """Whether a name can only be that of a white reference, a dark scan or a background."""
-    return bool(_CALIBRATION_SCAN.fullmatch(_name_words(name)))
-
-
-def calibration_scans(names: Sequence[str]) -> list[bool]:
-    """Which of these scans are no samples. One bare `dark` with one `white` or `reference` are none, too."""
-    plain = [name.strip().casefold() for name in names]
-    bare = [name for name in plain if name == "dark" or name in _BRIGHT_NAMES]
-    are_chocolates = "milk" in plain and "white" in bare
-    pair = set(bare) if len(bare) == 2 and bare.count("dark") == 1 and not are_chocolates else set()
-    return [name in pair or is_calibration_scan(name) for name in plain]
-
-
-def without_calibration_scans(scans: Scans) -> Scans | None:
-    """The rows that are samples, by their ids; None if there are none."""
-    marked = calibration_scans(scans.ids or [])
-    if not scans.ids or not any(marked):
-        return scans
-    names = listing(compress(scans.ids, marked), 4)
-    note(f"{scans.source}: skipped {names} as white references or dark scans.")
-    kept = [not is_marked for is_marked in marked]
-    if not any(kept):
-        return None
-    return replace(
-        scans,
-        y=scans.y[kept],
-        ids=list(compress(scans.ids, kept)),
-        table={name: list(compress(cells, kept)) for name, cells in scans.table.items()},
-        places=list(compress(scans.places, kept)),
-        problems=list(compress(scans.problems, kept)),
-    )
 
 
 def quoted(text: object) -> str:

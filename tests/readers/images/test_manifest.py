@@ -83,9 +83,9 @@ def test_a_bad_row_is_named_or_marked(save, row, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("picture,label\na.png,tofu\n", "no column 'rgb'"),
+        ("view,label\na.png,tofu\n", "no column 'rgb'"),
         ("rgb,label\n", "no rows"),
-        ("rgb,band_850,band_850\na.png,a.png,a.png\n", "two columns for 850"),
+        ("rgb,band_850,850 nm\na.png,a.png,a.png\n", "two columns for 850"),
     ],
 )
 def test_a_bad_manifest_is_refused(save, text, message):
@@ -197,3 +197,18 @@ def test_spectra_are_told_apart_without_pillow(save, tmp_path):
     paths = [table, table.parent, tmp_path / "gone.csv"]
     result = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, text=True, check=True)
     assert result.stdout.strip() == "[False, False, False] False"
+
+
+def test_a_manifest_from_another_system_finds_its_files(tmp_path):
+    (tmp_path / "Photos").mkdir()
+    Image.new("RGB", (4, 4)).save(tmp_path / "Photos" / "pa\u0302te\u0301.JPG")
+    text = "Image file;Fat\n;g/100g?\nphotos\\pâté.jpg;1,5\n"
+    (tmp_path / "list.csv").write_bytes(text.encode("utf-16"))
+    assert holds_images(tmp_path / "list.csv")
+    assert read_captures(tmp_path / "list.csv").table.to_numpy().tolist() == [["1.5"]]
+
+
+def test_a_first_row_that_lacks_its_image_is_not_taken_for_units(tmp_path):
+    (tmp_path / "list.csv").write_text("label,rgb,fat\ntofu,,\nrye,a.png,2\n")
+    with pytest.raises(InputError, match="row 2: There is no file under rgb"):
+        read_captures(tmp_path / "list.csv")

@@ -1,7 +1,10 @@
+import shutil
+
 import numpy as np
 import pytest
 
 from nutrispec.errors import InputError
+from nutrispec.readers.images.manifest import read_captures
 from nutrispec.readers.instruments.envi import open_cube
 from nutrispec.readers.spectra import read_spectra
 
@@ -55,3 +58,12 @@ def test_padding_is_passed_over_but_a_wrong_type_is_not(files):
     files.envi(dtype="<f8")
     with pytest.raises(InputError, match="describes 484"):
         read_spectra(header)
+
+
+def test_a_cameras_reference_cubes_are_no_samples(files, tmp_path):
+    header = files.envi(cube=files.y[None, :, :3], x=[450, 550, 650])
+    for name in ("oat", "WHITEREF_oat", "DARKREF_oat"):
+        for suffix in (".hdr", ".raw"):
+            shutil.copy(header.with_suffix(suffix), tmp_path / f"{name}{suffix}")
+    assert list(read_spectra(tmp_path).ids) == ["oat:1", "oat:2", "oat:3"]
+    assert list(read_captures(tmp_path).ids) == ["oat.hdr"]

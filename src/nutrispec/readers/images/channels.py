@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
-
 import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.readers.images.decoding import ImageFile, Layer
 from nutrispec.readers.images.files import Channels, FileCapture, Picture, layers_of
 
-_PAGES = re.compile(r"(.+)#(\d{1,4}(?:\+\d{1,4}\+\d{1,4})?)")
 _RGB_NM = ((590, 680), (500, 580), (420, 495))
 _BAND_NM = 5  # a band is the mean of the layers this near to it
 _NEAREST_NM = 10  # or else the nearest layer, if it is this near
 _MOST_OWN_BANDS = 32
 
 Cell = tuple[ImageFile, tuple[int, ...]]  # a file, and the pages that are picked from it
-
-
-def cell_path(cell: str, folder: Path) -> Cell:
-    """The file that a manifest's cell names, and its pages, from 0, if the cell ends in `#2` or `#1+2+3`."""
-    name, pages = match.groups() if (match := _PAGES.fullmatch(cell)) else (cell, "")
-    path = folder / name.replace("\\", "/")
-    return path, tuple(int(page) - 1 for page in pages.split("+") if page)
 
 
 def own_bands(path: ImageFile) -> tuple[float, ...]:

@@ -12,9 +12,10 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.outputs import Kind, kind_of
 from nutrispec.progress import note
-from nutrispec.readers.folders import natural_order, without_calibration_files
+from nutrispec.readers.folders import natural_order
 from nutrispec.readers.images.files import is_image
 from nutrispec.readers.images.stacks import is_cube
+from nutrispec.readers.tables.calibration import names_calibration
 
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
@@ -50,6 +51,15 @@ def _without_results(folder: Path, paths: list[Path]) -> list[Path]:
     return [path for path in paths if path not in results]
 
 
+def _without_references(folder: Path, paths: list[Path]) -> list[Path]:
+    """A camera saves its white and dark cubes beside the samples'. A photo's name says too little."""
+    references = {path for path in paths if not is_image(path) and names_calibration(path.stem)}
+    if references:
+        names = listing(sorted(path.name for path in references), 4)
+        note(f"{folder}: skipped {names} as white references or dark scans. If one is a sample, rename it.")
+    return [path for path in paths if path not in references]
+
+
 def folder_table(folder: Path, is_class: bool) -> tuple[list[Path], pd.DataFrame]:
     """The images, and the `label`, `group` and `split` that their folders give.
 
@@ -59,10 +69,7 @@ def folder_table(folder: Path, is_class: bool) -> tuple[list[Path], pd.DataFrame
     paths = sorted(
         (path for path in files if is_image(path) or path.suffix.lower() == ".hdr"), key=natural_order
     )
-    paths = _without_results(folder, paths)
-    cubes = [path for path in paths if not is_image(path)]  # a photo's name says too little: background.jpg
-    references = set(cubes).difference(without_calibration_files(folder, cubes))
-    paths = [path for path in paths if path not in references]
+    paths = _without_references(folder, _without_results(folder, paths))
     if not paths:
         raise InputError(
             f"{folder} holds no images. Give JPEG, PNG, TIFF, WebP or HEIC files, or a manifest."

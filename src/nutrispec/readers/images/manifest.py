@@ -18,10 +18,11 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import track
-from nutrispec.readers.images.channels import Cell, capture_of, cell_path, own_bands
+from nutrispec.readers.images.channels import Cell, capture_of, own_bands
 from nutrispec.readers.images.files import SUFFIXES, FileCapture, Picture, is_image
 from nutrispec.readers.images.folders import folder_table, manifest_in, visible_files
 from nutrispec.readers.images.memory import MemoryImage, is_in_memory, memory_file, own_name, rereadable
+from nutrispec.readers.images.paths import Finder
 from nutrispec.readers.images.stacks import is_cube
 from nutrispec.readers.tables import delimited, workbook
 from nutrispec.readers.tables.cells import number
@@ -41,7 +42,14 @@ _RGB_NAMES = (
     "image",
     "photo",
     "imagepath",
+    "imagefile",
+    "imagename",
+    "photopath",
+    "photofile",
+    "picture",
+    "img",
     "filename",
+    "filepath",
     "file",
     "path",
 )
@@ -58,7 +66,7 @@ class _Row:
     folder: Path
     rgb: str
     bands: dict[float, str] = field(default_factory=dict)
-    listed: bool = False  # in a manifest
+    finder: Finder | None = None  # for the cells of a manifest
     image: MemoryImage | None = None  # in place of a file
 
 
@@ -95,6 +103,8 @@ def _first_rows(path: Path) -> list[list[str]]:
     with path.open("rb") as file:
         start = file.read(_PEEK_BYTES)
     if not start.startswith(workbook.MAGIC):
+        if not re.search(_FILE_NAME.encode(), start.replace(b"\0", b""), re.IGNORECASE):
+            return []  # spares the decoding of files that name no image
         sheets = [delimited.text_sheet(delimited.decode(start), str(path))]
     else:
         sheets = list(workbook.sheets(path)) if path.stat().st_size <= _MOST_WORKBOOK_BYTES else []
@@ -131,7 +141,7 @@ def read_captures(sources: Sources, *, bands: Sequence[float] | None = None, str
             captures.append(FileCapture(Picture(row.folder / row.rgb)))
             problems.append(str(error))
     failed = [
-        f"{row.place}: {why}" if row.listed else why for row, why in zip(rows, problems, strict=True) if why
+        f"{row.place}: {why}" if row.finder else why for row, why in zip(rows, problems, strict=True) if why
     ]
     if strict and failed:
         more = [f"{len(failed) - 5} more rows cannot be used."] if len(failed) > 5 else []
@@ -220,6 +230,9 @@ def _manifest(path: Path) -> tuple[list[_Row], pd.DataFrame]:
                     f"{path} has two columns for {nm:g} nm: '{bands[nm]}' and '{column}'. Keep one."
                 )
             bands[nm] = column
+    if _is_row_of_units(table):
+        table = table.iloc[1:]
+    finder = Finder(path.parent)
     others = table.drop(columns=[rgb, *bands.values()])
     named = [name for name in id_columns(others.columns) if _plain(name) != "name" or others[name].is_unique]
     rows = [
@@ -229,11 +242,20 @@ def _manifest(path: Path) -> tuple[list[_Row], pd.DataFrame]:
             path.parent,
             cells[rgb],
             {nm: cells[column] for nm, column in bands.items()},
-            listed=True,
+            finder,
         )
         for row, cells in table.to_dict("index").items()
     ]
     return rows, others
+
+
+def _is_row_of_units(table: pd.DataFrame) -> bool:
+    """Whether the first row holds only words, and those only over columns of numbers."""
+    return len(table) > 1 and all(
+        math.isnan(number(cell)) and table[column].map(number).notna().any()
+        for column, cell in table.iloc[0].items()
+        if cell
+    )
 
 
 def _named_bands(rows: list[_Row]) -> tuple[float, ...]:
@@ -250,14 +272,14 @@ def _named_bands(rows: list[_Row]) -> tuple[float, ...]:
 def _rgb_cell(row: _Row, bands: tuple[float, ...]) -> Cell:
     if row.image is not None:
         return memory_file(row.image, row.id, bands), ()
-    return cell_path(row.rgb, row.folder) if row.listed else (row.folder / row.rgb, ())
+    return row.finder.cell(row.rgb) if row.finder else (row.folder / row.rgb, ())
 
 
 def _capture(row: _Row, bands: tuple[float, ...]) -> FileCapture:
     empty = [f"band_{nm:g}" for nm in bands if row.bands.get(nm) == ""] if row.rgb else ["rgb"]
     if empty:
         raise InputError(f"There is no file under {listing(empty)}. Name one, or remove the row.")
-    columns = {nm: cell_path(cell, row.folder) for nm, cell in row.bands.items() if cell}
+    columns = {nm: row.finder.cell(cell) for nm, cell in row.bands.items() if cell and row.finder}
     capture = capture_of(_rgb_cell(row, bands), columns, bands)
     capture.rgb.small()
     for nm, picture in capture.bands.items():

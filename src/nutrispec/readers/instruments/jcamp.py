@@ -18,11 +18,11 @@ from nutrispec.readers.scans import (
     Columns,
     NotSpectra,
     Scans,
-    calibration_scans,
     check_points,
     damaged,
     quoted,
 )
+from nutrispec.readers.tables.calibration import calibration_rows, names_calibration
 from nutrispec.readers.tables.delimited import decode
 from nutrispec.readers.units import RATIOS, ordinate_signal, unit_in
 
@@ -45,16 +45,14 @@ def read(path: Path) -> list[Scans]:
     if not spectra:
         raise NotSpectra(f"{path} has no XYDATA or XYPOINTS table. A peak list is not a spectrum.")
     titles = [block.get("TITLE", "").partition("\n")[0].strip() for block in spectra]
-    sources = [f"{path}, block {at + 1}" if len(spectra) > 1 else str(path) for at in range(len(spectra))]
     samples = []
     references = {}
-    for block, title, source, is_reference in zip(
-        spectra, titles, sources, calibration_scans(titles), strict=True
-    ):
-        if is_reference and not _is_library_entry(title, titles):
-            references["dark" if re.search("dark|black", title, re.IGNORECASE) else "white"] = block, source
+    for number, (block, title) in enumerate(zip(spectra, titles, strict=True), 1):
+        scans = _scan(block, f"{path}, block {number}" if len(spectra) > 1 else str(path))
+        if len(spectra) > 1 and _is_reference(scans, title):
+            references["dark" if re.search("dark|black", title, re.IGNORECASE) else "white"] = scans
         else:
-            samples.append((title, _scan(block, source)))
+            samples.append((title, scans))
     if not samples:
         raise NotSpectra(f"{path} holds only white references and dark scans, not the spectrum of a sample.")
     if references:
@@ -65,17 +63,20 @@ def read(path: Path) -> list[Scans]:
     return [_as_ratio(scans, references) for _, scans in samples]
 
 
-def _is_library_entry(title: str, titles: list[str]) -> bool:
-    """A lone block that is called a reference spectrum may be that of a known substance."""
-    return len(titles) == 1 and title.casefold() == "reference spectrum"
+def _is_reference(scans: Scans, title: str) -> bool:
+    """Ocean Optics gives a block's role after a colon: `EXPORTED SPECTRA: REFERENCE SPECTRUM`."""
+    prefix, _, role = title.rpartition(": ")
+    is_role = bool(prefix) and role.upper().endswith("SPECTRUM")
+    return names_calibration(role) if is_role else bool(calibration_rows(scans, [role]))
 
 
-def _as_ratio(scans: Scans, references: dict[str, tuple[Block, str]]) -> Scans:
+def _as_ratio(scans: Scans, references: dict[str, Scans]) -> Scans:
     """Counts that are labelled as a ratio, with their dark scan and white reference, give that ratio."""
     signal = scans.signal.rstrip("%")
     if signal not in RATIOS or len(references) < 2 or not np.median(scans.y) > _MOST_PERCENT:
         return scans
-    dark, white = (_scan(*references[kind]) for kind in ("dark", "white"))
+    dark = references["dark"]
+    white = references["white"]
     if not (np.array_equal(dark.x, scans.x) and np.array_equal(white.x, scans.x)):
         return replace(scans, signal="counts")
     note(f"{scans.source} holds counts. They are turned into {signal} with the file's dark and white scans.")

@@ -9,10 +9,11 @@ from nutrispec.errors import InputError
 from nutrispec.imaging.cnn import small as cnn
 from nutrispec.imaging.cnn import vgg16
 from nutrispec.imaging.cnn.architectures import vgg16 as vgg16_layers
-from nutrispec.imaging.cnn.training import recogniser_loss
+from nutrispec.imaging.cnn.training import multitask_loss
 from nutrispec.method.contract import Task
 from nutrispec.nutrition.target import Target
 from nutrispec.samples.references import find_references
+from nutrispec.trust.doubt import doubt_limit
 
 SMALL = cnn.Settings(size=32, depths=(12, 24), hidden=32, members=2, epochs=1, batch_size=8, device="cpu")
 
@@ -81,14 +82,14 @@ class Fixed:
 def test_energy_is_learned_by_mape_with_a_floor_of_5_kcal(kcal_per_unit):
     task = Task(None, None, (Target("energy", "energy", scale=kcal_per_unit),), None)
     network = Fixed([[110 / kcal_per_unit], [1 / kcal_per_unit]])
-    loss = recogniser_loss(task, SMALL, network, None, torch.tensor([[100 / kcal_per_unit], [0]]), None)
+    loss = multitask_loss(task, SMALL, network, None, torch.tensor([[100 / kcal_per_unit], [0]]), None)
     assert float(loss) == pytest.approx((10 / 100 + 1 / 5) / 2)
 
 
 def test_the_uncertainty_loss_applies_where_there_is_an_energy_check():
     task = replace(rig_task(2, targets=["energy_kcal", "carbohydrate_g", "protein_g", "fat_g"]), classes=())
     settings = replace(SMALL, mape=False, alpha=2, beta=0.5)
-    loss = recogniser_loss(
+    loss = multitask_loss(
         task, settings, Fixed([[60.0, 5, 5, 0]]), None, torch.tensor([[63.0, 5, 5, 4]]), None
     )
     mismatch = (60 - 40) / 50
@@ -115,7 +116,8 @@ def test_bad_settings_are_named(bad):
 
 def test_foreign_images_are_doubted_and_new_portions_are_not(fit):
     pixels = rig_task(4, seed=1).x.pixels(32)
+    limit, _ = doubt_limit(fit, rig_task(4))
     noise = np.random.default_rng(0).random(pixels.shape)
-    assert np.mean(fit.predictor.estimate_pixels(pixels).doubt > fit.doubt_limit) < 0.1
+    assert np.mean(fit.predictor.estimate_pixels(pixels).doubt > limit) < 0.1
     for foreign in (noise, 1 - pixels, np.zeros_like(pixels)):
-        assert (fit.predictor.estimate_pixels(foreign).doubt > fit.doubt_limit).all()
+        assert (fit.predictor.estimate_pixels(foreign).doubt > limit).all()

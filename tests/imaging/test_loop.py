@@ -10,7 +10,7 @@ from torch import nn
 from nutrispec.errors import InputError
 from nutrispec.imaging.learning import checkpoint
 from nutrispec.imaging.learning.layers import convolution, mirrored
-from nutrispec.imaging.learning.loop import Lesson, train_network, validation_mask
+from nutrispec.imaging.learning.loop import Objective, train_network, validation_mask
 from nutrispec.imaging.learning.schedule import Schedule
 
 IMAGES = np.random.default_rng(0).random((12, 4, 8, 8), dtype=np.float32)
@@ -37,10 +37,14 @@ def run(images=IMAGES, schedule=SCHEDULE, seed=0, stop_at=None):
             steps.append(1)
         return (network(batch[:, :3]) - batch[:, 3:]).square().mean()
 
-    lesson = Lesson(lambda: nn.Sequential(convolution(3, 4), nn.Conv2d(4, 1, 1)), loss, mirrored, [images])
+    objective = Objective(
+        lambda: nn.Sequential(convolution(3, 4), nn.Conv2d(4, 1, 1)), loss, mirrored, [images]
+    )
     rows = np.arange(len(images))
     with checkpoint.checkpointed((schedule, seed), images) as store:
-        nets = [train_network(lesson, rows, rows >= 8, schedule, (seed, i), store, str(i)) for i in range(2)]
+        nets = [
+            train_network(objective, rows, rows >= 8, schedule, (seed, i), store, str(i)) for i in range(2)
+        ]
     return [value.tolist() for net in nets for value in net.state_dict().values()], len(steps)
 
 
@@ -101,9 +105,9 @@ def test_training_stops_early_and_keeps_the_best_epoch():
         weights.append(network.weight.clone())
         return torch.tensor(abs(len(weights) - 3.0))
 
-    lesson, rows = Lesson(lambda: nn.Conv2d(4, 1, 1), loss, mirrored, [IMAGES]), np.arange(12)
+    objective, rows = Objective(lambda: nn.Conv2d(4, 1, 1), loss, mirrored, [IMAGES]), np.arange(12)
     with checkpoint.checkpointed("") as store:
-        network = train_network(lesson, rows, rows >= 8, replace(SCHEDULE, epochs=30), (0,), store, "")
+        network = train_network(objective, rows, rows >= 8, replace(SCHEDULE, epochs=30), (0,), store, "")
     assert len(weights) < 30
     assert torch.equal(network.weight, weights[2])
 

@@ -62,7 +62,7 @@ class Predictor(Protocol):
     def estimate(self, x: Any) -> Estimate: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Doubt:
     """What a method's `doubt` means. `trust` sets its limit: by default, past nearly all held-out rows."""
 
@@ -71,6 +71,7 @@ class Doubt:
     threshold: float | None = None  # a limit that the user gave
     acceptance: float | None = None  # or the share of held-out rows to accept
     sweep: bool = False  # the score is U: the NIR paper's sweep sets that share, where it has a crossing
+    untaught: np.ndarray | None = None  # doubts of foods that the method was not taught: the limit parts them
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from nutrispec.parts import Part
 
 @dataclass(frozen=True)
 class Confidence(Part, name="confidence"):
-    """Temperature scaling, fitted to held-out logits."""
+    """Temperature scaling (Guo et al., 2017), fitted to held-out logits."""
 
     temperature: float
     least: float = 0.5  # under this, the label is more likely wrong than right

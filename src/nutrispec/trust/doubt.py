@@ -10,6 +10,9 @@ from nutrispec.trust.limits import outlier_limit
 
 _MARGIN = 1.25  # past nearly all held-out doubts, so that about 1% of sound rows are lost to it
 _MOST_ROWS = 2000  # enough for a quantile of the final fit's doubt
+_MOST_REFUSED = 0.05  # of held-out rows, however many untaught foods a lower limit would refuse
+_REFUSAL_COST = 1.5  # over 1, so that nothing is refused where taught and untaught foods score alike
+_SMOOTHING = 0.05  # of the scores' deviation; it puts the limit in the middle of a gap between them
 
 
 def doubt_limit(fit: Fit, task: Task) -> tuple[float | None, tuple[str, ...]]:
@@ -18,12 +21,24 @@ def doubt_limit(fit: Fit, task: Task) -> tuple[float | None, tuple[str, ...]]:
         return fit.doubt_limit, ()
     doubt = np.asarray(fit.held_out.doubt)
     if rule.threshold is None and rule.acceptance is None:
-        return float(outlier_limit(doubt, _MARGIN, group_count(task.groups))), ()
+        limit = float(outlier_limit(doubt, _MARGIN, group_count(task.groups)))
+        return limit if rule.untaught is None else parting_limit(doubt, rule.untaught, limit), ()
     limit, why = (rule.threshold, "") if rule.threshold is not None else _from_share(fit, task)
     accepts = f"which accepts {np.mean(doubt <= limit):.0%} of the held-out training rows"
     return max(limit, 1e-12), (
         f"Rows with {rule.name} above {limit:.3g} are rejected, {accepts}. {why}".strip(),
     )
+
+
+def parting_limit(taught: np.ndarray, untaught: np.ndarray, lenient: float) -> float:
+    """The limit with the greatest weighted Youden index: untaught rows refused, less taught rows refused."""
+    from scipy.special import expit
+
+    strictest = np.quantile(taught, 1 - _MOST_REFUSED)
+    limits = np.linspace(strictest, max(lenient, np.median(untaught)), 200)[:, None]
+    width = _SMOOTHING * np.concatenate([taught, untaught]).std() + 1e-12
+    gained, lost = (expit((scores - limits) / width).mean(axis=1) for scores in (untaught, taught))
+    return max(float(limits[np.argmax(gained - _REFUSAL_COST * lost), 0]), 1e-12)
 
 
 def _from_share(fit: Fit, task: Task) -> tuple[float, str]:

@@ -8,16 +8,17 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from nutrispec.imaging.heads import quantities as head_quantities
 from nutrispec.imaging.heads.classes import fit_classes
-from nutrispec.imaging.heads.groups import sitting_folds, spaced
+from nutrispec.imaging.heads.groups import sitting_folds
 from nutrispec.imaging.heads.quantities import fit_quantities
 from nutrispec.numerics.folds import group_folds
+from nutrispec.numerics.groups import stratified_sample
 from nutrispec.numerics.linalg import softmax
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=60))
 def test_anchors_cover_every_group_first(groups):
     groups = np.array(groups)
-    assert sorted(groups[spaced(groups, len(set(groups)))]) == sorted(set(groups))
+    assert sorted(groups[stratified_sample(groups, len(set(groups)))]) == sorted(set(groups))
 
 
 def test_photos_of_one_sitting_are_held_out_together():

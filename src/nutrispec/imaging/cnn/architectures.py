@@ -41,12 +41,14 @@ def vgg16(size: int, hidden: int, channels: int) -> Any:
     return nn.Sequential(*layers, nn.Flatten(), *dense)
 
 
-class Recogniser(nn.Module):
+class MultiTaskNet(nn.Module):
     """A body with linear outputs for each target, for the size of its error, and for each class."""
 
     def __init__(self, body: Any, hidden: int, images: Standardise, y: np.ndarray, classes: int) -> None:
         super().__init__()
-        self.body, self.images, self.targets = body, images, y.shape[1]
+        self.body = body
+        self.images = images
+        self.targets = y.shape[1]
         self.answer = nn.Linear(hidden, self.targets + classes)
         self.error = nn.Linear(hidden, self.targets) if self.targets else None
         known = np.ma.masked_invalid(y)
@@ -66,19 +68,18 @@ class Recogniser(nn.Module):
         """How strongly each filter of the first two layers answers. Later layers forget what is foreign."""
         first = self.body[0](self.images(images))
         second = self.body[1](first)
-        means = [
-            layer.mean((2, 3)) for layer in (first, second) if layer.ndim == 4
-        ]  # a net may have only one
+        means = [layer.mean((2, 3)) for layer in (first, second) if layer.ndim == 4]  # a net may have one
         return (torch.cat(means, dim=1) + 0.02).log()
 
 
-class Member(nn.Module):
+class FoldNet(nn.Module):
     """A trained net's outputs, and then its doubt: the Mahalanobis distance from its training `textures`."""
 
-    def __init__(self, network: Recogniser, textures: np.ndarray) -> None:
+    def __init__(self, network: MultiTaskNet, textures: np.ndarray) -> None:
         super().__init__()
         self.network = network
-        centre, deviation = textures.mean(axis=0), textures.std(axis=0) + 0.01
+        centre = textures.mean(axis=0)
+        deviation = textures.std(axis=0) + 0.01
         scores = ((textures - centre) / deviation).astype(float)
         variances, axes = np.linalg.eigh(scores.T @ scores / len(scores))
         whitening = axes / np.sqrt(variances + 0.01) / deviation[:, None]
@@ -113,9 +114,10 @@ def image_statistics(images: Tensor) -> Tensor:
 class Ensemble(nn.Module):
     """The members' mean outputs for an image and its mirror image, and then the features for novelty."""
 
-    def __init__(self, members: Sequence[Member], statistics: Standardise) -> None:
+    def __init__(self, members: Sequence[FoldNet], statistics: Standardise) -> None:
         super().__init__()
-        self.members, self.statistics = nn.ModuleList(members), statistics
+        self.members = nn.ModuleList(members)
+        self.statistics = statistics
 
     def forward(self, images: Tensor) -> Tensor:
         outputs = [member(view) for view in (images, images.flip(3)) for member in self.members]

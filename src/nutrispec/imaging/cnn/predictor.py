@@ -18,7 +18,8 @@ _BATCH = 32
 
 def as_estimate(outputs: Array, targets: int, classes: int) -> Estimate:
     """Split (rows, columns) into values, spreads, logits, doubt and features, which lie in that order."""
-    logits, doubt = 2 * targets, 2 * targets + classes
+    logits = 2 * targets
+    doubt = logits + classes
     return Estimate(
         value=outputs[:, :targets],
         spread=outputs[:, targets:logits],

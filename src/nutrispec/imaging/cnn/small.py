@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from nutrispec.errors import InputError, require
-from nutrispec.imaging.learning.schedule import RecogniserSettings
+from nutrispec.imaging.learning.schedule import CnnSettings
 from nutrispec.method.contract import Fit, Task
 
 
 @dataclass(frozen=True)
-class Settings(RecogniserSettings):
+class Settings(CnnSettings):
     depths: tuple[int, ...] = (16, 32, 64, 128)  # one convolution and one pooling each
 
     def __post_init__(self) -> None:
@@ -25,6 +25,6 @@ class Settings(RecogniserSettings):
 def fit(task: Task, settings: Settings) -> Fit:
     require("torch", "deep")
     from nutrispec.imaging.cnn.architectures import small_stack
-    from nutrispec.imaging.cnn.training import fit_recogniser
+    from nutrispec.imaging.cnn.training import fit_networks
 
-    return fit_recogniser(task, settings, "cnn", partial(small_stack, settings.depths, settings.hidden))
+    return fit_networks(task, settings, "cnn", partial(small_stack, settings.depths, settings.hidden))

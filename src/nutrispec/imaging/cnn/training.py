@@ -11,43 +11,53 @@ import torch
 from torch.nn import functional
 
 from nutrispec.errors import require
-from nutrispec.imaging.cnn.architectures import Ensemble, Member, Recogniser, image_statistics
+from nutrispec.imaging.cnn.architectures import Ensemble, FoldNet, MultiTaskNet, image_statistics
 from nutrispec.imaging.cnn.predictor import ImageNetwork, as_estimate
 from nutrispec.imaging.learning.checkpoint import checkpointed
 from nutrispec.imaging.learning.layers import Standardise, Tensor, mirrored
-from nutrispec.imaging.learning.loop import Lesson, train_network, validation_mask
-from nutrispec.imaging.learning.schedule import RecogniserSettings
-from nutrispec.method.contract import Fit, Task
+from nutrispec.imaging.learning.loop import Objective, train_network, validation_mask
+from nutrispec.imaging.learning.schedule import CnnSettings
+from nutrispec.method.contract import Doubt, Fit, Task
 from nutrispec.method.graph import Graph
 from nutrispec.method.loss import squared_error, uncertainty_loss
-from nutrispec.numerics.metrics import far_out
+from nutrispec.numerics.rows import even_sample
 from nutrispec.nutrition.energy import FLOOR_KCAL
 
-_DOUBT_MARGIN = 1.15
+_SCALING_ROWS = 1000  # enough for each channel's mean and deviation
+_SHIFT = 16  # images move by up to their side over this
 _MAPE_FLOORS: dict[str | None, float] = {"energy": FLOOR_KCAL, "mass": 1.0}  # kcal and grams
 
 
-def fit_recogniser(task: Task, settings: RecogniserSettings, name: str, body: Callable[[int], Any]) -> Fit:
+def fit_networks(task: Task, settings: CnnSettings, name: str, body: Callable[[int], Any]) -> Fit:
     """`body(channels)` makes the layers from an image to `settings.hidden` numbers."""
     require("onnx", "deep")
-    pixels, folds = task.x.pixels(settings.size), task.folds(settings.members)
+    pixels = task.x.pixels(settings.size)
+    folds = task.folds(settings.members)
     labels = np.zeros(len(pixels), np.int64) if task.labels is None else task.labels.astype(np.int64)
     data = (pixels, task.y.astype(np.float32), labels)
-    count, members = len(np.unique(folds)), []
+    count = len(np.unique(folds))
+    members = []
 
-    def build(rows: np.ndarray) -> Recogniser:
-        scaling = Standardise(pixels[rows[:: -(-len(rows) // 1000)]])
-        return Recogniser(body(pixels.shape[1]), settings.hidden, scaling, task.y[rows], len(task.classes))
+    def build(rows: np.ndarray) -> MultiTaskNet:
+        scaling = Standardise(pixels[rows[even_sample(len(rows), _SCALING_ROWS)]])
+        return MultiTaskNet(body(pixels.shape[1]), settings.hidden, scaling, task.y[rows], len(task.classes))
 
     identity = (name, settings, task.seed, task.targets, task.classes, task.energy)
     with checkpointed(identity, *data, folds, task.groups) as checkpoint:
         for fold in range(count):
             rows = np.flatnonzero(folds != fold)
             validation = validation_mask(task.groups[rows], task.seed, labels[rows])
-            lesson = Lesson(partial(build, rows), partial(recogniser_loss, task, settings), _augment, data)
+            objective = Objective(
+                partial(build, rows),
+                partial(multitask_loss, task, settings),
+                partial(_augment, settings.gain_jitter),
+                data,
+            )
             title = f"{name} {fold + 1} of {count}"
-            network = train_network(lesson, rows, validation, settings, (task.seed, fold), checkpoint, title)
-            members.append(Member(network, _run(network.texture, pixels)[rows]))
+            network = train_network(
+                objective, rows, validation, settings, (task.seed, fold), checkpoint, title
+            )
+            members.append(FoldNet(network, _run(network.texture, pixels)[rows]))
 
     statistics = Standardise(_run(image_statistics, pixels))
     outputs = [_run(Ensemble([net], statistics), pixels[folds == fold]) for fold, net in enumerate(members)]
@@ -60,14 +70,13 @@ def fit_recogniser(task: Task, settings: RecogniserSettings, name: str, body: Ca
     return Fit(
         ImageNetwork(graph, settings.size, *shape),
         estimate,
-        doubt_limit=float(far_out(np.asarray(estimate.doubt), _DOUBT_MARGIN, len(np.unique(task.groups)))),
-        doubt_reason="has colours or textures unlike those of the training photos",
+        doubt=Doubt("has colours or textures unlike those of the training photos"),
         details=(detail,),
     )
 
 
-def recogniser_loss(
-    task: Task, settings: RecogniserSettings, network: Recogniser, images: Tensor, y: Tensor, labels: Tensor
+def multitask_loss(
+    task: Task, settings: CnnSettings, network: MultiTaskNet, images: Tensor, y: Tensor, labels: Tensor
 ) -> Tensor:
     """Cross-entropy for classes, MAPE for energy and mass, and squared z-scores for other targets.
 
@@ -81,7 +90,8 @@ def recogniser_loss(
     floors = y.new_tensor([_MAPE_FLOORS.get(t.nutrient, 0) * settings.mape / t.scale for t in task.targets])
     relative = floors > 0
     loss = loss + (missed / y.nan_to_num().maximum(floors).masked_fill(~relative, torch.inf)).sum(1).mean()
-    scores, truth = values / network.deviation, (y / network.deviation).masked_fill(relative, torch.nan)
+    scores = values / network.deviation
+    truth = (y / network.deviation).masked_fill(relative, torch.nan)
     if task.energy is None:
         loss = loss + squared_error(scores, truth).mean()
     else:
@@ -93,10 +103,17 @@ def recogniser_loss(
     return loss
 
 
-def _augment(images: Tensor, random: np.random.Generator) -> Tensor:
-    """Mirror and shift. Scale and colour are left alone, since they carry portion size and composition."""
+def _augment(jitter: float, images: Tensor, random: np.random.Generator) -> Tensor:
+    """Mirror, shift and relight. The scale is left alone, since it carries the size of the portion.
+
+    The exposure and each band's LED vary, so that gains too small for the capture check do not mislead.
+    """
+    rows, channels = images.shape[:2]
+    exposures = random.normal(0, jitter, (rows, 1))
+    leds = random.normal(0, jitter, (rows, channels)) * (np.arange(channels) >= 3)
+    images = images * images.new_tensor(np.exp(exposures + leds))[:, :, None, None]
     size = images.shape[-1]
-    reach = size // 16
+    reach = size // _SHIFT
     padded = functional.pad(mirrored(images, random), (reach,) * 4, mode="replicate")
     corners = random.integers(0, 2 * reach + 1, (len(images), 2)).tolist()
     return torch.stack(

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from nutrispec.errors import require
-from nutrispec.imaging.learning.schedule import RecogniserSettings
+from nutrispec.imaging.learning.schedule import CnnSettings
 from nutrispec.method.contract import Fit, Task
 
 
 @dataclass(frozen=True)
-class Settings(RecogniserSettings):
+class Settings(CnnSettings):
     learning_rate: float = 5e-4
     hidden: int = 512  # the original has 4096, which triples the model file
 
@@ -19,6 +19,6 @@ class Settings(RecogniserSettings):
 def fit(task: Task, settings: Settings) -> Fit:
     require("torch", "deep")
     from nutrispec.imaging.cnn.architectures import vgg16
-    from nutrispec.imaging.cnn.training import fit_recogniser
+    from nutrispec.imaging.cnn.training import fit_networks
 
-    return fit_recogniser(task, settings, "vgg16", partial(vgg16, settings.size, settings.hidden))
+    return fit_networks(task, settings, "vgg16", partial(vgg16, settings.size, settings.hidden))

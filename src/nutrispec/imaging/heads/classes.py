@@ -1,4 +1,4 @@
-"""Classes by a shrinkage linear discriminant for each view, weighted by their held-out log loss.
+"""Classes by a shrinkage linear discriminant (Friedman, 1989) for each view, weighted by their held-out log loss.
 
 Classes are taken as equally likely: how many photos were taken of a food says little about the next one.
 """
@@ -18,6 +18,8 @@ _SHRINKAGE = 1.0  # added to the scatter within classes, in units of its mean va
 _BAND_SHRINKAGE = 0.03  # few features, whose small differences matter
 _ABSENT = -50.0  # the logit of a class that has no training photo
 _PENALTY = 0.3  # on squared shares: it keeps them finite where every photo is right, and spreads them
+_WORST_LOSS = 5.0  # of one photo, so that a mislabelled one cannot decide whether bands help
+_LEAST_GAIN = 0.005  # in mean log loss; bands that gain less are not worth their faults
 
 
 def fit_classes(
@@ -25,7 +27,8 @@ def fit_classes(
 ) -> tuple[ClassHead, np.ndarray]:
     """The head, and each row's logits from discriminants and shares that saw none of its fold."""
     tests = [folds == fold for fold in np.unique(folds)]
-    scores, offsets = np.empty((len(labels), count, len(views))), np.empty((len(labels), count))
+    scores = np.empty((len(labels), count, len(views)))
+    offsets = np.empty((len(labels), count))
     for test in tests:
         offsets[test] = _offset(labels[~test], count)
         for at, (name, view) in enumerate(views.items()):
@@ -47,24 +50,22 @@ def fit_classes(
         logits = offsets.copy()
         for test in tests:
             logits[test] += scores[test] @ shares_from(learnable & ~test)
-        losses = np.minimum(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels], 5)
+        losses = np.minimum(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels], _WORST_LOSS)
         return shares_from(learnable) / units, logits, losses
 
     shares, logits, losses = blend(STATISTICS)
     if BANDS in views:
         band_shares, band_logits, band_losses = blend((COLOUR,))
         rival = min(losses, blend((BANDS,))[2], key=lambda loss: float(loss.mean()))
-        if rival.mean() - band_losses.mean() > 0.005 and clearly_lower(band_losses, rival, groups):
+        if rival.mean() - band_losses.mean() > _LEAST_GAIN and clearly_lower(band_losses, rival, groups):
             shares, logits = band_shares, band_logits
     head = ClassHead({}, {}, {}, _offset(labels, count))
     for (name, view), share, margin in zip(views.items(), shares, margins, strict=True):
         if share > 0 or name == POOLED:
             weights, bias = _discriminant(name, view, labels, count)
-            head.weights[name], head.biases[name], head.shares[name] = (
-                weights / margin,
-                bias / margin,
-                float(share),
-            )
+            head.weights[name] = weights / margin
+            head.biases[name] = bias / margin
+            head.shares[name] = float(share)
     return head, logits
 
 
@@ -93,15 +94,15 @@ def _discriminant(
 
 def _shares(scores: np.ndarray, offsets: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """The non-negative mix of (rows, classes, views) with the least log loss. Each group has one vote."""
-    weights, wanted = group_votes(groups), np.eye(offsets.shape[1])[labels]
+    weights = group_votes(groups)
+    wanted = np.eye(offsets.shape[1])[labels]
     flat = scores.reshape(-1, scores.shape[2])
 
     def loss(shares: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax((flat @ shares).reshape(offsets.shape) + offsets, axis=1)
         slope = ((np.exp(logs) - wanted) * weights[:, None]).ravel() @ flat
-        return _PENALTY * shares @ shares - weights @ np.sum(
-            wanted * logs, axis=1
-        ), slope + 2 * _PENALTY * shares
+        log_loss = -weights @ np.sum(wanted * logs, axis=1)
+        return log_loss + _PENALTY * shares @ shares, slope + 2 * _PENALTY * shares
 
     start = np.full(flat.shape[1], 2 / flat.shape[1])
     return minimize(loss, start, jac=True, bounds=[(0, None)] * len(start), options={"ftol": 1e-7}).x

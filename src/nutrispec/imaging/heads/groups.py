@@ -4,9 +4,6 @@ import numpy as np
 
 from nutrispec.imaging.heads.predictor import Anchors
 from nutrispec.imaging.heads.views import STATISTICS
-from nutrispec.numerics.groups import clearly_lower  # noqa: F401
-from nutrispec.numerics.groups import group_votes as votes  # noqa: F401
-from nutrispec.numerics.groups import stratified_sample as spaced  # noqa: F401
 from nutrispec.numerics.linalg import principal_axes
 
 _LEAST_VARIANCE = 1e-6  # keeps a feature that never varies finite

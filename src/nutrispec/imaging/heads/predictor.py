@@ -11,10 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from nutrispec.imaging.heads.views import CLASSES, POOLED, Viewer, Views
+from nutrispec.imaging.heads.vocabulary import TaughtFoods
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array, Landmarks, softmax
 from nutrispec.parts import Part
 from nutrispec.samples.captures import Captures
+
+KERNEL_WIDTH = 4.0  # acts almost linearly among the training photos, and levels off away from them
+# Added before the logarithms of distance, class doubt and amount, so that no spread falls to zero.
+CAUSE_FLOORS = (0.05, 0.01, 0.1)
 
 
 def evidence(scores: Array) -> Array:
@@ -23,9 +28,9 @@ def evidence(scores: Array) -> Array:
     return -xp.log(1 + xp.max(scores, axis=1, keepdims=True) - scores)
 
 
-def kernel(squared_distances: Array) -> Array:
-    """Wide enough to act almost linearly among the training photos, and to level off away from them."""
-    return squared_distances.__array_namespace__().exp(-squared_distances / 4)
+def kernel(squared_distances: Array, width: float = KERNEL_WIDTH) -> Array:
+    """A Gaussian kernel."""
+    return squared_distances.__array_namespace__().exp(-squared_distances / width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,17 +79,20 @@ class Spread(Part, name="image-spread"):
     reach: float  # the distance past which no held-out photo says how large errors are
     unmeasured: np.ndarray  # for each class, 1 where none of its photos had a reference
     span: np.ndarray  # the range of each target's references
+    floors: tuple[float, ...] = CAUSE_FLOORS
 
     @staticmethod
-    def causes(amount: Array, distance: Array, chances: Array | None) -> list[Array]:
+    def causes(
+        amount: Array, distance: Array, chances: Array | None, floors: tuple[float, ...] = CAUSE_FLOORS
+    ) -> list[Array]:
         xp = amount.__array_namespace__()
         doubt = xp.zeros_like(distance) if chances is None else 1 - xp.sum(chances * chances, axis=1)
-        rows = [xp.ones_like(distance), xp.log(distance + 0.05), xp.log(doubt + 0.01)]
-        return [*(row[:, None] for row in rows), xp.log(amount + 0.1)]
+        rows = [xp.ones_like(distance), xp.log(distance + floors[0]), xp.log(doubt + floors[1])]
+        return [*(row[:, None] for row in rows), xp.log(amount + floors[2])]
 
     def __call__(self, amount: Array, distance: Array, chances: Array | None) -> Array:
         xp = amount.__array_namespace__()
-        causes = self.causes(amount, distance, chances)
+        causes = self.causes(amount, distance, chances, self.floors)
         known = xp.exp(
             sum(cause * xp.asarray(row) for cause, row in zip(causes, self.exponents, strict=True))
         )
@@ -106,11 +114,15 @@ class QuantityHead(Part, name="image-quantities"):
     unit: np.ndarray
     shift: np.ndarray
     spread: Spread
+    kernel_width: float = KERNEL_WIDTH
 
     def estimate(self, views: Views) -> tuple[Array, Array]:
         xp = views[POOLED].__array_namespace__()
         squared = {name: anchors.squared_distances(views[name]) for name, anchors in self.anchors.items()}
-        terms = (kernel(squared[name]) @ xp.asarray(weights) for name, weights in self.coefficients.items())
+        terms = (
+            kernel(squared[name], self.kernel_width) @ xp.asarray(weights)
+            for name, weights in self.coefficients.items()
+        )
         amount = xp.clip(sum(terms, xp.asarray(self.bias)), min=0.0) ** xp.asarray(1 / self.power)
         spread = self.spread(amount, xp.sqrt(xp.min(squared[POOLED], axis=1)), views.get(CLASSES))
         return amount * xp.asarray(self.unit) - xp.asarray(self.shift), spread
@@ -122,6 +134,8 @@ class EncoderModel(Part, name="image-head"):
     classes: ClassHead | None
     quantities: tuple[QuantityHead, ...]  # one for each set of targets that have references on the same rows
     familiar: dict[str, Anchors]  # the views that the guards against unfamiliar photos see
+    foods: TaughtFoods | None  # None for an encoder without texts
+    photo_weight: float  # in `doubt`, of the distance to the nearest training photo
 
     @property
     def size(self) -> int:
@@ -148,8 +162,19 @@ class EncoderModel(Part, name="image-head"):
             order = xp.asarray(np.argsort([column for head in self.quantities for column in head.columns]))
             parts = zip(*(head.estimate(views) for head in self.quantities), strict=True)
             value, spread = (xp.take(xp.concat(list(part), axis=1), order, axis=1) for part in parts)
-        doubt = xp.sqrt(xp.min(self.familiar[POOLED].squared_distances(views[POOLED]), axis=1))
-        return Estimate(value, spread, logits, self.features(views), doubt)
+        return Estimate(value, spread, logits, self.features(views), self.doubt(views))
+
+    def doubt(self, views: Views) -> Array:
+        """How far a photo is from the nearest training photo and, in words, from the food that it is taken for."""
+        xp = views[POOLED].__array_namespace__()
+        nearest = xp.sqrt(xp.min(self.familiar[POOLED].squared_distances(views[POOLED]), axis=1))
+        if self.foods is None:
+            return self.photo_weight * nearest
+        distances = self.foods.distances(views[POOLED])
+        in_words = (
+            xp.sum(views[CLASSES] * distances, axis=1) if CLASSES in views else xp.min(distances, axis=1)
+        )
+        return self.photo_weight * nearest + in_words
 
     def features(self, views: Views) -> Array:
         scaled = [anchors.scaled(views[name]) for name, anchors in self.familiar.items()]

@@ -8,58 +8,96 @@ import numpy as np
 
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.imaging.heads.classes import fit_classes
-from nutrispec.imaging.heads.groups import anchors_of, nearest_other_group, sitting_folds, spaced
-from nutrispec.imaging.heads.predictor import EncoderModel, QuantityHead
+from nutrispec.imaging.heads.familiarity import familiarity_of_classes, familiarity_of_photos
+from nutrispec.imaging.heads.groups import anchors_of, sitting_folds
+from nutrispec.imaging.heads.predictor import ClassHead, EncoderModel, QuantityHead
 from nutrispec.imaging.heads.quantities import fit_quantities
 from nutrispec.imaging.heads.views import BANDS, CLASSES, POOLED, Viewer, Views
-from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.imaging.heads.vocabulary import FoodTexts
+from nutrispec.method.contract import Doubt, Estimate, Fit, Task
+from nutrispec.numerics.groups import stratified_sample
 from nutrispec.numerics.linalg import softmax
+from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics.rows import even_sample
 from nutrispec.samples.captures import Captures
 
-_MOST_FAMILIAR = 4000
-_MARGIN = 1.1
+_MOST_FAMILIAR = 4000  # stored photos; 6 MB for SigLIP
+_GAIN_PHOTOS = 200  # enough to find how much of the range a camera fills
+_DARK = 0.25  # no sound set of photos stays wholly under this share of white
+_UNTAUGHT = "looks like no food that this model was taught; if it is one, add such photos to the training set"
 _UNFAMILIAR = "is unlike every training photo; photograph the food as they were, or add such photos to them"
 
 
 def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[float, ...]) -> Fit:
     viewer = Viewer(Encoder.open(encoder), outputs, bands, _gain(task.x))
     views = viewer.of_captures(task.x)
-    classes, logits = None, None
-    if task.labels is not None:
-        folds = sitting_folds(views["depth1" if "depth1" in views else POOLED], task.labels, task.groups)
+    embeddings = views[POOLED]
+    kept = stratified_sample(task.groups, _MOST_FAMILIAR)
+    familiar = {POOLED: anchors_of(POOLED, embeddings, kept)}
+    texts = None
+    if task.vocabulary is not None and task.vocabulary.encoder == viewer.encoder.sha256:
+        texts = FoodTexts.of(task.vocabulary, embeddings)
+
+    classes = logits = None
+    if task.labels is None:
+        familiarity = familiarity_of_photos(embeddings, familiar[POOLED], kept, texts, task.groups)
+    else:
+        folds = sitting_folds(views.get("depth1", embeddings), task.labels, task.groups)
         classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, folds)
+        familiarity = familiarity_of_classes(
+            embeddings, familiar[POOLED], kept, texts, task.labels, logits, folds
+        )
     quantities, value, spread = _fit_each_pattern(task, views, logits)
 
+    helped = _helped_by_bands(task, classes, quantities)
+    if helped:
+        familiar[BANDS] = anchors_of(BANDS, views[BANDS], kept[:1])
+    else:
+        viewer = replace(viewer, bands=())
+    model = EncoderModel(viewer, classes, quantities, familiar, familiarity.foods, familiarity.photo_weight)
+    return Fit(
+        model,
+        Estimate(value, spread, logits, model.features(views), familiarity.held_out),
+        details=_details(model, helped, bool(bands)),
+        doubt=Doubt(_UNFAMILIAR if texts is None else _UNTAUGHT, untaught=familiarity.untaught),
+    )
+
+
+def _helped_by_bands(
+    task: Task, classes: ClassHead | None, quantities: tuple[QuantityHead, ...]
+) -> list[str]:
     helped = ["the class"] if classes and BANDS in classes.weights else []
     for head in quantities:
         if BANDS in head.coefficients:
             used = np.flatnonzero(head.coefficients[BANDS].any(axis=0))
             helped += [task.targets[head.columns[at]].name for at in used]
-    kept = spaced(task.groups, _MOST_FAMILIAR)
-    familiar = {POOLED: anchors_of(POOLED, views[POOLED], kept)}
-    if helped:
-        familiar[BANDS] = anchors_of(BANDS, views[BANDS], kept[:1])
-    model = EncoderModel(viewer if helped else replace(viewer, bands=()), classes, quantities, familiar)
-    doubt = nearest_other_group(familiar[POOLED], views[POOLED], task.groups, kept)
+    return helped
 
-    details = [f"The encoder is {viewer.encoder.name}, frozen."]
+
+def _details(model: EncoderModel, helped: list[str], had_bands: bool) -> tuple[str, ...]:
+    details = [f"The encoder is {model.viewer.encoder.name}, frozen."]
     if helped:
         details.append(
             f"The extra bands lowered the held-out error of {', '.join(helped)}, and are used for that."
         )
-    elif bands:
+    elif had_bands:
         details.append("The extra bands did not clearly lower the held-out error, so only RGB is used.")
-    if viewer.gain != 1:
-        details.append(f"The training photos are dark, so every photo is brightened {viewer.gain:g} times.")
-    held_out = Estimate(value, spread, logits, model.features(views), doubt)
-    limit = _MARGIN * float(np.quantile(doubt, 0.99))
-    return Fit(model, held_out, limit, _UNFAMILIAR, details=tuple(details))
+    if model.viewer.gain != 1:
+        details.append(
+            f"The training photos are dark, so every photo is brightened {model.viewer.gain:g} times."
+        )
+    if model.foods is None:
+        details.append(
+            "No food texts come with this encoder, so it refuses fewer untaught foods than the default."
+        )
+    return tuple(details)
 
 
 def _gain(captures: Captures) -> float:
-    """A power of two that brings the brightest training photos above half of white, if all are under a quarter."""
-    brightest = max(capture.read(64, ()).max() for capture in captures.captures[:: -(-len(captures) // 200)])
-    return float(2 ** np.floor(-np.log2(max(brightest, 2**-12)))) if brightest < 0.25 else 1.0
+    """A power of two that brings the brightest training photos above half of white, if all are dark."""
+    some = captures.captures[even_sample(len(captures), _GAIN_PHOTOS)]
+    brightest = max(capture.read(64, ()).max() for capture in some)
+    return float(2 ** np.floor(-np.log2(max(brightest, 2**-12)))) if brightest < _DARK else 1.0
 
 
 def _fit_each_pattern(
@@ -70,18 +108,17 @@ def _fit_each_pattern(
     if logits is not None:
         taught = views | {CLASSES: np.eye(len(task.classes))[task.labels]}
         asked = views | {CLASSES: softmax(logits)}
-    patterns: dict[bytes, list[int]] = {}
-    for column, known in enumerate(np.isfinite(task.y).T):
-        patterns.setdefault(known.tobytes(), []).append(column)
-    heads, value, spread = [], np.empty_like(task.y), np.empty_like(task.y)
-    for columns in patterns.values():
-        rows = np.isfinite(task.y[:, columns[0]])
-        cells, chances = np.ix_(rows, columns), _take(asked, rows).get(CLASSES)
+    heads = []
+    value = np.empty_like(task.y)
+    spread = np.empty_like(task.y)
+    for known, columns in missing_patterns(task.y):
+        cells = np.ix_(known, columns)
+        chances = _take(asked, known).get(CLASSES)
         head, value[cells], spread[cells] = fit_quantities(
-            _take(taught, rows), chances, task.y[cells], columns, task.groups[rows], task.seed
+            _take(taught, known), chances, task.y[cells], columns.tolist(), task.groups[known], task.seed
         )
-        cells = np.ix_(~rows, columns)
-        value[cells], spread[cells] = head.estimate(_take(asked, ~rows))
+        cells = np.ix_(~known, columns)
+        value[cells], spread[cells] = head.estimate(_take(asked, ~known))
         heads.append(head)
     return tuple(heads), value, spread
 

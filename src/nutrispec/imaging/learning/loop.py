@@ -26,7 +26,7 @@ _seeding = threading.Lock()  # PyTorch draws initial weights from one generator 
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Objective:
     """What a network is to learn."""
 
     build: Callable[[], Any]  # makes the untrained module
@@ -46,7 +46,7 @@ def validation_mask(groups: np.ndarray, seed: int, labels: np.ndarray | None = N
 
 
 def train_network(
-    lesson: Lesson,
+    objective: Objective,
     rows: np.ndarray,
     validation: np.ndarray,
     schedule: Schedule,
@@ -61,7 +61,7 @@ def train_network(
     device = pick_device(schedule.device)
     with _seeding, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(np.random.default_rng(seed).integers(2**63)))
-        network = lesson.build().to(device, memory_format=torch.channels_last)
+        network = objective.build().to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, foreach=True)
     state = checkpoint.states.get(name, {"epoch": 0, "best_epoch": 0, "best_loss": math.inf})
     if "network" in state:
@@ -73,9 +73,9 @@ def train_network(
             random = np.random.default_rng([*seed, epoch])
             batches = _batches(random.permutation(rows[~validation]), schedule.batch_size)
             rates = schedule.rate((epoch + (np.arange(len(batches)) + 0.5) / len(batches)) / epochs)
-            loss = _learn(network, optimiser, lesson, batches, rates, random)
+            loss = _learn(network, optimiser, objective, batches, rates, random)
             if validation.any() and math.isfinite(loss):
-                loss = _validate(network, lesson, _batches(rows[validation], schedule.batch_size))
+                loss = _validate(network, objective, _batches(rows[validation], schedule.batch_size))
             if not math.isfinite(loss):
                 raise InputError(
                     f"Training {name} diverged in epoch {epoch + 1}. Check the reference values, "
@@ -101,15 +101,15 @@ def _batches(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return np.array_split(rows, max(1, round(len(rows) / size)))
 
 
-def _tensors(network: Any, lesson: Lesson, rows: np.ndarray) -> list[Tensor]:
+def _tensors(network: Any, objective: Objective, rows: np.ndarray) -> list[Tensor]:
     device = next(network.parameters()).device
-    return [torch.from_numpy(array[rows]).to(device) for array in lesson.data]
+    return [torch.from_numpy(array[rows]).to(device) for array in objective.data]
 
 
 def _learn(
     network: Any,
     optimiser: Any,
-    lesson: Lesson,
+    objective: Objective,
     batches: list[np.ndarray],
     rates: np.ndarray,
     random: np.random.Generator,
@@ -117,9 +117,9 @@ def _learn(
     network.train()
     losses = []
     for rows, rate in zip(batches, rates.tolist(), strict=True):
-        images, *references = _tensors(network, lesson, rows)
-        images = lesson.augment(images, random).contiguous(memory_format=torch.channels_last)
-        loss = lesson.loss(network, images, *references)
+        images, *references = _tensors(network, objective, rows)
+        images = objective.augment(images, random).contiguous(memory_format=torch.channels_last)
+        loss = objective.loss(network, images, *references)
         optimiser.param_groups[0]["lr"] = rate
         optimiser.zero_grad()
         loss.backward()
@@ -130,8 +130,8 @@ def _learn(
     return float(torch.stack(losses).mean()) if sound else math.nan
 
 
-def _validate(network: Any, lesson: Lesson, batches: list[np.ndarray]) -> float:
+def _validate(network: Any, objective: Objective, batches: list[np.ndarray]) -> float:
     network.eval()
     with torch.no_grad():
-        losses = [lesson.loss(network, *_tensors(network, lesson, rows)) for rows in batches]
+        losses = [objective.loss(network, *_tensors(network, objective, rows)) for rows in batches]
     return float(torch.stack(losses).mean())

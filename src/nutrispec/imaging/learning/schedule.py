@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, check_range
 
 _WARM_UP = 0.1  # share of the training
 
@@ -26,16 +26,12 @@ class Schedule:
     least_steps: ClassVar[int] = 200
 
     def __post_init__(self) -> None:
-        self._check_least(epochs=1, batch_size=2, weight_decay=0)
+        for name, least in {"epochs": 1, "batch_size": 2, "weight_decay": 0}.items():
+            check_range(name, getattr(self, name), least)
         if not 0 < self.learning_rate < math.inf:
             raise InputError(f"The option learning_rate is {self.learning_rate}. Give a number above 0.")
         if self.size not in range(32, 513, 16):
             raise InputError(f"The option size is {self.size}. Give a multiple of 16 from 32 to 512.")
-
-    def _check_least(self, **limits: int) -> None:
-        for name, least in limits.items():
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise InputError(f"The option {name} is {value}. Give {least} or more.")
 
     def epochs_for(self, rows: int) -> int:
         steps = max(1, round(rows / self.batch_size))
@@ -47,7 +43,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class RecogniserSettings(Schedule):
+class CnnSettings(Schedule):
     """For networks that give classes and quantities."""
 
     members: int = 3  # each leaves out one fold; the model is their mean
@@ -55,7 +51,10 @@ class RecogniserSettings(Schedule):
     mape: bool = True  # energy and mass by relative error; if false, by squared error like the rest
     alpha: float = 1.0  # these two weigh the uncertainty loss, where there is an energy check
     beta: float = 0.01
+    gain_jitter: float = 0.08  # the deviation of the log exposure, and of each band's log gain, in training
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_least(members=2, hidden=1, alpha=0, beta=0)
+        for name, least in {"members": 2, "hidden": 1, "alpha": 0, "beta": 0}.items():
+            check_range(name, getattr(self, name), least)
+        check_range("gain_jitter", self.gain_jitter, 0, 1)

@@ -48,7 +48,7 @@ def train_translator(
 def _train(pixels: np.ndarray, groups: np.ndarray, method: str, seed: int, settings: Settings) -> Any:
     from nutrispec.imaging.learning.checkpoint import checkpointed
     from nutrispec.imaging.learning.layers import Standardise, mirrored
-    from nutrispec.imaging.learning.loop import Lesson, train_network, validation_mask
+    from nutrispec.imaging.learning.loop import Objective, train_network, validation_mask
     from nutrispec.imaging.translator.architectures import ContextNet, Translation, UNet
 
     rgb, bands = Standardise(pixels[:, :3]), Standardise(pixels[:, 3:])
@@ -61,17 +61,17 @@ def _train(pixels: np.ndarray, groups: np.ndarray, method: str, seed: int, setti
         # By the logarithm, each image and band counts alike, and a few odd pairs cannot steer the fit.
         return (squares + 1e-3).log().mean() if band is None else squares.mean()
 
-    lessons = {"the translator": Lesson(partial(ContextNet, count), loss, mirrored, [pixels])}
+    objectives = {"the translator": Objective(partial(ContextNet, count), loss, mirrored, [pixels])}
     rows, validation = np.arange(len(pixels)), np.zeros(len(pixels), dtype=bool)
     if method == "unet":
         validation = validation_mask(groups, seed)
-        lessons = {
-            f"U-Net {band + 1} of {count}": Lesson(UNet, partial(loss, band=band), mirrored, [pixels])
+        objectives = {
+            f"U-Net {band + 1} of {count}": Objective(UNet, partial(loss, band=band), mirrored, [pixels])
             for band in range(count)
         }
     with checkpointed((method, seed, settings), pixels, validation) as checkpoint:
         networks = [
-            train_network(lesson, rows, validation, settings, (seed, number), checkpoint, name)
-            for number, (name, lesson) in enumerate(lessons.items())
+            train_network(objective, rows, validation, settings, (seed, number), checkpoint, name)
+            for number, (name, objective) in enumerate(objectives.items())
         ]
     return Translation(networks, rgb, bands)

@@ -1,5 +1,7 @@
 """One set of spectra, in the many layouts that tables have."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -291,3 +293,31 @@ def test_a_long_table_gives_what_a_short_one_does(read, options):
 )
 def test_the_id_column(read, columns, expected):
     assert list(read(pd.DataFrame(columns).join(table().iloc[:, 2:])).ids) == expected
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("by_band", [True, False])
+def test_a_row_for_each_sample_and_band_in_any_order(read, order, by_band):
+    long = table().drop(columns="fat").melt("Sample", var_name="wavelength", value_name="absorbance")
+    long = long if by_band else long.sort_values("Sample", kind="stable")
+    long["Sample"] = "S" + long["Sample"]
+    units = pd.DataFrame([["", "nm", "a.u."]], columns=long.columns)
+    for saved in (long, pd.concat([units, long])):
+        assert_same(read(saved.iloc[:, list(order)]))
+
+
+@pytest.mark.parametrize("start", [990, 1002])
+@pytest.mark.parametrize(
+    "row", ["{x}\t{y}", "{x}\t{y}\t{y}", "a\t{x}\t{y}"], ids=["one scan", "in columns", "long"]
+)
+@pytest.mark.parametrize("mark", ".,")
+def test_thousands_marks_down_a_column(read, start, row, mark):
+    header = row.format(x="Wavelength (nm)", y="value").replace("a\t", "id\t", 1)
+    body = [
+        row.format(x=f"{x:,}".replace(",", mark), y=y) for x, y in zip(X - 740 + start, Y[0], strict=True)
+    ]
+    assert read("\n".join([header, *body, ""])).axis.tolist() == (X - 740 + start).tolist()
+
+
+def test_a_particle_size_is_not_the_unit_of_the_axis(read):
+    assert_same(read(table(ids=[500] * 6).rename(columns={"Sample": "Particle size (µm)"})))

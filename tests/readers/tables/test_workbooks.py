@@ -136,3 +136,14 @@ def test_references_pick_a_sheet(book, scans, notes):
         read_spectra(scans, references=path)
     with pytest.raises(InputError, match=r"no sheet named 'Fesh'\. Did you mean 'Fresh'"):
         read_spectra(scans, references=f"{path}:Fesh")
+
+
+def test_a_joined_cell_keeps_its_place(tmp_path, book, scans):
+    lab = pd.DataFrame({"fat": ["12.5 g?", 2, 3, 4, 5, 6]}, index=scans.index[::-1])
+    lab.to_csv(tmp_path / "lab.csv")
+    assert (
+        read_spectra(scans, references=tmp_path / "lab.csv")[3:].place_of(2, "fat").endswith("lab.csv, row 2")
+    )
+    spectra = read_spectra(book(May=scans[:3], June=scans[3:].iloc[:, 1:], Lab=lab))
+    assert spectra.place_of(5, "fat").endswith("sheet 'Lab', row 2")
+    assert spectra.place_of(5, "sample_id").endswith("sheet 'June', row 4")

@@ -39,7 +39,7 @@ def _decoded(data: bytes) -> UnicodeDammit:
 
 def decode(data: bytes) -> str:
     """The text of any file that nutrispec reads, without its byte order mark."""
-    return _decoded(data).unicode_markup or ""
+    return (_decoded(data).unicode_markup or "") if data else ""  # the library logs a warning for no bytes
 
 
 def text_sheet(text: str, source: str) -> Sheet:

@@ -83,7 +83,7 @@ def is_even(x: np.ndarray) -> bool:
 
 def find_bands(header: Sequence[str], source: str, x_unit: str = "") -> Bands | None:
     """The columns named for points of an axis: `850`, `850 nm`, `X850`, `spectrum_0 + 740`."""
-    families = _families(header)
+    families = _families(header, x_unit)
     found: dict[str, tuple[list[int], list[int]]] = {}
     for label, members in families.items():
         kept = _without_strays(members)
@@ -116,7 +116,16 @@ def find_bands(header: Sequence[str], source: str, x_unit: str = "") -> Bands | 
     )
 
 
-def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
+def axis_points(labels: Sequence[str], unit: str) -> np.ndarray:
+    """A column of wavelengths as numbers, with NaN for text. `1,002` after `998` is a thousand and two."""
+    x = np.array([number(label) for label in labels])
+    for label, members in _families(labels, unit).items():
+        if not label:
+            x[list(members)] = list(members.values())
+    return x
+
+
+def _families(header: Sequence[str], x_unit: str = "") -> dict[str, dict[int, float]]:
     """The number in each name, by position, under the words around it."""
     families: dict[str, dict[int, float]] = defaultdict(dict)
     indices: dict[str, dict[int, float]] = defaultdict(dict)
@@ -136,7 +145,7 @@ def _families(header: Sequence[str]) -> dict[str, dict[int, float]]:
                 grouped[label].append(at)
     for label, positions in grouped.items():  # `998, 1,000` are both nm
         plain = [families[label][at] for at in families[label].keys() - positions]
-        if unit_in(label) in ("nm", "cm-1") or min(plain, default=0) >= LOWEST_NM:
+        if (unit_in(label) or x_unit) in ("nm", "cm-1") or min(plain, default=0) >= LOWEST_NM:
             families[label] |= {at: round(families[label][at] * 1000) for at in positions}
     for label, index in indices.items():
         if len(set(families[label].values())) == 1:  # `spectrum_3 + 740` is 743 nm

@@ -18,6 +18,7 @@ from nutrispec.readers.tables.cells import number, same
 from nutrispec.readers.tables.doubled import is_remark
 from nutrispec.readers.tables.headers import id_column, id_columns
 from nutrispec.readers.tables.plain import as_table, file_sheets
+from nutrispec.samples.base import JoinedCell
 from nutrispec.wording import option
 
 Rows = list[int | None]  # each scan's position in the lab sheet
@@ -103,7 +104,9 @@ def join(
 
     joined = dict(table)
     spellings = {name.casefold(): name for name in table}
-    for name, column in cells.items():
+    places = [f"{source}, row {row}" for row in lab.index]
+    for name, texts in cells.items():
+        column: list[str] = list(map(JoinedCell, texts, places))
         own = spellings.get(name.casefold())
         if own is None:
             joined[name] = _filled_in([""] * len(ids), column, rows)
@@ -143,7 +146,10 @@ def _is_gap(own: str, lab: str) -> bool:
 
 
 def _filled_in(own: Sequence[str], column: list[str], rows: Rows) -> list[str]:
-    return [old if row is None else column[row] or old for old, row in zip(own, rows, strict=True)]
+    return [
+        old if row is None or (old and not column[row]) else column[row]
+        for old, row in zip(own, rows, strict=True)
+    ]
 
 
 def _count(rows: Rows) -> int:

@@ -60,8 +60,8 @@ def read(sheet: Sheet, given: Given, x_unit: str) -> Iterator[Scans]:
     start = _first_readings(sheet)
     body = sheet.head[start : start + SAMPLE_ROWS]
     width = int(np.median([len(cells) for _, cells in body]))
-    has_header = start > 0 and (len(sheet.head[start - 1][1]) >= width - 1 > 0 or width == 1)
-    header = list(sheet.head[start - 1][1]) if has_header else []
+    above = _header_position(sheet, start, width)
+    header = [] if above is None else list(sheet.head[above][1])
     if len(header) == width - 1 and all(cell_at(row, width - 1) for row in body):  # R's row names
         header.insert(0, "")
     header += [""] * (width - len(header))
@@ -69,8 +69,8 @@ def read(sheet: Sheet, given: Given, x_unit: str) -> Iterator[Scans]:
     if _runs_down(header, values, given, len(sheet.head) - start):
         return _read_down(sheet, start, header, values, given, x_unit)
     bands = bands_of(header, values, given, sheet.source)
-    if has_header:
-        return wide.read(sheet, wide.Header(start - 1, header, bands))
+    if above is not None:
+        return wide.read(sheet, wide.Header(above, header, bands))
     for at, point in zip(bands.positions, bands.x, strict=True):
         header[at] = f"{point:g}"
     sheet.head.insert(start, (0, header))
@@ -88,6 +88,13 @@ def _first_readings(sheet: Sheet) -> int:
         if count > typical / 2 and not (typical > 2 and len(numbered_columns(cells)[1]) > count / 2):
             return at
     raise NotSpectra(f"{sheet.source} holds no spectra: it has no rows of numbers.")
+
+
+def _header_position(sheet: Sheet, start: int, width: int) -> int | None:
+    """The row over the readings if it is as wide as they are, or the one before if that numbers the bands."""
+    if start > 1 and len(numbered_columns(sheet.head[start - 2][1])[1]) > width / 2:
+        return start - 2
+    return start - 1 if start and len(sheet.head[start - 1][1]) >= width - 1 + (width == 2) else None
 
 
 def bands_of(header: Sequence[str], values: np.ndarray, given: Given, source: str) -> Bands:

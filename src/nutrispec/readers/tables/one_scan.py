@@ -14,8 +14,16 @@ from nutrispec.nutrition.columns import recognise
 from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
 from nutrispec.readers.tables.calibration import names_calibration
-from nutrispec.readers.tables.cells import gap, number, numbers, trimmed
-from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
+from nutrispec.readers.tables.cells import gap, numbers, trimmed
+from nutrispec.readers.tables.headers import (
+    LOWEST_NM,
+    axis_points,
+    find_bands,
+    id_columns,
+    is_axis,
+    names_axis,
+    names_other_axis,
+)
 from nutrispec.readers.tables.heading_line import without_comment_mark
 from nutrispec.readers.tables.sheet import Row, Sheet, cell_at, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
@@ -113,12 +121,14 @@ def _roles_under(heading: str, delimiter: str | None, width: int) -> Roles | Non
 @remembered
 def _ordered_axis(points: bytes, unit: str) -> np.ndarray | None:
     x = np.frombuffer(points)
+    if unit in ("nm", "cm-1") and x.min() < LOWEST_NM:  # such as `1.002`, with a mark for thousands
+        return None
     return x if len(x) > 8 and is_axis(x, unit) and abs(np.sign(np.diff(x)).sum()) == len(x) - 1 else None
 
 
 def read(sheet: Sheet, above: Sequence[Row], rows: list[Row], roles: Roles) -> Scans:
     labels = [cell_at(row, roles.x) for row in rows]
-    x = np.array([number(label) for label in labels])
+    x = axis_points(labels, roles.x_unit)
     if np.isnan(x[0]) and (bands := find_bands(labels, sheet.source)):  # such as `850 nm`
         x[bands.positions] = bands.x
         roles = replace(roles, x_unit=roles.x_unit or bands.x_unit)

@@ -43,6 +43,8 @@ def file_sheets(path: Path) -> Iterator[Sheet]:
             start = file.read(_START_BYTES)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if not start:
+        raise empty(path)
     unread.refuse_known(path, start)
     if start.startswith(workbook.MAGIC):
         return workbook.sheets(path)

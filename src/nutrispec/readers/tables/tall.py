@@ -12,7 +12,7 @@ import numpy as np
 from nutrispec import limits
 from nutrispec.errors import InputError, listing
 from nutrispec.readers.scans import NotSpectra, Scans, check_points
-from nutrispec.readers.tables import one_scan, wide
+from nutrispec.readers.tables import long_form, one_scan, wide
 from nutrispec.readers.tables.calibration import names_calibration
 from nutrispec.readers.tables.cells import number, trimmed
 from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
@@ -43,13 +43,14 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
         for column, name in enumerate(map(str.strip, row[1])):
             if (
                 name[:1].isalpha()
-                and name != cell_at(row, first)
+                and (name != cell_at(row, first) or _has_ids_beside(sheet, row[1], start, column))
                 and not _BAND.search(name)
                 and names_axis(name)
             ):
                 x = np.unique([number(cell_at(below, column)) for below in sheet.head[start : start + 50]])
+                x = x[np.isfinite(x)] if _is_mostly_numbers(sheet, start, column) else x
                 if is_axis(x, unit_in(name) or x_unit or "nm"):
-                    return Axis(column, start, name, x)
+                    return Axis(column, start + _is_units(sheet.head[start], column), name, x)
     labels = [cell_at(row, first) for row in sheet.head]
     heading = next((label for label in labels if names_axis(label) and len(label) < 40), "")
     if not (bands := find_bands(labels, sheet.source, x_unit or unit_in(heading))):
@@ -61,13 +62,33 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     return Axis(first, start, name or (labels[start - 1] if start else ""), bands.x, bands.x_unit)
 
 
+def _is_mostly_numbers(sheet: Sheet, start: int, column: int) -> bool:
+    """Whether a column holds numbers from its start on, but for a row of units and totals."""
+    is_text = [np.isnan(number(cell_at(row, column))) for row in sheet.head[start : start + 50]]
+    return not any(is_text[_is_units(sheet.head[start], column) : -1])
+
+
+def _has_ids_beside(sheet: Sheet, header: list[str], start: int, column: int) -> bool:
+    """Whether a column such as `sample` holds names. Beside a first column of wavelengths, it may hold readings."""
+    header = list(map(trimmed, header))
+    rows = sheet.head[start : start + 50]
+    named = [header.index(name) for name in id_columns(header) if header.index(name) != column]
+    return len(header) > 2 and any(
+        all(np.isnan(number(cell_at(row, at))) for row in rows)
+        or len({cell_at(row, column) for row in rows}) < 0.6 * len(rows)
+        for at in named
+    )
+
+
 def read(sheet: Sheet, axis: Axis, x_unit: str) -> Iterator[Scans]:
     above = sheet.head[: axis.start]
     header = _header(above, sheet.head[axis.start : axis.start + 2], axis.column)
     if names_other_axis(header[axis.column]):
         raise NotSpectra(f"{sheet.source} runs along '{header[axis.column]}', so it is not a spectrum.")
-    if axis.column and id_columns(header):
-        return _long_form(sheet, axis, header)
+    if id_columns(header) and (axis.column or _has_ids_beside(sheet, header, axis.start, axis.column)):
+        repeats = [cells for _, cells in above]  # joined files repeat the header
+        rows = sheet.without_totals([row for row in sheet.rows(axis.start) if row[1] not in repeats])
+        return long_form.read(sheet, rows, header, axis.column)
     rows = list(islice(sheet.rows(axis.start), 2 * limits.MAX_BANDS))
     rows = _without_second_header(sheet, rows, above, axis.column)
     _check_shape(sheet, rows, header)
@@ -203,42 +224,3 @@ def _sample_columns(sheet: Sheet, rows: list[Row], column: int, header: list[str
     if used == copies:
         raise NotSpectra(f"{sheet.source} has wavelengths, but no values beside them.")
     return [at for at in used if at not in copies], bool(copies)
-
-
-def _long_form(sheet: Sheet, axis: Axis, header: list[str]) -> Iterator[Scans]:
-    """A row for each sample and band. Rows that agree in every other column are one scan."""
-    later = range(axis.column + 1, len(header))
-    values = [
-        at for at in later if signal_in(header[at]) != "unknown" or header[at].lower() in ("value", "y")
-    ]
-    if len(values or later) != 1:
-        raise InputError(
-            f"{sheet.source} has a row for each sample and wavelength, but which column holds the spectrum "
-            "is not clear. Name exactly one 'value', 'absorbance' or 'reflectance'."
-        )
-    value = (values or later)[0]
-    others = [at for at in range(len(header)) if at not in (axis.column, value) and header[at]]
-    scans: dict[tuple[str, ...], tuple[int, dict[float, str]]] = {}
-    repeat = sheet.head[axis.start - 1][1]  # joined files repeat the header
-    for row in (row for row in sheet.rows(axis.start) if row[1] != repeat):
-        _, scan = scans.setdefault(tuple(cell_at(row, at) for at in others), (row[0], {}))
-        if np.isnan(point := number(cell_at(row, axis.column))) or point in scan:
-            raise InputError(
-                f"{sheet.source}, row {row[0]}: '{cell_at(row, axis.column)}' is no wavelength, or comes twice "
-                "for one sample. Correct it, or tell repeated scans apart with a column 'scan'."
-            )
-        scan[point] = cell_at(row, value)
-    x = max((list(scan) for _, scan in scans.values()), key=len)
-    if len(x) < 3 or len({point for _, scan in scans.values() for point in scan}) > len(x):
-        raise InputError(
-            f"{sheet.source}: the samples do not share their wavelengths. Export one row a scan."
-        )
-    labels = [*(header[at] for at in others), *map(repr, x)]
-    positions = list(range(len(others), len(labels)))
-    bands = wide.Bands(positions, np.array(x), unit_in(axis.name), signal_in(header[value]), [], [])
-    rows = [(at, [*key, *(scan.get(point, "") for point in x)]) for key, (at, scan) in scans.items()]
-    return wide.read(
-        Sheet(sheet.source, [(0, labels), *rows], sheet.delimiter),
-        wide.Header(0, labels, bands),
-        field="band",
-    )

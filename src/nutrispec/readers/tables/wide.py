@@ -36,6 +36,8 @@ from nutrispec.readers.tables.sheet import (
 from nutrispec.readers.units import plain_unit, signal_in, stated, unit_in
 from nutrispec.wording import option
 
+# A length of the sample, such as `Particle size (µm)` or `Sieve 500 µm`, tells nothing about the axis.
+_LENGTH = re.compile(r"size|sieve|mesh|thick|path|particle|diameter|\d\s*[uµμ]m", re.IGNORECASE)
 _BLOCK_CELLS = 400_000
 _BLOCK_ROWS = 4096
 _MOST_REPEATED = 12  # rows over the spectra that each later row is compared with; a SCiO export has 12
@@ -224,7 +226,7 @@ def _check_ends(sheet: Sheet, header: list[str], bands: Bands, rows: list[Row]) 
 
 def is_corner(name: str) -> bool:
     """Whether the first heading describes the numbers beside it, and not the ids under it."""
-    return names_axis(name) or signal_in(name) not in ("unknown", "counts")
+    return not _LENGTH.search(name) and (names_axis(name) or signal_in(name) not in ("unknown", "counts"))
 
 
 def _repeated_word(cells: list[str], bands: Bands) -> str:

@@ -9,10 +9,18 @@ class Basis(StrEnum):
     AS_IS = "as-is"
     DRY = "dry"
     PORTION = "portion"
+    VOLUME = "volume"
+    NONE = "none"  # no target is an amount in food: pH, ppm, a score
 
     @property
     def text(self) -> str:
         return _TEXTS[self]
 
 
-_TEXTS = {Basis.AS_IS: "per 100 g as is", Basis.DRY: "per 100 g dry matter", Basis.PORTION: "per portion"}
+_TEXTS = {
+    Basis.AS_IS: "per 100 g as is",
+    Basis.DRY: "per 100 g dry matter",
+    Basis.PORTION: "per portion",
+    Basis.VOLUME: "per 100 ml",
+    Basis.NONE: "as measured",
+}

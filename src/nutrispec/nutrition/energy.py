@@ -11,6 +11,7 @@ KCAL_PER_GRAM = {"carbohydrate": 4.0, "protein": 4.0, "fat": 9.0, "alcohol": 7.0
 MACRONUTRIENTS = ("carbohydrate", "protein", "fat")
 KJ_PER_KCAL = 4.184
 FLOOR_KCAL = 5.0
+MOST_KCAL = 902.0  # in 100 g: lard
 
 
 def energy_mismatch(stated: Any, implied: Any) -> Any:

@@ -14,8 +14,9 @@ from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.batches import find_batches
 from nutrispec.samples.groups import find_groups
+from nutrispec.samples.lab_values import LabTable
 from nutrispec.samples.spectra import Spectra
-from nutrispec.samples.targets import choose_targets
+from nutrispec.samples.targets import choose_targets, lab_values
 from nutrispec.wording import option
 
 
@@ -30,6 +31,7 @@ class References:
     batches: np.ndarray | None = None  # indices into `batch_names`; a group may span several batches
     batch_names: tuple[str, ...] = ()
     batch_column: str | None = None
+    exact: bool = False  # fit these very numbers: screening touches no row or value
 
     def __getitem__(self, rows: Any) -> References:
         labels = None if self.labels is None else self.labels[rows]
@@ -57,14 +59,16 @@ def find_references(
         raise InputError(
             f"{option('label')} is for images. Methods for spectra predict quantities: give {option('targets')}."
         )
-    panel, values = choose_targets(samples, targets, nutrients or {}, basis, carbohydrate, search)
+    table = LabTable(samples)
+    panel = choose_targets(table, targets, nutrients or {}, basis, carbohydrate, search)
     if not panel.targets and label is None:
         others = f"Its columns are: {listing(samples.table.columns, 12)}. " if samples.table.shape[1] else ""
         raise InputError(
             f"{samples.source} has no column named for a nutrient. {others}"
             f"Name one with {option('targets')}, or join a lab sheet with {option('references')}."
         )
-    groups, grouping = find_groups(samples, group, panel.names, label)
+    values = lab_values(samples, panel, table)
+    groups, grouping = find_groups(samples, group, panel.names, label, table)
     note(f"{len(samples)} rows in {groups.max() + 1} groups, by {grouping}.")
     references = References(panel, values, groups, grouping)
     taken = panel.names if label is None else [*panel.names, samples.column_name(label)]

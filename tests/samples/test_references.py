@@ -86,7 +86,7 @@ def test_impossible_values_are_missing():
         ({"water_pct": WATER, "fat_pct": FAT / 100, "protein_pct": PROTEIN}, {}, "'fat_pct'.*fractions"),
         ({"water g/kg": WATER, "fat g/kg": FAT, "protein g/kg": PROTEIN}, {}, "sum to 9.9 g"),
         ({"water": WATER, "protein": PROTEIN + 60}, {}, "sum to 1"),
-({"water": WATER, "fat": FAT, "protein": PROTEIN, "kcal": KCAL * 4.184}, {}, "4.18 times"),
+        ({"water": WATER, "fat": FAT, "protein": PROTEIN, "kcal": KCAL * 4.184}, {}, "4.18 times"),
         ({"fat": FAT / 4, "protein": PROTEIN / 4, "kcal": KCAL * 1.046}, MEAT, "4.18 times"),
         ({"fat": FAT, "protein": PROTEIN, "kJ": KCAL}, {"targets": ["kJ"]}, "0.239 times"),
         ({"fat": FAT, "protein": PROTEIN, "kcal": KCAL / 100}, {}, "0.01 times"),

@@ -97,6 +97,8 @@ def _describe(text: str) -> Column:
     units, rest = take_units(" ".join(text.split()))
     words = [word for word in rest.split() if not _FILLERS.fullmatch(word)]
     named = [next((key for key, forms in _NAMES.items() if re.fullmatch(forms, word)), "") for word in words]
+    if units == [Unit("j")] and "energy" not in named:  # a column that is named by its letter
+        return Column(None)
     unit = one_unit(units)
     mentions = frozenset(filter(None, named)) | ({"energy"} if any(u.of_energy for u in units) else set())
     unreadable = (

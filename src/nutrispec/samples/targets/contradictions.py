@@ -141,7 +141,9 @@ def _implied_energy(table: LabTable, choice: Choice, basis: Basis) -> tuple[np.n
 def _rest_is_water(table: LabTable, choice: Choice, basis: Basis, known: set[str]) -> bool:
     """Whether the known nutrients, water and ash leave no room for anything else that gives energy."""
     parts = _grams(table, choice, basis)
-    counted = [parts[name] for name in parts if choice.nutrient_columns[name].nutrient in (*known, "water", "ash")]
+    counted = [
+        parts[name] for name in parts if choice.nutrient_columns[name].nutrient in (*known, "water", "ash")
+    ]
     return basis is Basis.AS_IS and _near(sum(counted, np.zeros(len(table.samples))), 100, _WHOLE)
 
 

@@ -111,6 +111,8 @@ def _conflict(panel: Panel, target: Target, name: str) -> str:
     column = describe_column(name)
     if name.casefold() == target.name.casefold():
         return ""
+    if column.unreadable_unit:
+        return "its unit cannot be converted"
     if column.nutrient and target.nutrient and column.nutrient != target.nutrient:
         return f"it holds {column.nutrient}, not {target.nutrient}"
     if column.basis not in (None, panel.basis) and target.nutrient not in ("water", "mass"):

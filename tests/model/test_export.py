@@ -226,3 +226,15 @@ def test_an_encoder_and_its_translator_are_embedded(rig, translators, small_enco
     pixels = replace(rig, bands=model.inputs.measured_bands).pixels(48)
     found = assert_agrees(exported(model, tmp_path, show_rejected=True), pixels, model, rig, True)
     assert ("value" in found) == bool(translated)
+
+
+def test_a_model_file_is_exported_and_never_overwritten_and_ndonnx_is_left_as_it_was(pls, tmp_path):
+    import ndonnx
+
+    product = ndonnx.Array.__matmul__
+    pls[0].save(path := tmp_path / "model.nsm")
+    export(path, tmp_path / "model.onnx")
+    assert_agrees(onnxruntime.InferenceSession(tmp_path / "model.onnx"), TEST.values, pls[0], TEST)
+    assert ndonnx.Array.__matmul__ is product
+    with pytest.raises(nutrispec.InputError, match="also an input"):
+        export(path, path)

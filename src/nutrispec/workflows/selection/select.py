@@ -21,6 +21,7 @@ from nutrispec.numerics.records import join_rows
 from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
+from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
@@ -106,6 +107,7 @@ def select(
     exclude: Sequence[str] = (),
     signal: str | None = None,
     x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
     references: Any = None,
     options: Mapping[str, Any] | None = None,
 ) -> Selection:
@@ -140,7 +142,7 @@ def select(
         The number of outer folds, where there is no `fold_column`.
     targets, label, group, batch, nutrients, basis, carbohydrate
         What to learn, and which rows belong together, as for `train`. The search serves all targets and the label.
-    ranges, exclude, signal, x_unit, references
+    ranges, exclude, signal, x_unit, wavelengths, references
         How to read the data, as for `train`.
     coverage, seed, options
         As for `train`. The options are those of `method`.
@@ -170,6 +172,7 @@ def select(
         exclude=exclude,
         signal=signal,
         x_unit=x_unit,
+        wavelengths=wavelengths,
         references=references,
         bands=bands,
         translator=translator,
@@ -214,18 +217,18 @@ def _run(
     jobs.append((search, samples, references, samples[:0]))
     *tested, final = parallel_map(search_fold, jobs, "Selecting")
 
-    def wavelengths(choice: FoldChoice) -> list[tuple[float, ...]]:
+    def in_nm(choice: FoldChoice) -> list[tuple[float, ...]]:
         return [tuple(search.candidates[at] for at in subset) for subset in choice.subsets]
 
     spectral = isinstance(samples, Spectra)
     rows = np.concatenate([np.flatnonzero(split.test) for split in splits])
     table, measures = _table(tested, references[rows], spectral, search.plan.seed)
-    chosen = wavelengths(final)
+    chosen = in_nm(final)
     whole = len(SpectralInput.of(samples, search.plan.ranges).axis) if isinstance(samples, Spectra) else 0
     names = [" ".join(f"{nm:g}" for nm in one) for one in chosen]
     table.insert(0, "count", [whole, *range(1, search.count + 1)])
     table.insert(1, "bands", [FULL if spectral else RGB, *names])
-    by_fold = {split.name: wavelengths(choice) for split, choice in zip(splits, tested, strict=True)}
+    by_fold = {split.name: in_nm(choice) for split, choice in zip(splits, tested, strict=True)}
     return Selection(table, chosen, by_fold, search.candidates, measures, remarks)
 
 

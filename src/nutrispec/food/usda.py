@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import csv
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -49,3 +52,20 @@ def entries(table: str) -> dict[str, Entry]:
     texts = (rows[column].tolist() for column in (rows.columns[0], "description", "category"))
     found = (Entry(table, *cells) for cells in zip(*texts, values, estimated, strict=True))
     return {entry.description: entry for entry in found}
+
+
+def portions(entry: Entry) -> dict[str, float]:
+    """The grams in each of an entry's household measures. Only FNDDS has them."""
+    return _portions().get(entry.code, {}) if entry.table == FNDDS else {}
+
+
+@cache
+def _portions() -> dict[str, dict[str, float]]:
+    rows = groupby(sorted(shipped_rows("usda_fndds_portions.csv"), key=itemgetter("code")), itemgetter("code"))
+    return {code: {row["portion"]: float(row["grams"]) for row in group} for code, group in rows}
+
+
+def shipped_rows(name: str) -> list[dict[str, str]]:
+    """One of the shipped tables."""
+    with (DATA / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

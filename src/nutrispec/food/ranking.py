@@ -1,0 +1,135 @@
+"""Ranking names against a few words that may be misspelt, unfinished, joined or split.
+
+A name scores by the share of the query that it covers, with rare words counting more (inverse document frequency),
+and by the share of itself that the query covers, so that a plain word finds the plain food.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from nutrispec.food.words import HARMLESS, sound_of, word_set
+
+_OWN_COVER = 0.6  # how much of the score hangs on the name having no words beyond the query's
+_HEAD_WEIGHT = 1.5  # "blueberry pancakes" are pancakes: the last word before any "with" says what the food is
+_HEAD_BONUS = 1.12  # for a name with the same head; enough to outweigh a rarer word in front
+_MINOR_WEIGHT = 0.2  # for a query word that says little about the food
+_TYPO = 0.92  # the likeness of a word one slip away, less `_SLIP` for each share of its letters that differs
+_SLIP = 0.6
+_LONG_WORD = 6  # from this length, two slips are allowed
+_SHORTEST_TYPO = 3
+_UNFINISHED = 0.8  # the least likeness of a word that the last word begins
+_UNFINISHED_IF_KNOWN = 0.55  # "pea" is a food already, and should not bring pears first
+_JOINED = 0.97  # "water melon"
+_SHORTEST_PART = 3  # of a word that is split in two
+_LINKS = word_set("with in on from without")
+_MINOR = HARMLESS | _LINKS | word_set("hot cold small medium large big little whole my")
+
+
+@dataclass(frozen=True)
+class Name:
+    weights: Mapping[str, float]  # how much each word belongs to what a person would say
+    head: str
+    prior: float
+
+
+def head_of(words: Sequence[str]) -> str:
+    before = [word for word in takewhile(lambda word: word not in _LINKS, words) if word not in _MINOR]
+    return (before or words or [""])[-1]
+
+
+class Ranker:
+    def __init__(self, names: Sequence[Name], known: Ranker | None = None) -> None:
+        """The words that another ranker knows are taken for no misspellings, and keep their weight."""
+        self._known = known._postings if known else {}
+        postings = defaultdict(list)
+        for at, name in enumerate(names):
+            total = sum(name.weights.values())
+            for word, weight in name.weights.items():
+                postings[word].append((at, weight / total, word == name.head))
+        self._postings = {word: np.array(rows).T for word, rows in postings.items()}
+        self._priors = np.array([name.prior for name in names])
+        self._words = sorted(postings)
+        self._sounds = [sound_of(word) for word in self._words]
+
+    def scores(self, words: Sequence[str]) -> np.ndarray:
+        """A score for each name, of about 1 for a perfect match and 0 for none."""
+        words = [part for word in words for part in self._split(word)]
+        head = head_of(words)
+        query_cover, own_cover, same_head = np.zeros((3, len(self._priors)))
+        total = 0.0
+        for at, word in enumerate(words):
+            likeness, share, is_head = self._matches(self._readings(words, at))
+            weight = self._weight(word, likeness) * (_HEAD_WEIGHT if word == head else 1)
+            total += weight
+            query_cover += weight * likeness
+            own_cover += share
+            if word == head:
+                same_head = is_head
+        own = 1 - _OWN_COVER * (1 - own_cover.clip(max=1))
+        return query_cover / total * own * self._priors * _HEAD_BONUS ** (same_head - 1)
+
+    def _weight(self, word: str, likeness: np.ndarray) -> float:
+        if word in _MINOR:
+            return _MINOR_WEIGHT
+        if not likeness.any():  # a word that no name has is likely a brand
+            return 1.0 if word in self._known else _MINOR_WEIGHT
+        best = np.count_nonzero(likeness == likeness.max())
+        return float(likeness.max() * np.sqrt(np.log1p(len(likeness) / best)))
+
+    def _matches(self, readings: Iterator[tuple[str, float]]) -> np.ndarray:
+        """For each name: the likeness of its nearest word, that word's share of the name, and if it is the head."""
+        found = np.zeros((3, len(self._priors)))
+        for word, likeness in sorted(readings, key=lambda reading: reading[1]):
+            names, shares, heads = self._postings[word]
+            found[:, names.astype(int)] = np.full(len(names), likeness), shares * likeness, heads
+        return found
+
+    def _readings(self, words: Sequence[str], at: int) -> Iterator[tuple[str, float]]:
+        """The known words that the query's word may stand for, with their likeness."""
+        word = words[at]
+        known = word in self._postings
+        if known:
+            yield word, 1.0
+        elif len(word) >= _SHORTEST_TYPO and word not in self._known:
+            yield from self._misspelt(word)
+        for pair in (words[max(at - 1, 0) : at + 1], words[at : at + 2]):
+            if len(pair) == 2 and "".join(pair) in self._postings:
+                yield "".join(pair), _JOINED
+        if at == len(words) - 1:
+            least = _UNFINISHED_IF_KNOWN if known else _UNFINISHED
+            later = self._words[bisect_left(self._words, word) + known :]
+            for longer in takewhile(lambda other: other.startswith(word), later):
+                yield longer, least + (_TYPO - _UNFINISHED) * len(word) / len(longer)
+
+    def _misspelt(self, word: str) -> Iterator[tuple[str, float]]:
+        """By Damerau-Levenshtein distance, between the spellings and between the sounds."""
+        sound = sound_of(word)
+        most = 2 if len(word) >= _LONG_WORD else 1
+        near = {
+            at
+            for text, texts, cutoff in ((word, self._words, most), (sound, self._sounds, int(len(sound) > 3)))
+            for _, _, at in process.extract(text, texts, scorer=OSA.distance, score_cutoff=cutoff, limit=None)
+        }
+        for at in sorted(near):
+            other = self._words[at]
+            slips = (OSA.distance(word, other) + OSA.distance(sound, self._sounds[at])) / 2
+            slips += (sound[:1] != self._sounds[at][:1]) / 2  # people seldom miss the first letter
+            yield other, _TYPO - _SLIP * slips / max(len(word), len(other))
+
+    def _split(self, word: str) -> list[str]:
+        """Two known words for "chickensoup", unless the word is known or one slip from a known one."""
+        if word in self._postings or process.extractOne(word, self._words, scorer=OSA.distance, score_cutoff=1):
+            return [word]
+        for at in range(len(word) - _SHORTEST_PART, _SHORTEST_PART - 1, -1):
+            if word[:at] in self._postings and word[at:] in self._postings:
+                return [word[:at], word[at:]]
+        return [word]

@@ -152,7 +152,11 @@ def names(lines: dict[str, Line]) -> pd.DataFrame:
 
 def main() -> None:
     lines = read_source()
-    for name, table in {"foods.csv": link(lines), "names.csv": names(lines), "measures.csv": measures(lines)}.items():
+    for name, table in {
+        "foods.csv": link(lines),
+        "names.csv": names(lines),
+        "measures.csv": measures(lines),
+    }.items():
         table.to_csv(DATA / name, index=False, float_format="%g", lineterminator="\n")
 
 

@@ -16,7 +16,7 @@ from nutrispec.progress import log
 from nutrispec.wording import speaking
 
 _COMMANDS = (
-    "demo inspect train predict evaluate validate transfer suggest select bands photo meal export serve"
+    "demo inspect train predict evaluate validate transfer suggest select bands photo foods meal export serve"
 )
 _STYLE: dict[str, Any] = {
     "add_completion": False,

@@ -19,18 +19,25 @@ def command(
     model: Annotated[Path | None, Argument(help="The model for scans.")] = None,
     food: Annotated[
         list[str] | None,
-        Option(metavar="WORDS", help="What was eaten: 'rice', or with its amount, '2 eggs'. Repeat it for more."),
+        Option(
+            metavar="WORDS", help="What was eaten: 'rice', or with its amount, '2 eggs'. Repeat it for more."
+        ),
     ] = None,
     amount: Annotated[
         list[str] | None, Option(metavar="TEXT", help="How much of each: '150 g', '1 cup', '2 slices'.")
     ] = None,
-    grams: Annotated[list[str] | None, Option(metavar="N", help="The edible weight, in place of an amount.")] = None,
+    grams: Annotated[
+        list[str] | None, Option(metavar="N", help="The edible weight, in place of an amount.")
+    ] = None,
     photo: Annotated[Path | None, Option(metavar="FILE", help="A photo of a food or a whole plate.")] = None,
     scan: Annotated[Path | None, Option(metavar="FILE", help="A scan, which gives the composition.")] = None,
     scan_id: Annotated[str | None, Option(metavar="ID", help="Which sample in that file.")] = None,
     items: Annotated[
         Path | None,
-        Option(metavar="TABLE", help="Columns among: item, food, amount, unit, grams, model, scan, scan_id, photo."),
+        Option(
+            metavar="TABLE",
+            help="Columns among: item, food, amount, unit, grams, model, scan, scan_id, photo.",
+        ),
     ] = None,
     my_foods: MyFoods = None,
     signal: Signal = None,

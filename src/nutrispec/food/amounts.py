@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from nutrispec.errors import InputError
@@ -53,30 +54,34 @@ _SPELLINGS = {
 }
 _ANY_UNIT = "|".join(_SPELLINGS.values())
 _UNIT = re.compile(rf"(?<![\w'])(?:{_ANY_UNIT})(?![\w'&])\.?")
-_COUNTS = {
-    **dict(zip("one two three four five six seven eight nine ten eleven twelve".split(), range(1, 13), strict=True)),
-    "fifteen": 15,
-    "twenty": 20,
-}
+_TO_TWELVE = "one two three four five six seven eight nine ten eleven twelve"
+_COUNTS = {word: count for count, word in enumerate(_TO_TWELVE.split(), 1)} | {"fifteen": 15, "twenty": 20}
 _FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4}
 _MULTIPLES = {"couple": 2, "pair": 2, "dozen": 12}
 _FIGURE = r"(?:\d+[ -]\d+/\d+|\d+/\d+|\d*[.,]?\d+(?:[.,]\d+)*)"
 _SPOKEN = "|".join([*_COUNTS, *_MULTIPLES, "half", "thirds?", "quarters?", "an?"])
 _NUMBER = rf"(?:{_FIGURE}|(?:{_SPOKEN})\b)(?:[ -](?:and |of )?(?:{_SPOKEN})\b| and \d+/\d+)*"
 _ROUGHLY = r"(?:about|around|approx(?:imately)?\.?|roughly|ca\.?|~) ?"
-_COUNT = re.compile(rf"(?P<rough>{_ROUGHLY})?(?P<first>{_NUMBER})(?:(?: ?- ?| to | or )(?P<last>{_NUMBER}))? ?")
+_COUNT = re.compile(
+    rf"(?P<rough>{_ROUGHLY})?(?P<first>{_NUMBER})(?:(?: ?- ?| to | or )(?P<last>{_NUMBER}))? ?"
+)
 _TIMES = re.compile(r"[x*](?![a-z]) ?")
 _ROUGH_SPREAD = 1.15  # "about 200 g"
 # Words that can open "2 large slices of toast", and so are no part of the food's name.
-_SIZES = r"extra[ -]large|small|medium|large|big|regular|mini|jumbo|thin|thick|heaped|heaping|level|rounded|scant"
+_SIZES = (
+    r"extra[ -]large|small|medium|large|big|regular|mini|jumbo|thin|thick|heaped|heaping|level|rounded|scant"
+)
 _HOLDERS = (
     r"(?:slice|piece|serving|portion|helping|bowl|plate|mug|can|tin|bottle|shot|scoop|handful|katori|ladle|bar|"
     r"square|stick|pat|knob|rasher|clove|packet|pack|bag|pot|tub|spoon|spoonful|wedge|drizzle|cube|strip)s?|"
     r"(?:glass|pinch|splash|dash)(?:es)?"
 )
-_MEASURE = rf"(?:(?:{_SIZES}) )*(?:(?:{_ANY_UNIT})\.?(?: |$))?(?:(?:{_HOLDERS})(?: |$))?"
-_COUNTED = rf"(?:{_ROUGHLY})?{_NUMBER}(?:(?: ?- ?| to | or ){_NUMBER})?(?![\d%/]) ?(?:x(?![a-z]) ?(?:{_FIGURE} ?)?)?"
+_MEASURE = rf"(?:(?:{_SIZES})(?: |$))*(?:(?:{_ANY_UNIT})\.?(?: |$))?(?:(?:{_HOLDERS})(?: |$))?"
+_COUNTED = (
+    rf"(?:{_ROUGHLY})?{_NUMBER}(?:(?: ?- ?| to | or ){_NUMBER})?(?![\d%/]) ?(?:x(?![a-z]) ?(?:{_FIGURE} ?)?)?"
+)
 _LEADING = re.compile(rf"(?P<amount>(?:{_COUNTED})?{_MEASURE})(?:of )?(?P<food>[^\W_].*)")
+_LEADING_COUNT = re.compile(rf"(?P<amount>{_COUNTED})(?P<food>[^\W_].*)")
 _TRAILING = re.compile(rf"(?P<food>.*?\w)[ ,(]+(?:x ?(?P<times>\d+)|(?P<amount>{_FIGURE} ?{_MEASURE}))")
 
 
@@ -115,7 +120,7 @@ def parse_amount(text: str) -> Amount:
     """Read the count and the unit. What the other words weigh depends on the food."""
     if len(text) > MAX_LETTERS:
         raise InputError(f"An amount can have at most {MAX_LETTERS} letters; found {len(text):,}.")
-    tidy = _tidy(text)
+    tidy = re.sub(r"^(an?|one|\d+) (\w+) and a half$", r"\1 and a half \2", _tidy(text))
     found = _COUNT.match(tidy)
     rest = tidy[found.end() :] if found else tidy
     if not found and not rest[:1].isalpha():
@@ -140,15 +145,15 @@ def parse_amount(text: str) -> Amount:
     return amount
 
 
-def split_amount(text: str) -> tuple[str, str]:
-    """The amount and the food in "2 slices of toast" or "rice 200g". The amount is empty if none is said."""
+def splits(text: str) -> Iterator[tuple[str, str]]:
+    """The ways to read an amount and a food in "2 slices of toast", "1 big mac" or "rice 200g", likeliest first."""
     tidy = _tidy(text)
-    if (found := _LEADING.fullmatch(tidy)) and (amount := found["amount"].strip()):
-        counts_food = _COUNT.fullmatch(amount.removesuffix("x").strip())
-        return f"{amount} each" if counts_food else amount, found["food"]
+    for pattern in (_LEADING, _LEADING_COUNT):
+        if (found := pattern.fullmatch(tidy)) and (amount := found["amount"].strip()):
+            counts_food = _COUNT.fullmatch(amount.removesuffix("x").strip())
+            yield f"{amount} each" if counts_food else amount, found["food"]
     if found := _TRAILING.fullmatch(tidy.removesuffix(")")):
-        return f"{found['times']} each" if found["times"] else found["amount"].strip(), found["food"]
-    return "", text
+        yield f"{found['times']} each" if found["times"] else found["amount"].strip(), found["food"]
 
 
 def _tidy(text: str) -> str:
@@ -171,7 +176,11 @@ def _unit(rest: str) -> tuple[str, str]:
 
 def _multiplied(each: Amount, times: Amount) -> Amount:
     return replace(
-        each, text=times.text, count=each.count * times.count, low=each.low * times.low, high=each.high * times.high
+        each,
+        text=times.text,
+        count=each.count * times.count,
+        low=each.low * times.low,
+        high=each.high * times.high,
     )
 
 
@@ -201,7 +210,9 @@ def _figure(word: str, unit: str, text: str) -> float:
     )
     if could_be_thousands and unit not in ("kg", "l", "lb"):
         decimal = float(word.replace(",", "."))
-        raise InputError(f"In '{text}', {word} could be {decimal * 1000:g} or {decimal:g}. Write one of those.")
+        raise InputError(
+            f"In '{text}', {word} could be {decimal * 1000:g} or {decimal:g}. Write one of those."
+        )
     if not re.fullmatch(r"\d*[.,]?\d+", word):
         raise InputError(f"In '{text}', {word} is no number. Write it with no thousands marks.")
     return float(word.replace(",", "."))

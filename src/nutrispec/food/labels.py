@@ -31,7 +31,9 @@ def label_columns(headings: Mapping[str, str]) -> dict[str, Column]:
             continue
         earlier = found.get(column.nutrient)
         if earlier and {earlier[1].unit, column.unit} != {"kcal", "kJ"}:
-            raise InputError(f"'{headings[earlier[0]]}' and '{written}' both hold {column.nutrient}. Keep one.")
+            raise InputError(
+                f"'{headings[earlier[0]]}' and '{written}' both hold {column.nutrient}. Keep one."
+            )
         if not earlier or column.unit == "kcal":
             found[column.nutrient] = plain, column
     return dict(found.values())
@@ -40,7 +42,9 @@ def label_columns(headings: Mapping[str, str]) -> dict[str, Column]:
 def label_food(cells: Mapping[str, str], columns: Mapping[str, Column]) -> Food:
     given = {str(c.nutrient): _value(cells[name], c) for name, c in columns.items() if name in cells}
     if lacking := [nutrient for nutrient in MACRONUTRIENTS if nutrient not in given]:
-        raise InputError(f"A label needs its {listing(lacking)} (0 if it has none), and a recipe an ingredient.")
+        raise InputError(
+            f"A label needs its {listing(lacking)} (0 if it has none), and a recipe an ingredient."
+        )
     grams, measures = _basis(cells, columns)
     values = {nutrient: value * 100 / grams for nutrient, value in given.items()}
     fibre = values.get("fibre", 0.0)
@@ -69,7 +73,9 @@ def _value(cell: str, column: Column) -> float:
     found = _VALUE.fullmatch(text)
     usual = "kcal" if column.nutrient == "energy" else "g"
     if not found or found["unit"] not in (None, column.unit.casefold() or usual):
-        raise InputError(f"{column.nutrient} must be a number of {column.unit or usual}; found '{cell[:40]}'.")
+        raise InputError(
+            f"{column.nutrient} must be a number of {column.unit or usual}; found '{cell[:40]}'."
+        )
     value = float(found["number"].replace(",", ".")) * column.scale
     return value / 2 if found["under"] else value
 
@@ -122,10 +128,14 @@ def _check(values: dict[str, float], grams: float) -> None:
     """Refuse what no food can be, and fill in a missing energy."""
     solids = sum(values[nutrient] for nutrient in MACRONUTRIENTS)
     if solids > _MOST_SOLIDS:
-        raise InputError(f"Carbohydrate, protein and fat weigh {solids * grams / 100:g} g in {grams:g} g. Check 'per'.")
+        raise InputError(
+            f"Carbohydrate, protein and fat weigh {solids * grams / 100:g} g in {grams:g} g. Check 'per'."
+        )
     if values.get("sugar", 0) > 1.05 * values["carbohydrate"] + 1:
         raise InputError("Sugars are part of carbohydrate, and cannot weigh more.")
-    implied = sum(KCAL_PER_GRAM[nutrient] * values.get(nutrient, 0) for nutrient in (*MACRONUTRIENTS, "alcohol"))
+    implied = sum(
+        KCAL_PER_GRAM[nutrient] * values.get(nutrient, 0) for nutrient in (*MACRONUTRIENTS, "alcohol")
+    )
     stated = values.setdefault("energy", implied)
     if abs(stated - implied) > max(_ENERGY_SHARE * implied, _ENERGY_KCAL):
         raise InputError(

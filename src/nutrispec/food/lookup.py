@@ -25,7 +25,9 @@ _IN_WATER = word_set("boiled steamed")
 _SIGNS_OF_STATE = {
     "raw": re.compile(r"\braw\b"),
     "dry": re.compile(r"(?<!from )\b(dry|dried)\b(?! heat)"),
-    "cooked": re.compile(r"cooked|cooking method|boiled|baked|roast|grilled|from dried|^Beef, (steak|ground$)"),
+    "cooked": re.compile(
+        r"cooked|cooking method|boiled|baked|roast|grilled|from dried|^Beef, (steak|ground$)"
+    ),
 }
 
 

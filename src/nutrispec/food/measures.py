@@ -41,12 +41,14 @@ _VESSELS = {
 _DRINK_VESSELS = {"can": 355, "shot": 44}
 _MOST_BARE_COUNT = 12  # a larger number with no unit may well be grams
 _MOST_HOUSEHOLD_GRAMS = 6000  # a large watermelon; beyond it, a count was meant for grams
+_LARGEST_SLICE = 60  # grams; "1 toast" is a slice, but "half a cake" is not half of one
 _CRUMB = 0.1  # one piece under this share of a serving is not what "1 fries" means
 _SAME = {
     "big": "large",
     "regular": "medium",
     "standard": "medium",
     "mini": "miniature",
+    "bite": "miniature",
     "heaping": "heaped",
     "rasher": "slice",
     "portion": "serving",
@@ -58,10 +60,17 @@ _SAME = {
     "pot": "container",
     "floret": "floweret",
 }
-_STAND_INS = {"slice": "piece", "piece": "slice", "packet": "package", "package": "bag", "tub": "container"}
+_STAND_INS = {
+    "strip": "slice",
+    "slice": "piece",
+    "piece": "slice",
+    "packet": "bag",
+    "package": "bag",
+    "tub": "container",
+}
 _ALL_SIZES = frozenset({*_SIZES, "miniature"})
 _USUAL = word_set("nfs ns any")  # USDA's words for a measure of no stated kind
-_PADDING = _USUAL | word_set("as to size shape form each bite individual single")
+_PADDING = _USUAL | word_set("as to size shape form each individual single")
 _WHOLE = word_set("fruit whole item nut berry sandwich link fillet bar ear drink order cookie cracker roll")
 _CONTAINERS = word_set("can bottle glass carton container package packet bag bar tub jar piece serving slice")
 _SERVING = "serving"
@@ -98,7 +107,9 @@ def household_measures(food: Food) -> list[Measure]:
     found: dict[str, float] = {}
     entry = portions(food.measured_entry) if food.measured_entry else {}
     for label, grams in (*food.stated_measures.items(), *entry.items()):
-        counted = re.fullmatch(r"(\d+(?:/\d+)?) (?!oz\b)(.+)", label.replace("Quantity not specified", "1 serving"))
+        counted = re.fullmatch(
+            r"(\d+(?:/\d+)?) (?!oz\b)(.+)", label.replace("Quantity not specified", "1 serving")
+        )
         if counted:
             found.setdefault(counted[2], grams / Fraction(counted[1]))
     if food.kind == "parts" and "cup" not in found and (cup := _cup_of_parts(food)):
@@ -119,7 +130,9 @@ def _cup_of_parts(food: Food) -> float | None:
     cups = 0.0
     for source in food.sources:
         known = portions(source.entry)
-        if cup := next((known[name] for name in ("1 cup", "1 cup, cooked", "1 cup, NFS") if name in known), None):
+        if cup := next(
+            (known[name] for name in ("1 cup", "1 cup, cooked", "1 cup, NFS") if name in known), None
+        ):
             share += source.share
             cups += source.share / cup
     return share / cups if share > 0.8 else None
@@ -151,6 +164,8 @@ class _Scales:
             inner = parse_amount(stated[1])
             if inner.unit and amount.low == amount.high == 1:
                 return _Scales(inner, self.food, "").weight()
+        if amount.unit == "oz" and self.is_drink and self.said & _CONTAINERS:  # a "12 oz can"
+            return self._by_volume("fl oz", MILLILITRES["fl oz"], self.said)
         if amount.unit in GRAMS:
             return self._weighed()
         if amount.unit:
@@ -169,11 +184,15 @@ class _Scales:
             )
         self._refuse_unknown(self.said - _CONTAINERS)
         each = GRAMS[amount.unit]
-        weight = Weight(amount.count * each, amount.low * each, amount.high * each, f"{amount.count:g} {amount.unit}")
+        weight = Weight(
+            amount.count * each, amount.low * each, amount.high * each, f"{amount.count:g} {amount.unit}"
+        )
         if amount.unit == "oz" and self.is_drink:
             fluid = self._by_volume("fl oz", MILLILITRES["fl oz"], frozenset())
             note = "oz was taken for a weight; say 'fl oz' for a volume"
-            return replace(weight, low=min(weight.low, fluid.low), high=max(weight.high, fluid.high), note=note)
+            return replace(
+                weight, low=min(weight.low, fluid.low), high=max(weight.high, fluid.high), note=note
+            )
         return weight
 
     def _by_volume(self, unit: str, millilitres: float, said: frozenset[str], spread: float = 1.0) -> Weight:
@@ -216,35 +235,55 @@ class _Scales:
             raise self._unclear("has two sizes")
         pieces = [m for m in self.measures if not m.unit and self._may_apply(m)]
         if not nouns:
-            named = [m for m in pieces if said - sizes and said - sizes <= m.words and m.words & self.names]
-            return self._one_of(self._wholes(pieces) or named or self._usual_pieces(pieces), sizes, is_bare=True)
+            return self._one_of(self._unnamed(pieces, said - sizes, sizes), sizes, is_bare=True)
         if nouns == {_SERVING} and self.serving:
             return self._one_of([self.serving], sizes)
         for wanted in (nouns, {_STAND_INS.get(noun, noun) for noun in nouns}):
             if found := [measure for measure in pieces if wanted <= measure.words]:
+                if nouns == {"piece"}:
+                    self._refuse_if_whole_fits(min(found, key=self._plainness), pieces)
                 return self._one_of(found, sizes)
         vessels = _VESSELS | (_DRINK_VESSELS if self.is_drink else {})
         if vessel := next((noun for noun in sorted(nouns) if noun in vessels), None):
             spread = _PACKED if vessel in _DRINK_VESSELS else _GUESSED
-            return self._by_volume(f"{vessel} of {vessels[vessel]} ml", vessels[vessel], said - {vessel}, spread)
+            return self._by_volume(
+                f"{vessel} of {vessels[vessel]} ml", vessels[vessel], said - {vessel}, spread
+            )
         return self._one_of(self._wholes(pieces) if nouns <= _WHOLE | {"piece"} else [], sizes)
+
+    def _unnamed(self, pieces: list[Measure], said: frozenset[str], sizes: frozenset[str]) -> list[Measure]:
+        """What "2", "1 large" or "2 eggs" counts."""
+        if self.is_drink and self.serving and not sizes and not said:
+            return [self.serving]
+        wholes = [m for m in self._wholes(pieces) if "miniature" not in m.words - sizes]
+        named = [m for m in pieces if said and said <= m.words]
+        return wholes or named or (self._usual_pieces(pieces) if said <= self.called else [])
+
+    def _refuse_if_whole_fits(self, piece: Measure, pieces: list[Measure]) -> None:
+        """A piece of steak may be a bite or the steak. A piece of pizza is never the pizza, which is no serving."""
+        if (wholes := self._wholes(pieces)) and self.serving:
+            whole = min(wholes, key=self._plainness)
+            if 2 * piece.grams <= whole.grams <= _GUESSED * self.serving.grams:
+                raise self._unclear(f"could be {piece.grams:g} g each or {whole.grams:g} g")
 
     def _wholes(self, pieces: list[Measure]) -> list[Measure]:
         """The measures of one whole thing, as against a slice or a bag of them."""
         entry = self.food.measured_entry
-        names = self.names | (_measure_words(entry.description) if entry else frozenset())
+        is_cut = any(measure.words & {"slice", "piece"} for measure in pieces)  # a cupcake is no cake
+        names = self.names | _measure_words(entry.description if entry and not is_cut else "")
         allowed = names | _WHOLE | _ALL_SIZES | _PADDING
         return [measure for measure in pieces if measure.words <= allowed and measure.name != _SERVING]
 
     def _usual_pieces(self, pieces: list[Measure]) -> list[Measure]:
         """Slices of toast or pieces of sushi: a food is counted in those if a serving is a whole number of them."""
         own = [m for m in pieces if f"1 {m.name}" in self.food.stated_measures and m.name != _SERVING]
-        if own or self.serving is None:
+        if (own and self.food.kind == "parts") or self.serving is None:
             return own[:1]
-        for noun in ("slice", "piece", "can", "glass"):
+        for noun in ("slice", "piece"):
             found = [measure for measure in pieces if noun in measure.words]
             counts = [self.serving.grams / measure.grams for measure in found]
-            if any(count > 0.9 and abs(count - round(count)) < 0.05 for count in counts):
+            could_be_whole = self.amount.count <= 1 and any(m.grams > _LARGEST_SLICE for m in found)
+            if not could_be_whole and any(n > 0.9 and abs(n - round(n)) < 0.05 for n in counts):
                 return found
         return []
 
@@ -253,7 +292,12 @@ class _Scales:
             raise self._unclear("has no known weight")
         sized = [measure for measure in found if sizes and sizes <= measure.words]
         measure = min(sized or found, key=self._plainness)
-        if is_bare and self.amount.count <= 1 and self.serving and measure.grams < _CRUMB * self.serving.grams:
+        if (
+            is_bare
+            and self.amount.count <= 1
+            and self.serving
+            and measure.grams < _CRUMB * self.serving.grams
+        ):
             raise self._unclear(f"could be one {measure.name} or a serving")
         if sized:
             return self._of(measure, min(self._spread(measure), _SIZED))
@@ -272,13 +316,19 @@ class _Scales:
 
     def _plainness(self, measure: Measure) -> tuple[float, ...]:
         """Least for the measure that a person most likely means."""
-        extra = measure.words - self.said - self.names - _ALL_SIZES - _PADDING - _WHOLE
+        extra = measure.words - self.said - self.names - _ALL_SIZES - _PADDING - _CONTAINERS
         sizes = measure.words & _ALL_SIZES
         is_usual = bool(measure.words & _USUAL)
         size_rank = 0 if is_usual or not sizes else 1 if "medium" in sizes else 2
         special = len(measure.words & (self.called - _measure_words(self.food.name)))
         is_stated = f"1 {measure.name}" in self.food.stated_measures
-        return -special, bool(extra) and not is_usual and size_rank != 1, size_rank, not is_stated, len(extra)
+        return (
+            -special,
+            bool(extra - _WHOLE) and not is_usual and size_rank != 1,
+            size_rank,
+            not is_stated,
+            len(extra),
+        )
 
     def _spread(self, measure: Measure) -> float:
         if self.food.kind in OWN_KINDS:
@@ -301,11 +351,13 @@ class _Scales:
         amount = self.amount
         grams = measure.grams
         name = re.sub(r",? (NFS|any size|NS as to \w+)", "", measure.name)
-        text = f"{amount.count:.4g} {name}"
+        times = "" if amount.count == 1 or name.partition(",")[0] in MILLILITRES else " x"
+        text = f"{amount.count:.4g}{times} {name}"
         return Weight(amount.count * grams, amount.low * grams / spread, amount.high * grams * spread, text)
 
     def _unclear(self, problem: str) -> InputError:
         known = [f"'1 {measure.name}'" for measure in self.measures if "yield" not in measure.words]
         others = f", or a measure such as {listing(known, 6)}" if known else ""
+        said = self.amount.text.removesuffix(" each")
         food = f" of {self.food.name}" if self.food.name else ""
-        return InputError(f"'{self.amount.text}'{food} {problem}. Give a weight, such as '150 g'{others}.")
+        return InputError(f"'{said}'{food} {problem}. Give a weight, such as '150 g'{others}.")

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.food.amounts import GRAMS, MILLILITRES, parse_amount
@@ -30,7 +27,9 @@ def read_own_foods(table: TableSource | OwnFoods | None) -> OwnFoods:
         return table or NO_FOODS
     source, headings, rows = read_rows(table, _HEADINGS)
     if "food" not in headings:
-        raise InputError(f"{source} needs a column 'food' with each food's name; found {listing(headings.values())}.")
+        raise InputError(
+            f"{source} needs a column 'food' with each food's name; found {listing(headings.values())}."
+        )
     with naming_row(source):
         columns = label_columns(headings)
     own: dict[str, Food] = {}

@@ -8,13 +8,13 @@ from enum import StrEnum
 
 import numpy as np
 
+from nutrispec.errors import InputError
+from nutrispec.food.amounts import Amount, parse_amount, splits
 from nutrispec.food.lookup import NO_FOODS, OwnFoods, dry_form, meanings
-from nutrispec.food.amounts import Amount, parse_amount, split_amount
 from nutrispec.food.measures import Weight, weigh
 from nutrispec.food.search import check_length, find_food
 from nutrispec.food.tables import Food
 from nutrispec.food.words import STATES, word_set
-from nutrispec.errors import InputError
 from nutrispec.wording import option
 
 
@@ -73,8 +73,10 @@ def nutrients_in(food: Food, weight: Weight) -> np.ndarray:
 def split_words(words: str, own: OwnFoods = NO_FOODS) -> tuple[str, str]:
     """The amount and the food in "2 eggs". "7 up" and "pound cake" are names, and have no amount."""
     check_length(words)
-    amount, food = split_amount(words)
-    return ("", words) if not amount or meanings(words, own) else (amount, food)
+    readings = list(splits(words))
+    if not readings or meanings(words, own):
+        return "", words
+    return next((reading for reading in readings if meanings(reading[1], own)), readings[0])
 
 
 def named_portion(words: str, amount: Amount | None, own: OwnFoods = NO_FOODS) -> tuple[Food, Weight]:
@@ -100,7 +102,8 @@ def named_portion(words: str, amount: Amount | None, own: OwnFoods = NO_FOODS) -
 
 def no_amount(food: str) -> InputError:
     return InputError(
-        f"How much {food}? Give its weight with {option('grams')}, or a measure such as '1 cup' with {option('amount')}."
+        f"How much {food}? Give its weight with {option('grams')}, "
+        f"or a measure such as '1 cup' with {option('amount')}."
     )
 
 

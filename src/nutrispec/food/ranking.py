@@ -127,7 +127,9 @@ class Ranker:
 
     def _split(self, word: str) -> list[str]:
         """Two known words for "chickensoup", unless the word is known or one slip from a known one."""
-        if word in self._postings or process.extractOne(word, self._words, scorer=OSA.distance, score_cutoff=1):
+        if word in self._postings or process.extractOne(
+            word, self._words, scorer=OSA.distance, score_cutoff=1
+        ):
             return [word]
         for at in range(len(word) - _SHORTEST_PART, _SHORTEST_PART - 1, -1):
             if word[:at] in self._postings and word[at:] in self._postings:

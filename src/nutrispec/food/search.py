@@ -23,7 +23,9 @@ _OWN_PRIOR = 1.1
 _OTHER_NAME_PRIOR = 0.97
 _TABLE_PRIORS = {FNDDS: 0.9, SR28: 0.78}
 _RARE_PRIOR = 0.6
-_RARE = re.compile(r"^Baby|^Infant|^Toddler|as ingredient|for use (on|with)|^Topping from|school|reconstituted")
+_RARE = re.compile(
+    r"^Baby|^Infant|^Toddler|as ingredient|for use (on|with)|^Topping from|school|reconstituted"
+)
 # SR28's thousands of cuts and baby foods would bury all else. They are found by their whole description.
 _CATALOGUES = re.compile(r"Baby|Beef|Lamb|Pork|Native")
 _DETAIL_WEIGHT = 0.6  # for words after a description's first comma
@@ -115,7 +117,11 @@ def _index() -> tuple[Ranker, list[Entry | str]]:
         for text, entry in entries(SR28).items()
         if text not in survey and not _CATALOGUES.search(entry.category)
     ]
-    rows += [(_described(entry), entry) for entry in (*survey.values(), *reference) if not is_listed(entry.description)]
+    rows += [
+        (_described(entry), entry)
+        for entry in (*survey.values(), *reference)
+        if not is_listed(entry.description)
+    ]
     return Ranker([name for name, _ in rows]), [owner for _, owner in rows]
 
 

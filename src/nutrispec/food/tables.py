@@ -19,7 +19,7 @@ from nutrispec.food.usda import CARBOHYDRATE, MAIN_NUTRIENTS, NUTRIENTS, Entry, 
 # A table value is an average, so a range reaches at least this share either side of it. The shares are
 # judgements, which grow with the distance between the entry and the food on the plate.
 MARGINS = {
-    "plain": 0.15,  # varies by variety and ripeness
+    "plain": 0.15,  # varies by variety, ripeness or brand
     "recipe": 0.25,  # varies by who cooks it
     "parts": 0.35,  # USDA lacks the dish, so it is added up from one usual recipe
     "borrowed": 0.40,  # USDA lacks the food, so a relative stands in
@@ -177,12 +177,18 @@ def cells_of(ends: np.ndarray) -> dict[str, float]:
 
 def food_of(name: str, cells: Mapping[str, float | None]) -> Food:
     """The food whose 100 g have these columns. A nutrient that is not among them is unknown."""
-    ends = np.array([[cells.get(nutrient + suffix) for nutrient in NUTRIENTS] for suffix in SUFFIXES], dtype=float)
+    ends = np.array(
+        [[cells.get(nutrient + suffix) for nutrient in NUTRIENTS] for suffix in SUFFIXES], dtype=float
+    )
     typical, low, high = ends
-    in_order = (low >= 0) & (low <= typical) & (typical <= high) & (typical <= MOST + LEAST_MARGIN) & (high < np.inf)
+    in_order = (
+        (low >= 0) & (low <= typical) & (typical <= high) & (typical <= MOST + LEAST_MARGIN) & (high < np.inf)
+    )
     known = ~np.isnan(ends).all(axis=0)
     if not known.any() or (known & ~in_order).any():
-        raise InputError("Values per 100 g need a low and a high end each, in order and within what 100 g can hold.")
+        raise InputError(
+            "Values per 100 g need a low and a high end each, in order and within what 100 g can hold."
+        )
     return Food(name, typical, low, high)
 
 

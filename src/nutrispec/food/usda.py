@@ -61,7 +61,9 @@ def portions(entry: Entry) -> dict[str, float]:
 
 @cache
 def _portions() -> dict[str, dict[str, float]]:
-    rows = groupby(sorted(shipped_rows("usda_fndds_portions.csv"), key=itemgetter("code")), itemgetter("code"))
+    rows = groupby(
+        sorted(shipped_rows("usda_fndds_portions.csv"), key=itemgetter("code")), itemgetter("code")
+    )
     return {code: {row["portion"]: float(row["grams"]) for row in group} for code, group in rows}
 
 

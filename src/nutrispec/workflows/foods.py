@@ -56,6 +56,8 @@ def _row(match: Match, amount: str) -> dict[str, Any]:
         "basis": Basis.AS_IS.text,
         "kind": food.kind,
         "entry": food.origin,
-        "measures": [{"measure": measure.name, "grams": measure.grams} for measure in household_measures(food)],
+        "measures": [
+            {"measure": measure.name, "grams": measure.grams} for measure in household_measures(food)
+        ],
         "amount": amount or None,
     }

@@ -130,9 +130,13 @@ def _keyword_items(
     has_files = any(value is not None for value in single.values())
     count = max(len(foods), int(has_files or bool(amounts or grams)))
     if has_files and count > 1:
-        raise InputError(f"A scan or a photo belongs to one food. For several, give a table with {option('items')}.")
+        raise InputError(
+            f"A scan or a photo belongs to one food. For several, give a table with {option('items')}."
+        )
     if amounts and grams:
-        raise InputError(f"Give {option('grams')} or {option('amount')}, which takes '150 g' too, and not both.")
+        raise InputError(
+            f"Give {option('grams')} or {option('amount')}, which takes '150 g' too, and not both."
+        )
     if len(amounts or grams) not in (0, count):
         raise InputError(
             f"Give one amount for each food; found {len(amounts or grams)} for {count}. "

@@ -22,7 +22,7 @@ _HEADINGS = {"quantity": "amount", "qty": "amount", "weight_(g)": "grams", "weig
 
 @dataclass(frozen=True)
 class Item:
-    """What was eaten, and how much. Its nutrients come from the first of `scan`, `composition`, `plate`, `food`, `photo`."""
+    """What was eaten, and how much. Nutrients come from the first of: scan, composition, plate, food, photo."""
 
     food: str | None = None
     amount: str | None = None
@@ -38,7 +38,10 @@ class Item:
 
     def checked_amount(self) -> Amount | None:
         """The amount, if one is given apart from the food's words."""
-        if all(part is None for part in (self.scan, self.photo, self.food, self.composition)) and not self.plate:
+        if (
+            all(part is None for part in (self.scan, self.photo, self.food, self.composition))
+            and not self.plate
+        ):
             raise InputError("An item needs a scan, a photo or a food's name.")
         if self.scan is not None and self.model is None:
             raise InputError("A scan needs a model. Give its file after `meal`, or in a column 'model'.")
@@ -55,7 +58,9 @@ def read_items(items: TableSource, model: Any) -> list[Item]:
     folder = Path() if isinstance(items, pd.DataFrame) else Path(items).parent
     if unknown := [written for plain, written in headings.items() if plain not in COLUMNS]:
         # A misspelt 'scan' would otherwise turn a measurement into a table value.
-        raise InputError(f"{source} has the unknown column {listing(unknown)}. Use only: {listing(COLUMNS, 12)}.")
+        raise InputError(
+            f"{source} has the unknown column {listing(unknown)}. Use only: {listing(COLUMNS, 12)}."
+        )
     if not rows:
         raise InputError(f"{source} needs a row for each item.")
     found = []

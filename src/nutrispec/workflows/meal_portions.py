@@ -62,7 +62,9 @@ class Portioner:
         identity = self._identify(item, item.checked_amount())
         food = identity.food
         name = (food.name or None) if food else None
-        portion = Portion(item.item or name or fallback, name, identity.weight, identity.source, None, identity.remarks)
+        portion = Portion(
+            item.item or name or fallback, name, identity.weight, identity.source, None, identity.remarks
+        )
         if item.scan is not None:
             return self._with_scan(portion, item, identity)
         if food is None:
@@ -125,4 +127,6 @@ class Portioner:
         elif measured and identity.source == PHOTO and not identity.food:
             remarks.append("nothing confirms that the scanned food suits the model")
         nutrients = nutrients_in(measured, identity.weight) if measured else None
-        return replace(portion, source=SCAN, nutrients=nutrients, remarks=tuple(remarks), includes_fibre=includes_fibre)
+        return replace(
+            portion, source=SCAN, nutrients=nutrients, remarks=tuple(remarks), includes_fibre=includes_fibre
+        )

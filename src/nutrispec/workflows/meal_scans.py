@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
@@ -15,7 +14,6 @@ from nutrispec.model.model import Model, load
 from nutrispec.nutrition.basis import Basis
 from nutrispec.wording import option
 from nutrispec.workflows.average import merge_replicates
-
 
 
 @dataclass(frozen=True)

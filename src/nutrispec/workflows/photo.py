@@ -9,7 +9,8 @@ import pandas as pd
 
 from nutrispec.errors import InputError
 from nutrispec.food.naming import Recognition, Sight, recogniser
-from nutrispec.food.tables import NUTRIENTS, Food, find_food
+from nutrispec.food.search import find_food
+from nutrispec.food.tables import NUTRIENTS, Food
 from nutrispec.nutrition.columns import AS_IS, PORTION
 from nutrispec.progress import note
 from nutrispec.readers.images.manifest import Sources, read_captures

@@ -132,7 +132,9 @@ def test_the_error_before_is_that_of_the_old_model_on_these_samples(cli, model, 
 def test_a_mapped_column_is_converted_and_a_hidden_unit_is_refused(model, scans):
     table = scans(15, 1, other=True)
     other = table.assign(fat_pct=table.fat_pct * 10)
-    mapped = transfer(model, other.rename(columns={"fat_pct": "Soxhlet (g/kg)"}), targets={"fat": "Soxhlet (g/kg)"})
+    mapped = transfer(
+        model, other.rename(columns={"fat_pct": "Soxhlet (g/kg)"}), targets={"fat": "Soxhlet (g/kg)"}
+    )
     np.testing.assert_allclose(mapped.predict(table).fat_pct, transfer(model, table).predict(table).fat_pct)
     with pytest.raises(InputError, match="fat_pct"):
         transfer(model, table.assign(fat_pct=table.fat_pct / 100))

@@ -30,9 +30,13 @@ def find_lab_values(
     `targets` gives the column for some of the model's targets, each named as the model does or by its nutrient.
     """
     panel = model.panel
-    columns = {_target(panel, name).name: samples.column_name(column) for name, column in (targets or {}).items()}
+    columns = {
+        _target(panel, name).name: samples.column_name(column) for name, column in (targets or {}).items()
+    }
     if len(set(columns.values())) < len(targets or {}):
-        raise InputError(f"{option('targets')} names a target or a column twice. Give each target its own column.")
+        raise InputError(
+            f"{option('targets')} names a target or a column twice. Give each target its own column."
+        )
     for target in panel.targets:
         if target.name not in columns and not target.computed:
             if (column := _column(panel, target, samples, list(columns.values()))) is not None:
@@ -81,7 +85,9 @@ def _target(panel: Panel, name: str) -> Target:
     if len(found) != 1:
         raise InputError(f"The model has no target '{name}'. {suggestion(name, panel.names)}")
     if found[0].computed:
-        raise InputError(f"The model computes {found[0].name} from the macronutrients. Give columns for those.")
+        raise InputError(
+            f"The model computes {found[0].name} from the macronutrients. Give columns for those."
+        )
     return found[0]
 
 
@@ -132,7 +138,11 @@ def _converted(panel: Panel, target: Target, samples: Samples, name: str) -> np.
         raise InputError(f"{samples.source}: column '{name}' cannot stand for {target.name}: {conflict}.")
     column = describe_column(name)
     values = read_lab_column(samples, name)
-    if column.unit and name.casefold() != target.name.casefold() and not np.isclose(column.scale, target.scale):
+    if (
+        column.unit
+        and name.casefold() != target.name.casefold()
+        and not np.isclose(column.scale, target.scale)
+    ):
         values = values * (factor := column.scale / target.scale)
         note(f"Column '{name}' is multiplied by {factor:.4g}, to be in the unit of {target.name}.")
     return np.where(np.isnan(values), "", values.astype(str)).astype(object)

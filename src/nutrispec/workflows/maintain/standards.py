@@ -105,7 +105,7 @@ def _comparable(old: Model, samples: Any) -> Spectra:
     if overlap < _LEAST_OVERLAP:
         raise InputError(
             f"{covers}. Check {option('x_unit')}, or train the model again with {option('ranges')} on the part "
- "that both scan."
+            "that both scan."
         )
     if overlap < 1:
         note(f"{covers}. A model trained with {option('ranges')} on the shared part would transfer better.")

@@ -15,18 +15,18 @@ from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.metrics import far_out
 from nutrispec.numerics.groups import group_means
-from nutrispec.readers.options import ReadOptions, Wavelengths
-from nutrispec.wording import command, option
-from nutrispec.workflows.maintain.expected import expected_scores
+from nutrispec.numerics.metrics import far_out
 from nutrispec.outputs import records
 from nutrispec.progress import note
+from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.spectral.transfer.fitting import centred, correction_views, fit_correction, paired, resampling
 from nutrispec.spectral.transfer.predictor import Standardisation, Transferred, TransferredNovelty
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import DISTANCES, Novelty
 from nutrispec.trust.verdict import Trust, reported
+from nutrispec.wording import command, option
+from nutrispec.workflows.maintain.expected import expected_scores
 from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, TransferSamples, read_transfer_samples
 
 _MOST_LEFT_OUT = 40  # with more samples than this, ten folds do as well as leaving out one at a time
@@ -81,7 +81,9 @@ def transfer(
     """
     old = model if isinstance(model, Model) else load(model)
     if not isinstance(old.inputs, SpectralInput):
-        raise InputError(f"{command('transfer')} is for models of spectra. For another camera, train on its photos.")
+        raise InputError(
+            f"{command('transfer')} is for models of spectra. For another camera, train on its photos."
+        )
     options = ReadOptions(signal, x_unit, wavelengths)
     samples = read_transfer_samples(old, data, source, references, targets, group, options)
     if unseen and samples.borrowed:
@@ -172,7 +174,9 @@ def _nothing_left(old: Model, scores: pd.DataFrame) -> InputError:
         elif row.n < FEWEST_SAMPLES:
             causes.append(f"{row.target} has values for {row.n} samples, and needs {FEWEST_SAMPLES}")
         else:
-            causes.append(f"{row.target} is no better than its mean, with an error of {row.transfer_rmse:.3g}")
+            causes.append(
+                f"{row.target} is no better than its mean, with an error of {row.transfer_rmse:.3g}"
+            )
     return InputError(
         f"The transfer gives no usable target, so there is no new model: {'; '.join(causes)}. Check that lab values "
         "and scans belong together, use more samples, or train a model on this instrument."

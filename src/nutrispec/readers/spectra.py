@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
@@ -33,6 +34,8 @@ from nutrispec.samples.spectra import Spectra
 Sources: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | pd.DataFrame
 
 _FRAME = "The data frame"
+# Beside `Dark` and `Reference`, such a heading names no sample: every file has it.
+_ROLE = re.compile(r"(sample|raw|target|scope|signal|intensity|counts)\D*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +166,8 @@ def named(blocks: Iterable[Scans], name: str, several: bool) -> Iterator[Scans]:
         names = listing(dict.fromkeys(left_out.values()))
         note(f"{scans.source}: left out {names}, as a white reference or a dark scan is no sample.")
         if samples := without(scans, left_out):
+            if name and samples.ids and len(samples) == 1 and _ROLE.fullmatch(samples.ids[0]):
+                samples.ids = [name]
             yield samples
 
 

@@ -123,3 +123,21 @@ def test_foods_that_are_white_or_dark_are_samples(scans, read_saved):
 
 def test_a_white_reference_that_is_asked_for_is_read(scans, read_saved):
     assert len(read_saved(scans.loc["a"].to_csv(header=False), "white_reference.csv")) == 1
+
+
+def test_a_second_table_beside_the_first(scans, read_saved):
+    first = scans[:3].T.reset_index(names="nm")
+    second = scans[3:].T.reset_index(names="Wavelength 2")
+    np.testing.assert_array_equal(read_saved(first.join(second).to_csv(index=False)).values, scans)
+    second["Wavelength 2"] += 400
+    with pytest.raises(InputError, match="column 5 is a second header"):
+        read_saved(first.join(second).to_csv(index=False))
+
+
+def test_a_row_of_band_widths(scans, read_saved):
+    assert len(read_saved(scans.to_csv().replace("\n", "\n" + line("FWHM", [10] * 20), 1))) == 6
+
+
+def test_the_sample_beside_its_references_is_named_by_its_file(scans, read_saved):
+    counts = pd.DataFrame({"Sample": scans.loc["a"] * 9000, "Dark": 800, "Reference": 30_000})
+    assert list(read_saved(counts.to_csv(index_label="nm"), "oat.csv").ids) == ["oat"]

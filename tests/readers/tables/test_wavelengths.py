@@ -74,8 +74,9 @@ def test_an_unnamed_lab_value_is_never_a_band(scans, read_saved):
         read_saved(text, wavelengths="850:1040")
 
 
-def test_bare_columns_of_spectra_need_a_list(scans, read_saved):
-    text = scans.T.to_csv(header=False, index=False)
+@pytest.mark.parametrize("header", [False, list("123456")])
+def test_bare_columns_of_spectra_need_a_list(scans, read_saved, header):
+    text = scans.T.to_csv(header=header, index=False)
     np.testing.assert_array_equal(read_saved(text, wavelengths=X).values, scans)
     with pytest.raises(InputError, match="may run down the columns"):
         read_saved(text, wavelengths="850:1040")

@@ -49,7 +49,8 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
     if any(frame.index.names) or frame.index.dtype.kind == "O":
         names = [name or "id" for name in frame.index.names]
         if any(frame.index.names) or "id" not in frame.columns:
-            return frame.reset_index(names=names, allow_duplicates=True)
+            index = frame.index.to_frame(index=False).set_axis(names, axis=1)
+            return pd.concat([index, frame.reset_index(drop=True)], axis=1)
     return frame
 
 

@@ -29,7 +29,6 @@ _MOST_BESIDE = 12  # ids and lab values on either side of the bands; a jump furt
 _SMOOTHER = 3  # times: as in `layouts`, spectra are this much smoother along their axis than across it
 
 _ANY_COLUMN = re.compile(r"|v|x|var|col|column|unnamed:")  # how programs number columns, bands or not
-_SAMPLE = re.compile(r"(s|sample|scan|spectrum|rep)[_ ]?", re.IGNORECASE)
 _BAND_NUMBER = re.compile(r"(pixel|band|channel)s?[ _]?(no\.?|number|index|#)?", re.IGNORECASE)
 
 
@@ -73,6 +72,8 @@ def read(sheet: Sheet, given: Given, x_unit: str) -> Iterator[Scans]:
         return wide.read(sheet, wide.Header(above, header, bands))
     for at, point in zip(bands.positions, bands.x, strict=True):
         header[at] = f"{point:g}"
+    if not header[0] and (np.nan_to_num(values[:, 0]) % 1).any():
+        header[0] = "value 1"  # under no heading, it would be taken for the ids
     sheet.head.insert(start, (0, header))
     return wide.read(sheet, wide.Header(start, header, bands))
 
@@ -105,7 +106,7 @@ def bands_of(header: Sequence[str], values: np.ndarray, given: Given, source: st
     check_points(source, len(positions))
     smooth = _between_jumps(values, positions) if _ANY_COLUMN.fullmatch(label) else positions
     if given.is_range:
-        _check_range(source, header, values, positions, smooth)
+        _check_range(source, values, positions, smooth)
     elif not given.fits(len(positions)):
         positions = smooth if given.fits(len(smooth)) else positions
     if not given.fits(len(positions)):
@@ -138,6 +139,8 @@ def _candidates(header: Sequence[str], values: np.ndarray) -> tuple[str, list[in
     if len(values) > 2 and is_whole[run].sum() < len(run) / 2:
         while is_whole[run[0]]:
             run.pop(0)
+    if len(values) > 1 and len(run) > 2 and (np.diff(values[:, run[0]]) == 1).all():  # the rows' numbers
+        run.pop(0)
     return "", run
 
 
@@ -157,25 +160,28 @@ def _between_jumps(values: np.ndarray, positions: list[int]) -> list[int]:
     return positions[first : last + 1]
 
 
-def _check_range(
-    source: str, header: Sequence[str], values: np.ndarray, positions: list[int], smooth: list[int]
-) -> None:
+def _check_range(source: str, values: np.ndarray, positions: list[int], smooth: list[int]) -> None:
     """A range fits any number of columns, so each must plainly be a band."""
     if smooth != positions:
         raise InputError(
             f"{source}: the spectra seem to be {_span(smooth)}, but {_span(positions)} hold numbers. Give the "
             f"other columns a name in the header, or give {option('wavelengths')} as a list."
         )
-    label, numbered = numbered_columns(header)
-    has_ids = positions[0] > 0 and np.isnan(values[:, : positions[0]]).any()
-    if len(values) > 4 and not has_ids and not (numbered and not _SAMPLE.fullmatch(label)):
-        readings = np.nan_to_num(values[:, positions], posinf=0, neginf=0)
-        down, across = (np.median(np.abs(np.diff(readings, 2, axis=way))) for way in (0, 1))
-        if len(positions) > 2 and across > _SMOOTHER * down:
-            raise InputError(
-                f"{source}: the spectra may run down the columns. Give {option('wavelengths')} as a list, whose "
-                "length tells, or save one spectrum a row."
-            )
+    has_ids = np.isnan(values[:, : positions[0]]).any()
+    if not has_ids and _is_smooth_down(values[:, positions]):
+        raise InputError(
+            f"{source}: the spectra may run down the columns. Give {option('wavelengths')} as a list, whose "
+            "length tells, or save one spectrum a row."
+        )
+
+
+def _is_smooth_down(values: np.ndarray) -> bool:
+    """Spectra bend less than they rise along their axis, and less than from one sample to the next."""
+    if len(values) < 6 or values.shape[1] < 3:
+        return False
+    readings = np.nan_to_num(values, posinf=0, neginf=0)
+    down, across = (np.median(np.abs(np.diff(readings, 2, axis=way))) for way in (0, 1))
+    return bool(across > _SMOOTHER * down and down < np.median(np.abs(np.diff(readings, axis=0))))
 
 
 def _runs_down(header: list[str], values: np.ndarray, given: Given, rows: int) -> bool:
@@ -186,7 +192,9 @@ def _runs_down(header: list[str], values: np.ndarray, given: Given, rows: int) -
     if _BAND_NUMBER.fullmatch(trimmed(header[0])) and _counts(values[:, 0]):
         return True
     if given.is_range:
-        return len(header) == 1 or (len(header) == 2 and _counts(values[:, 0]))
+        return len(header) < 3
+    if given.fits(len(positions)) and given.fits(rows):
+        return _is_smooth_down(values[:, positions])
     fits_across = given.fits(len(positions)) or given.fits(len(_between_jumps(values, positions)))
     return not fits_across and (
         given.fits(rows) or len(positions) < 3 or SAMPLE_ROWS < rows < len(given.points)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import statistics
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from nutrispec.readers.tables.rows import without
 from nutrispec.readers.tables.sheet import is_unit
 from nutrispec.readers.units import plain_unit, to_nanometres
 
+_BAND_WIDTHS = re.compile(r"fwhm|band ?width", re.IGNORECASE)
 _SAME_POINT = 0.02  # of a step: what `Spectra.on_axis` takes for one grid
 _SAME_IN_OTHER_UNIT = 0.25  # of a step: converted wavelengths are rounded
 _FEWEST_EVEN = 9  # fewer readings can lie on a straight line by chance
@@ -29,14 +31,14 @@ def without_headers(scans: Scans, cells_of: Callable[[int], list[str]], is_first
     `cells_of` gives a row's own cells, and `is_first` says that the block stands right under the header.
     """
     steps = np.diff(scans.y, axis=1)
-    ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
-    suspects = np.flatnonzero(ordered | (scans.y[:, 0] == scans.x[0]) | np.isnan(scans.y[:, -1]))
-    suspects = np.union1d(suspects, np.flatnonzero(np.isnan(scans.y[:, 0])))
-    if not len(suspects):
+    ordered = np.asarray((steps > 0).all(axis=1) | (steps < 0).all(axis=1))
+    is_suspect = ordered | (scans.y[:, 0] == scans.x[0]) | np.isnan(scans.y[:, [0, -1]]).any(axis=1)
+    has_widths = bool(is_first and scans.ids and _BAND_WIDTHS.match(scans.ids[0]))
+    if not (is_suspect.any() or has_widths):
         return scans
     readings = _Readings(scans, ordered)
-    found = []
-    for row in suspects.tolist():
+    found = [0] if has_widths else []
+    for row in np.flatnonzero(is_suspect).tolist():
         is_next = is_first and row == 0
         if np.isfinite(scans.y[row]).all():
             is_header = _is_numbered(scans.y[row], readings) or _repeats(scans, row, scans.y[row], readings)

@@ -15,7 +15,14 @@ from nutrispec.readers.scans import NotSpectra, Scans, check_points
 from nutrispec.readers.tables import long_form, one_scan, wide
 from nutrispec.readers.tables.calibration import names_calibration
 from nutrispec.readers.tables.cells import number, trimmed
-from nutrispec.readers.tables.headers import find_bands, id_columns, is_axis, names_axis, names_other_axis
+from nutrispec.readers.tables.headers import (
+    LOWEST_NM,
+    find_bands,
+    id_columns,
+    is_axis,
+    names_axis,
+    names_other_axis,
+)
 from nutrispec.readers.tables.sheet import Row, Sheet, cell_at, filled, lines_of
 from nutrispec.readers.units import signal_in, stated, unit_in
 
@@ -46,6 +53,7 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
                 and (name != cell_at(row, first) or _has_ids_beside(sheet, row[1], start, column))
                 and not _BAND.search(name)
                 and names_axis(name)
+                and not (column > first + 1 and _starts_with_axis(sheet, start, first))
             ):
                 x = np.unique([number(cell_at(below, column)) for below in sheet.head[start : start + 50]])
                 x = x[np.isfinite(x)] if _is_mostly_numbers(sheet, start, column) else x
@@ -60,6 +68,14 @@ def find_axis(sheet: Sheet, x_unit: str) -> Axis | None:
     if not name and len(bands.x) < 5:
         return None
     return Axis(first, start, name or (labels[start - 1] if start else ""), bands.x, bands.x_unit)
+
+
+def _starts_with_axis(sheet: Sheet, start: int, first: int) -> bool:
+    """Then a later column of wavelengths is that of another table, which stands beside the first."""
+    return (
+        names_axis(cell_at(sheet.head[start - 1], first))
+        and number(cell_at(sheet.head[start], first)) >= LOWEST_NM
+    )
 
 
 def _is_mostly_numbers(sheet: Sheet, start: int, column: int) -> bool:

@@ -6,19 +6,21 @@ A row is wrong if its label is, or if its interval misses. The faults are simula
 """
 
 import argparse
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from data import DATA
+from scipy import ndimage
 
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.numerics.rows import random_sample
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.samples.base import per_row
-from nutrispec.samples.memory_capture import ArrayCapture
+from nutrispec.samples.captures import Capture
 
 
 def naip():
@@ -41,24 +43,22 @@ def by_fold(name, folds):
     return captures[~tested], captures[tested]
 
 
-def gain(channels, factor, planes, _other):
+def gain(channels, factor, planes, _read_other):
     planes[channels] = np.clip(planes[channels] * factor, 0, 1)
 
 
-def shift(channel, pixels_of_64, planes, _other):
-    from scipy import ndimage
-
+def shift(channel, pixels_of_64, planes, _read_other):
     planes[channel] = ndimage.shift(
         planes[channel], (0, pixels_of_64 * planes.shape[2] / 64), order=1, mode="nearest"
     )
 
 
-def swap(channel, planes, other):
-    planes[channel] = other[channel]
+def swap(channel, planes, read_other):
+    planes[channel] = read_other()[channel]
 
 
 def faults(band):
-    """Each changes a capture's planes in place, given those of another object. `band` is a channel, or None."""
+    """Each changes a capture's planes in place, given a way to read another object. `band` is a channel, or None."""
     found = {f"exposure x {g}": partial(gain, slice(None), g) for g in (0.5, 0.7, 0.85, 1.2, 1.5, 2)}
     if band is None:
         return found
@@ -67,12 +67,24 @@ def faults(band):
     return found | {"band of another object": partial(swap, band)}
 
 
+@dataclass(frozen=True)
+class FaultyCapture:
+    """The fault comes after the reader's resizing, so that nothing else differs from the sound capture."""
+
+    sound: Capture
+    other: Capture
+    bands: tuple[float, ...]
+    fault: Callable
+
+    def read(self, size, bands):
+        planes = self.sound.read(size, self.bands).copy()
+        self.fault(planes, partial(self.other.read, size, self.bands))
+        return planes[[0, 1, 2, *(3 + self.bands.index(band) for band in bands)]]
+
+
 def with_fault(captures, fault):
-    sound = [capture.read(None, captures.bands) for capture in captures.captures]
-    faulty = [planes.copy() for planes in sound]
-    for row, planes in enumerate(faulty):
-        fault(planes, sound[row - len(sound) // 3])
-    return replace(captures, captures=per_row(ArrayCapture(planes, captures.bands) for planes in faulty))
+    pairs = zip(captures.captures, np.roll(captures.captures, len(captures) // 3), strict=True)
+    return replace(captures, captures=per_row(FaultyCapture(*pair, captures.bands, fault) for pair in pairs))
 
 
 def shares(model, test, targets):

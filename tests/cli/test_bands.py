@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,10 +7,13 @@ import pytest
 from PIL import Image
 
 from nutrispec.datasets.rig import simulate_rig, write_rig
+from nutrispec.errors import InputError
 from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.readers.images.manifest import read_captures
+from nutrispec.samples.base import per_row
+from nutrispec.samples.memory_capture import ArrayCapture
 from nutrispec.storage.archive import load_part, save_part
-from nutrispec.workflows.bands import train_bands
+from nutrispec.workflows.bands import predict_bands, train_bands
 
 QUICK = ("--epochs", 1, "--option", "size=32")
 
@@ -45,6 +49,35 @@ def test_train_scores_each_band_on_whole_held_out_objects(cli, manifest, tmp_pat
 def test_a_split_by_view_is_called_optimistic(manifest):
     test = train_bands(manifest, bands=[850], fold_column="view", options={"epochs": 1, "size": 32})
     assert "16 objects sit on both sides" in test.remarks[-1]
+
+
+def with_band_from(captures, rows):
+    """Band 850 of each row is that of the row that `rows` names."""
+    pixels = replace(captures, bands=(850.0,)).pixels(32)
+    pixels[:, 3] = pixels[rows, 3]
+    return replace(captures, captures=per_row(ArrayCapture(one, (850.0,)) for one in pixels), bands=(850.0,))
+
+
+def test_bands_in_the_wrong_rows_are_refused(manifest):
+    with pytest.raises(InputError, match="band 850 does not belong to its photo"):
+        train_bands(with_band_from(read_captures(manifest), np.roll(np.arange(32), 2)))
+
+
+def test_two_swapped_bands_are_named_and_left_out(manifest):
+    captures = read_captures(manifest)
+    mixed = with_band_from(captures, np.r_[31, 1:31, 0])
+    test = train_bands(mixed, holdout=False, options={"epochs": 1, "size": 32})
+    assert f"left out: {captures.ids[0]}, {captures.ids[31]}." in test.remarks[0]
+    assert np.flatnonzero(~test.translator.has_seen(mixed)).tolist() == [0, 31]
+    assert repr(test) == "<TranslatorTest for 850 nm: not tested>"
+
+
+def test_predict_takes_a_translators_path_and_may_write_into_the_photos_folder(translator, tmp_path):
+    Image.new("RGB", (40, 40), "orange").save(tmp_path / "lunch.png")
+    first = predict_bands(translator, tmp_path, tmp_path)
+    assert len(first) == 1
+    assert (tmp_path / first.predicted_850[0]).is_file()
+    pd.testing.assert_frame_equal(predict_bands(str(translator), tmp_path, tmp_path), first)
 
 
 def test_predict_writes_16_bit_bands_at_each_photos_size(cli, translator, tmp_path):
@@ -92,6 +125,7 @@ def test_a_model_carries_its_translator_and_needs_only_a_photo(cli, translator, 
     [
         (("--bands", "500"), "500"),
         (("--bands", "none"), "only RGB"),
+        (("--seed", "-1"), "seed"),
         (("--method", "gan"), "no translator method"),
         (("--option", "depth=3"), "no option 'depth'"),
         (("--device", "tpu"), "Unknown device"),

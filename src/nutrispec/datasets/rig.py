@@ -10,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from nutrispec.nutrition.energy import KCAL_PER_GRAM, MACRONUTRIENTS
-from nutrispec.outputs import csv_text, replacing, write_text
+from nutrispec.outputs import Kind, csv_text, together, write_png, write_text
 from nutrispec.samples.base import per_row, row_fields
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.memory_capture import ArrayCapture
@@ -43,10 +42,25 @@ _PAIRS = (
 def simulate_rig(objects: int = 10, views: int = 3, size: int = 64, seed: int = 0) -> Captures:
     """Eight foods, `objects` portions of each and `views` turns of each portion, in RGB and `BANDS`.
 
-    The table has `id`, `label`, `group` (the portion), `energy_kcal`, `mass_g` and the macronutrients.
+    Parameters
+    ----------
+    objects : int, default 10
+        The portions of each food.
+    views : int, default 3
+        The captures of each portion.
+    size : int, default 64
+        The side of each image, in pixels.
+    seed : int, default 0
+        Another seed gives other portions of the same foods.
+
+    Returns
+    -------
+    Captures
+        Its table has `id`, `label`, `group` (the portion), `energy_kcal`, `mass_g` and the macronutrients.
     """
     random = np.random.default_rng(seed)
-    captures, rows = [], []
+    captures = []
+    rows = []
     for pair in _PAIRS:
         for rich, (food, per_100g) in enumerate(pair.foods.items()):
             for number in range(1, objects + 1):
@@ -77,8 +91,10 @@ def _views(
     bands = np.where(nm < 500, 0.25 + 0.5 * pair.colour[2], pair.infrared - (nm - 810) / 2000)
     bands = bands * np.where(rich & (nm == pair.band), 0.7, 1.0)
     reflectance = np.concatenate([pair.colour, bands]) * random.normal(1, 0.03, 3 + len(BANDS))
-    waves, phases = random.normal(0, 9, (6, 2)), random.uniform(0, 2 * np.pi, 6)
-    centre, stretch = random.normal(0, 0.05, 2), random.uniform(0.9, 1.1)
+    waves = random.normal(0, 9, (6, 2))
+    phases = random.uniform(0, 2 * np.pi, 6)
+    centre = random.normal(0, 0.05, 2)
+    stretch = random.uniform(0.9, 1.1)
     grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, size)] * 2), axis=-1)
     shots = []
     for angle in random.uniform(0, 2 * np.pi) + np.arange(views) * 2 * np.pi / views:
@@ -94,17 +110,31 @@ def _views(
 
 
 def write_rig(captures: Captures, folder: str | Path) -> Path:
-    """Write simulated captures as PNG files with a manifest, and give the manifest's path."""
+    """Write simulated captures as PNG files with a manifest.
+
+    Parameters
+    ----------
+    captures : Captures
+        From `simulate_rig`.
+    folder : str or Path
+        It gets `manifest.csv`, and a folder for RGB and for each band. No file with other content is replaced.
+
+    Returns
+    -------
+    Path
+        The manifest.
+    """
     table = captures.table.copy()
     columns = ["rgb", *(f"band_{band:g}" for band in captures.bands)]
     for column in columns:
         table[column] = [f"{column}/{name}.png" for name in captures.ids]
-    for capture, names in zip(captures.captures, table[columns].to_numpy(), strict=True):
-        pixels = capture.read(None, captures.bands)
-        colour = np.round(pixels[:3].transpose(1, 2, 0) * 255).astype(np.uint8)
-        for name, image in zip(names, [colour, *np.round(pixels[3:] * 65535).astype(np.uint16)], strict=True):
-            with replacing(Path(folder, name)) as draft:
-                Image.fromarray(image).save(draft, compress_level=1)
     manifest = Path(folder, "manifest.csv")
-    write_text(manifest, csv_text(table))
+    with together():
+        for capture, names in zip(captures.captures, table[columns].to_numpy(), strict=True):
+            pixels = capture.read(None, captures.bands)
+            colour = np.round(pixels[:3].transpose(1, 2, 0) * 255).astype(np.uint8)
+            bands = np.round(pixels[3:] * 65535).astype(np.uint16)
+            for name, image in zip(names, [colour, *bands], strict=True):
+                write_png(Path(folder, name), image, Kind.EXAMPLE)
+        write_text(manifest, csv_text(table), Kind.EXAMPLE)
     return manifest

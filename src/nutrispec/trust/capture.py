@@ -55,7 +55,7 @@ class CaptureMeter(Part, name="capture-meter"):
         cells = xp.astype(self._pooled(planes, side), xp.float64)
         levels, shapes = self.light.measure(cells, RGB + count, side)
         side = min(self.edge_side, self.size)
-        matches = self.edges.measure(self._pooled(planes, side), count, side) if count else None
+        matches = self.edges.measure(self._pooled(planes, side)) if count else None
         return Readings(levels, shapes, self.light.burnt(cells), matches)
 
     def read(self, captures: Captures) -> Readings:

@@ -35,16 +35,18 @@ class EdgeMeter(Part, name="edge-meter"):
             (far * down, far * right) for far in range(1, self.reach + 1) for down, right in ways
         ]
 
-    def measure(self, cells: Array, count: int, side: int) -> Array:
-        """(rows, count, shifts), from RGB and `count` bands: (rows, 3 + count, side, side)."""
+    def measure(self, cells: Array) -> Array:
+        """(rows, bands, shifts), from (rows, 3 + bands, side, side)."""
         xp = cells.__array_namespace__()
         photo, bands = self.edges(cells)
-        fixed = self.window(photo, 1, side, (0, 0))
-        matches = [xp.sum(fixed * self.window(bands, count, side, shift), axis=2) for shift in self.shifts]
+        matches = [
+            xp.sum(overlap(photo, -down, -right) * overlap(bands, down, right), axis=(2, 3, 4))
+            for down, right in self.shifts
+        ]
         return xp.astype(xp.stack(matches, axis=2), xp.float64)
 
     def edges(self, cells: Array) -> tuple[Array, Array]:
-        """The photo's and the bands' edges, each (rows, images, 2, side - 1, side - 1), at doubled angles."""
+        """The photo's and the bands' edges at doubled angles: (rows, images, 2, side - 1, side - 1), of length 1."""
         xp = cells.__array_namespace__()
         planes = xp.astype(cells, xp.float32)
         falling = planes[:, :, 1:, 1:] - planes[:, :, :-1, :-1]
@@ -55,20 +57,18 @@ class EdgeMeter(Part, name="edge-meter"):
         def field(angles: Array, energies: Array) -> Array:
             """Strong edges count by their size, and those weaker than the image's average count less."""
             usual = xp.mean(energies, axis=(3, 4), keepdims=True) + self.flat
-            scaled = angles / xp.sqrt(energies + usual) / xp.sqrt(usual)
-            return scaled - xp.mean(scaled, axis=(3, 4), keepdims=True)
+            scaled = angles / xp.sqrt(energies + usual)
+            centred = scaled - xp.mean(scaled, axis=(3, 4), keepdims=True)
+            return centred / xp.sqrt(xp.sum(centred * centred, axis=(2, 3, 4), keepdims=True) + self.flat)
 
         photo = field(*(xp.mean(part[:, :RGB, ...], axis=1, keepdims=True) for part in (doubled, energy)))
         return photo, field(doubled[:, RGB:, ...], energy[:, RGB:, ...])
 
-    def window(self, edges: Array, count: int, side: int, shift: tuple[int, int]) -> Array:
-        """(rows, count, numbers) of length 1: the edges inside the rim, as if moved back by `shift`."""
-        xp = edges.__array_namespace__()
-        width = side - 1 - 2 * self.reach
-        top, left = (self.reach + move for move in shift)
-        inner = edges[:, :, :, top : top + width, left : left + width]
-        flat = xp.reshape(inner, (-1, count, 2 * width * width))
-        return flat / xp.sqrt(xp.sum(flat * flat, axis=2, keepdims=True) + self.flat)
+
+def overlap(planes: Array, down: int, right: int) -> Array:
+    """The part of planes that lie so far down and to the right of others, which is still over those others."""
+    rows, columns = (slice(move, None) if move >= 0 else slice(None, move) for move in (down, right))
+    return planes[..., rows, columns]
 
 
 def usual_shifts(matches: np.ndarray) -> np.ndarray:

@@ -9,9 +9,13 @@ import pytest
 
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig
+from nutrispec.imaging.encoder.frozen import Encoder
+from nutrispec.imaging.heads.vocabulary import Vocabulary, unit_rows
 from nutrispec.model.export import export
+from nutrispec.model.image_input import ImageInput
 from nutrispec.samples.base import per_row
 from nutrispec.samples.memory_capture import ArrayCapture
+from nutrispec.trust.verdict import Verdict
 
 TRAINING, TEST = simulate_rig(objects=8, views=2, size=32), simulate_rig(objects=4, views=1, size=32, seed=1)
 
@@ -56,6 +60,40 @@ def test_unfamiliar_photos_and_dead_bands_are_rejected(train):
     assert not model.predict(
         changed(TEST, lambda x: x * (np.arange(len(x)) != 9)[:, None, None])
     ).accepted.any()
+
+
+def test_a_faulty_band_is_named_by_the_model_its_file_and_its_export(train, tmp_path):
+    train().save(tmp_path / "m.nsm")
+    model = nutrispec.load(tmp_path / "m.nsm")
+    pixels = TEST[:3].pixels(32)
+    pixels[1, 9] *= 0.7
+    pixels[2, 9] = np.roll(pixels[2, 9], 2, axis=1)
+    reasons = model.predict(
+        replace(TEST[:3], captures=per_row(ArrayCapture(one, TEST.bands) for one in pixels))
+    ).reason
+    assert reasons[1].startswith("band 910 is dim")
+    assert reasons[2].startswith("band 910 is out of register")
+    export(model, tmp_path / "m.onnx")
+    (verdicts,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["verdict"], {"pixels": pixels})
+    assert verdicts.tolist() == [Verdict.ACCEPTED, Verdict.LIGHT, Verdict.REGISTER]
+
+
+def test_a_model_keeps_its_own_food_texts(train, tiny, tmp_path, monkeypatch):
+    """The texts are stand-ins: the tiny encoder's own view of one photo of each food."""
+    encoder = Encoder.open(tiny)
+    vocabulary = Vocabulary(encoder.sha256, unit_rows(encoder.embed(TRAINING[::16])))
+    with monkeypatch.context() as patch:
+        patch.setattr(ImageInput, "vocabulary", staticmethod(lambda: vocabulary))
+        model = train(label="label", bands=())
+    assert model.predictor.foods is not None
+    model.save(tmp_path / "m.nsm")
+    doubt = nutrispec.load(tmp_path / "m.nsm").predictor.estimate(TEST).doubt
+    np.testing.assert_array_equal(doubt, model.predictor.estimate(TEST).doubt)
+    export(model, tmp_path / "m.onnx")
+    (accepted,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(
+        ["accepted"], {"pixels": TEST.pixels(32)[:, :3]}
+    )
+    assert accepted.tolist() == model.predict(TEST).accepted.tolist()
 
 
 def test_twelve_bits_in_sixteen_do_as_well(train):

@@ -30,8 +30,7 @@ def without_headers(scans: Scans, cells_of: Callable[[int], list[str]], is_first
 
     `cells_of` gives a row's own cells, and `is_first` says that the block stands right under the header.
     """
-    steps = np.diff(scans.y, axis=1)
-    ordered = np.asarray((steps > 0).all(axis=1) | (steps < 0).all(axis=1))
+    ordered = _are_ordered(scans.y)
     is_suspect = ordered | (scans.y[:, 0] == scans.x[0]) | np.isnan(scans.y[:, [0, -1]]).any(axis=1)
     has_widths = bool(is_first and scans.ids and _BAND_WIDTHS.match(scans.ids[0]))
     if not (is_suspect.any() or has_widths):
@@ -50,6 +49,11 @@ def without_headers(scans: Scans, cells_of: Callable[[int], list[str]], is_first
     if found:
         note(f"{scans.places[found[0]]} is a second header, and no sample.")
     return without(scans, found)
+
+
+def _are_ordered(y: np.ndarray) -> np.ndarray:
+    """Which rows only rise or only fall."""
+    return np.asarray((y[:, 1:] > y[:, :-1]).all(axis=1) | (y[:, 1:] < y[:, :-1]).all(axis=1))
 
 
 class _Readings:

@@ -99,7 +99,9 @@ def _axis_in(line: np.ndarray) -> np.ndarray | None:
     """The numbers between any heading and the end, if they are in order and do not merely count."""
     present = np.flatnonzero(~np.isnan(line))
     x = line[present[0] : present[-1] + 1] if len(present) > 1 else np.empty(0)
-    steps = np.diff(x)
-    if not len(x) or (x[0] in (0, 1) and (steps == 1).all()):
+    if not (len(x) and np.isfinite(x).all()):
         return None
-    return x if max((steps > 0).mean(), (steps < 0).mean()) >= 0.8 and not np.isnan(x).any() else None
+    steps = np.diff(x)
+    if (x[0] in (0, 1) and (steps == 1).all()):
+        return None
+    return x if max((steps > 0).mean(), (steps < 0).mean()) >= 0.8 else None

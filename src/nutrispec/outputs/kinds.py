@@ -63,7 +63,7 @@ _COLUMNS = (
     (Kind.SELECTION, "correlation_with"),
     (Kind.SELECTION, "count bands"),
     (Kind.SUGGESTIONS, "rank id scans distance place"),
-    (Kind.BAND_INDEX, r"id predicted_[\d.]+ reason"),
+    (Kind.BAND_INDEX, r"id reason predicted_[\d.]+"),
     (Kind.FOODS, "food match basis"),
 )
 
@@ -112,12 +112,17 @@ def _table_kind(head: bytes) -> Kind | None:
     if re.match(rb'\{\s*"remarks": \[', head):
         return Kind.EVALUATION
     columns = _columns(head)
-    if sum(name.replace(".", "").isdigit() for name in columns) >= _FEWEST_WAVELENGTHS:
-        return None
+    names = set(columns)
     for kind, patterns in _COLUMNS:
-        if all(any(re.fullmatch(pattern, name) for name in columns) for pattern in patterns.split()):
-            return None if kind == Kind.PREDICTIONS and _was_extended(columns) else kind
+        if all(_has_column(names, pattern) for pattern in patterns.split()):
+            scans = sum(name.replace(".", "").isdigit() for name in names) >= _FEWEST_WAVELENGTHS
+            return None if scans or (kind == Kind.PREDICTIONS and _was_extended(columns)) else kind
     return None
+
+
+def _has_column(names: set[str], pattern: str) -> bool:
+    """Plain names are looked up, since every scan in a folder is tried, and may have a thousand columns."""
+    return pattern in names if pattern.isidentifier() else any(re.fullmatch(pattern, name) for name in names)
 
 
 def _was_extended(columns: list[str]) -> bool:

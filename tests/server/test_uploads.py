@@ -124,7 +124,7 @@ def test_scans_are_answered_while_photos_queue(client, scan, scans_csv, jpeg, se
 
 
 def test_without_an_encoder_photos_say_why_and_scans_go_on(client, scan, jpeg, monkeypatch):
-    monkeypatch.setattr(Encoder, "_convert", lambda self: require("an_absent_module", "deep"))
+    monkeypatch.setattr(Encoder, "_converted", lambda self, path: require("an_absent_module", "deep"))
     response = upload(client, ("a.jpg", jpeg), path="/photo")
     assert (response.status_code, "pip install" in response.json()["detail"]) == (503, True)
     assert upload(client, ("a.jpg", jpeg), path="/photo", food="apple").status_code == 200

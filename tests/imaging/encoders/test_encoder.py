@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,8 @@ def test_the_graphs_agree_with_pytorch(tiny):
     import torch
     from transformers import AutoModel
 
-    mean, std = (np.float32(values)[:, None, None] for values in encoder_source.preprocessing(tiny)[1:])
+    mean = np.float32(encoder_source.IMAGENET_MEAN)[:, None, None]
+    std = np.float32(encoder_source.IMAGENET_STD)[:, None, None]
     with torch.no_grad():
         output = AutoModel.from_pretrained(tiny)(
             torch.tensor((PIXELS - mean) / std), output_hidden_states=True
@@ -50,14 +52,15 @@ def test_an_image_is_embedded_once_and_a_damaged_entry_again(tiny, encoder_cache
 
 
 def test_a_prepared_encoder_needs_no_pytorch(tiny):
-    Encoder.open(tiny).graph()
+    encoder = Encoder.open(tiny)
+    encoder.graph()
     code = (
         "import sys, numpy; from nutrispec.imaging.encoder.frozen import Encoder;"
         "import nutrispec.imaging.heads.predictor;"
-        "Encoder.open(sys.argv[1]).encode(numpy.ones((3, 32, 32)));"
+        f"{encoder!r}.encode(numpy.ones((3, 32, 32)));"
         "print({'torch', 'transformers', 'onnx', 'scipy.optimize'} & set(sys.modules))"
     )
-    result = subprocess.run([sys.executable, "-c", code, tiny], capture_output=True, text=True, check=True)
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert result.stdout.strip() == "set()"
 
 
@@ -76,7 +79,7 @@ def test_a_failed_download_says_what_else_to_do(monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
-    with pytest.raises(InputError, match=r"--encoder FOLDER, or use --method cnn"):
+    with pytest.raises(InputError, match=r"encoder='FOLDER', or use method='cnn'"):
         Encoder.open("some/encoder")
 
 
@@ -109,3 +112,66 @@ def test_a_classifiers_folder_gives_its_features(family, tmp_path):
         states = model.base_model(torch.tensor(PIXELS)).last_hidden_state
     expected = states.mean((2, 3) if family == "ResNet" else 1)  # a ViT classifier has no trained pooler
     np.testing.assert_allclose(Encoder.open(tmp_path).embed(RIG), expected, atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def siglip(tmp_path_factory):
+    """A small SigLIP of 4 x 4 tokens, whose preprocessor file states no mean."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    config = transformers.SiglipVisionConfig(
+        hidden_size=16,
+        intermediate_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        image_size=32,
+        patch_size=8,
+    )
+    model = transformers.SiglipVisionModel(config).eval()
+    model.save_pretrained(folder := tmp_path_factory.mktemp("siglip"))
+    (folder / "preprocessor_config.json").write_text('{"size": {"height": 32, "width": 32}}')
+    return folder, model
+
+
+def test_regions_are_siglips_own_pooling_of_the_photo_and_of_each_cell(siglip):
+    import torch
+
+    folder, model = siglip
+    with torch.no_grad():
+        output = model(torch.tensor(PIXELS[:1] * 2 - 1))
+        top_right = getattr(model, "vision_model", model).head(output.last_hidden_state[:, [2, 3, 6, 7]])
+    regions = Encoder.open(folder).encode_regions(PIXELS[0])
+    assert regions.shape == (5, 16)
+    for found, expected in ((regions[0], output.pooler_output[0]), (regions[2], top_right[0])):
+        assert np.linalg.norm(found - expected.numpy()) < 0.03 * np.linalg.norm(found)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "stated", "mean"),
+    [
+        ("siglip", {"size": 32}, 0.5),
+        ("siglip_vision_model", None, 0.5),
+        ("vit", {}, 0.5),
+        ("clip", {"image_std": [1, 1, 1]}, 0.48145466),
+        ("dinov2", {}, 0.485),
+        ("resnet", None, 0.485),
+        ("dinov2", {"image_processor_type": "SiglipImageProcessorFast"}, 0.5),
+        ("siglip", {"image_mean": [0.1, 0.1, 0.1]}, 0.1),
+    ],
+)
+def test_an_unstated_mean_is_that_of_the_models_own_type(model_type, stated, mean, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": model_type}))
+    if stated is not None:
+        (tmp_path / "preprocessor_config.json").write_text(json.dumps(stated))
+    assert encoder_source.normalisation(tmp_path, *encoder_source.defaults(tmp_path))[0][0] == pytest.approx(
+        mean
+    )
+
+
+def test_a_stored_encoder_keeps_the_mean_that_it_was_trained_with(siglip):
+    new = Encoder.open(siglip[0])
+    old = Encoder(new.name, new.revision, new.sha256, new.size)
+    assert (new.default_mean, old.default_mean) == ((0.5, 0.5, 0.5), encoder_source.IMAGENET_MEAN)
+    assert new._folder != old._folder

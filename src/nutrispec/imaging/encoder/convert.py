@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,16 @@ from typing import Any
 from nutrispec.errors import InputError, listing, require
 
 DEPTHS = 4
+_CELL = 2  # tokens along a side; cells of 2 named the foods on a plate better than windows of 4 to 6
 
 
-def export(folder: Path, size: int, mean: list[float], std: list[float], path: Path) -> None:
+def export(folder: Path, size: int, mean: Sequence[float], std: Sequence[float], path: Path) -> None:
     """Write the graph from `pixels` (n, 3, size, size), 0 to 1, to `pooled` and `depth1` to `depth4`.
 
     `pooled` is the model's own embedding of the image. The others are means over the image's positions
     after a quarter, a half, three quarters and all of the layers.
     """
     torch = require("torch", "deep")
-    require("onnxscript", "deep")
 
     class Features(torch.nn.Module):  # type: ignore[name-defined]
         def __init__(self) -> None:
@@ -38,17 +39,61 @@ def export(folder: Path, size: int, mean: list[float], std: list[float], path: P
             if pooled is None:
                 pooled = _mean(out.last_hidden_state)
             layers = len(out.hidden_states) - 1
-            chosen = [out.hidden_states[-(-layers * depth // DEPTHS)] for depth in range(1, DEPTHS + 1)]
+            chosen = [out.hidden_states[math.ceil(layers * depth / DEPTHS)] for depth in range(1, DEPTHS + 1)]
             return self.project(pooled.flatten(1)), *map(_mean, chosen)
 
+    _write(Features, ["pooled", *(f"depth{depth}" for depth in range(1, DEPTHS + 1))], folder, size, path)
+
+
+def export_regions(folder: Path, size: int, mean: Sequence[float], std: Sequence[float], path: Path) -> None:
+    """Write the graph from `pixels` to `regions` (n, 1 + cells, d), for a SigLIP model.
+
+    SigLIP pools its tokens by attention. The first region is that pooling over the whole image. The others are
+    the same pooling masked to each cell of a square grid, row by row, so they can be compared with texts too.
+    """
+    torch = require("torch", "deep")
+
+    class Regions(torch.nn.Module):  # type: ignore[name-defined]
+        def __init__(self) -> None:
+            super().__init__()
+            model, _ = _load(folder)
+            self.tower = getattr(model, "vision_model", model)
+            self.register_buffer("mean", torch.tensor(mean).reshape(1, -1, 1, 1))
+            self.register_buffer("std", torch.tensor(std).reshape(1, -1, 1, 1))
+            self.register_buffer("mask", _region_mask(size // self.tower.config.patch_size))
+
+        def forward(self, pixels: Any) -> Any:
+            tokens = self.tower(pixel_values=(pixels - self.mean) / self.std).last_hidden_state
+            head = self.tower.head
+            probes = head.probe.expand(pixels.shape[0], len(self.mask), -1)
+            pooled = head.attention(probes, tokens, tokens, attn_mask=self.mask)[0]
+            return pooled + head.mlp(head.layernorm(pooled))
+
+    _write(Regions, ["regions"], folder, size, path)
+
+
+def _region_mask(side: int) -> Any:
+    """(1 + cells, side * side): 0 for the tokens in each region, and minus infinity for the others."""
+    torch = require("torch", "deep")
+    along = torch.arange(side) // _CELL
+    cell = (along[:, None] * (along[-1] + 1) + along).flatten()
+    outside = torch.arange(cell[-1] + 1)[:, None] != cell
+    mask = torch.zeros(1 + len(outside), len(cell))
+    mask[1:][outside] = -math.inf
+    return mask
+
+
+def _write(build: Any, outputs: list[str], folder: Path, size: int, path: Path) -> None:
+    torch = require("torch", "deep")
+    require("onnxscript", "deep")
     with _quiet():
-        network = Features().eval()
+        network = build().eval()
         try:
             program = torch.onnx.export(
                 network,
                 (torch.zeros(2, 3, size, size),),
                 input_names=["pixels"],
-                output_names=["pooled", *(f"depth{depth}" for depth in range(1, DEPTHS + 1))],
+                output_names=outputs,
                 dynamic_shapes=({0: torch.export.Dim("n")},),
                 opset_version=20,
                 dynamo=True,

@@ -21,6 +21,7 @@ from nutrispec.progress import track
 SOURCE = Path(__file__).with_name("prompts.txt")
 TEMPLATE = "a photo of {}"
 LESS_COMMON = 1 / 3
+RELATIONS = ("pair", "family", "contains", "trait")  # sections that list foods after the bar
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,14 @@ def _items(text: str) -> list[str]:
 
 def prompts(lines: list[Line]) -> list[tuple[Line, str]]:
     """Every text that a photo is compared with."""
-    return [(line, text) for line in lines for text in (line.name, *line.looks)]
+    shown = [line for line in lines if line.kind not in RELATIONS]
+    pairs = [(line, line.name) for line in lines if line.kind == "pair"]
+    return [(line, text) for line in shown for text in (line.name, *line.looks)] + pairs
+
+
+def relations(lines: list[Line]) -> dict[str, dict[str, list[str]]]:
+    """For each of RELATIONS, the foods of each line."""
+    return {kind: {line.name: line.looks for line in lines if line.kind == kind} for kind in RELATIONS}
 
 
 def embed(texts: list[str], encoder: Encoder, cache: Path) -> np.ndarray:
@@ -81,10 +89,15 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "nutrispec" / "prompts")
     arguments = parser.parse_args()
     lines = read_source()
-    listed, encoder = prompts(lines), Encoder.open(SIGLIP)
+    listed = prompts(lines)
+    encoder = Encoder.open(SIGLIP)
     vectors = embed([TEMPLATE.format(text) for _, text in listed], encoder, arguments.cache)
     priors = np.array([line.prior for line, _ in listed], dtype=np.float32)
-    about = {"encoder": asdict(encoder), "prompts": [(line.kind, line.name, text) for line, text in listed]}
+    about = {
+        "encoder": asdict(encoder),
+        "prompts": [(line.kind, line.name, text) for line, text in listed],
+        "relations": relations(lines),
+    }
     arrays = {"vectors": vectors.astype(np.float16), "priors": priors}
     (DATA / "prompts.safetensors").write_bytes(save(arrays, {"about": json.dumps(about)}))
 

@@ -18,17 +18,21 @@ class Prompts:
     """The texts that a photo is compared with."""
 
     encoder: dict[str, Any]  # the fields of the image encoder that belongs to `vectors`
-    kinds: tuple[str, ...]  # plain, recipe, not food, package or mixed
+    kinds: tuple[str, ...]  # produce, plain, recipe, drink, pair, not food, package or mixed
     names: tuple[str, ...]
     texts: tuple[str, ...]
     vectors: np.ndarray  # (texts, features), of length 1
     priors: np.ndarray  # 1, or less for a less common food
+    relations: dict[str, dict[str, list[str]]]  # pair, family, contains and trait: see tools/prompts.txt
 
 
 @cache
 def prompts() -> Prompts:
     with safe_open(DATA / "prompts.safetensors", framework="numpy") as file:
         about = json.loads(file.metadata()["about"])
-        vectors, priors = file.get_tensor("vectors"), file.get_tensor("priors")
+        vectors = file.get_tensor("vectors")
+        priors = file.get_tensor("priors")
     kinds, names, texts = zip(*about["prompts"], strict=True)
-    return Prompts(about["encoder"], kinds, names, texts, vectors.astype(np.float32), priors)
+    return Prompts(
+        about["encoder"], kinds, names, texts, vectors.astype(np.float32), priors, about["relations"]
+    )

@@ -1,0 +1,103 @@
+"""What a photo and each cell of it may show, and how much of the food's weight each cell holds."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from nutrispec.food.plate.head import CellHead
+from nutrispec.food.plate.lexicon import Lexicon
+from nutrispec.numerics.linalg import softmax
+
+_PHOTO_SHARPNESS = 117.0  # the logit scale that SigLIP learned
+_CELL_SHARPNESS = 100.0  # lower, as a cell's embedding is noisier
+_PHOTO_NOTHING = 0.08  # the similarity at which "none of these" is as likely as a text
+_CELL_NOTHING = 0.06  # lower, as cells are less similar to every text
+_NEIGHBOURS = 0.2  # of the cells around it, added to a cell: more loses small foods, less lists noise
+_WHOLE = 0.15  # of the whole photo, added to a cell for the same reasons
+# The similarity to the nearest learned plate over which the head takes over from the texts and tables. Most
+# restaurant and shop photos lie below it, and plates of other days above it.
+_FAMILIAR = (0.77, 0.84)
+_LEAST_LEARNED = 0.2  # of the learned naming applies to any photo: more calls every curry chicken breast
+_CENTRING = 0.5  # in an unfamiliar photo, food at the edge is often someone else's
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    photo: np.ndarray  # (names,): the probability of each food for the whole photo
+    cells: np.ndarray  # (cells, names): the same for each cell
+    weights: np.ndarray  # (cells,): each cell's share of the food's weight
+    familiarity: float  # 1 for a photo like the learned plates, 0 for one unlike them
+    summary: np.ndarray  # the embeddings of the photo and of its food, side by side; of length 1
+    food: float  # the probability that the photo shows food
+    package: float  # and that it shows a closed package
+    clearest: float  # the probability of food in the cells that show it most clearly
+
+
+def weigh(
+    regions: np.ndarray, lexicon: Lexicon, head: CellHead, familiarity: float | None = None
+) -> Evidence:
+    """From `Encoder.encode_regions`. A `familiarity` replaces the one that the photo has."""
+    photo = unit(regions[0])
+    if familiarity is None:
+        familiarity = float(np.interp((head.photos @ photo).max(), _FAMILIAR, (0, 1)))
+    whole = lexicon.logits(photo[None], _PHOTO_SHARPNESS)
+    anything = softmax(np.append(whole, _PHOTO_SHARPNESS * _PHOTO_NOTHING)[None])[0, :-1]
+
+    cells = cell_features(regions)
+    logits, foodness = cell_logits(cells, lexicon)
+    centred = cells - head.centre
+    learned = max(familiarity, _LEAST_LEARNED)
+    logits[:, lexicon.places(head.foods)] += learned * (centred @ head.naming + head.naming_bias)
+    off_centre = ((cell_centres(len(cells)) * 2 - 1) ** 2).sum(axis=1)
+    weights = foodness * np.exp(centred @ head.heaviness - _CENTRING * (1 - familiarity) * off_centre)
+    weights /= weights.sum()
+    return Evidence(
+        photo=lexicon.food_chances(whole)[0],
+        cells=lexicon.food_chances(logits),
+        weights=weights,
+        familiarity=familiarity,
+        summary=unit(np.append(photo, unit(weights @ unit(regions[1:])))).astype(np.float32),
+        food=float(anything[~lexicon.is_background].sum()),
+        package=float(anything[lexicon.kinds == "package"].sum()),
+        clearest=float(np.sort(foodness)[-2]),
+    )
+
+
+def cell_features(regions: np.ndarray) -> np.ndarray:
+    """(cells, features): each cell's unit embedding, steadied by its surroundings."""
+    units = unit(regions)
+    cells = units[1:]
+    return unit(cells + _NEIGHBOURS * (neighbours(len(cells)) @ cells) + _WHOLE * units[0])
+
+
+def cell_logits(cells: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
+    """By the texts alone: the logit of each name in each cell, and the probability that the cell shows food."""
+    logits = lexicon.logits(cells, _CELL_SHARPNESS)
+    odds = np.exp(logits.astype(np.float64) - _CELL_SHARPNESS * _CELL_NOTHING)
+    food = odds @ lexicon.is_edible
+    return logits, food / (food + odds @ lexicon.is_background + 1)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+@cache
+def cell_centres(count: int) -> np.ndarray:
+    """(cells, 2): across and down, from 0 to 1."""
+    side = math.isqrt(count)
+    down, across = np.divmod(np.arange(count), side)
+    return (np.column_stack([across, down]) + 0.5) / side
+
+
+@cache
+def neighbours(count: int) -> np.ndarray:
+    """(cells, cells): averages over the cells that touch each one."""
+    centres = cell_centres(count)
+    steps = np.rint(np.abs(centres[:, None] - centres).max(axis=2) * math.isqrt(count))
+    touching = (steps == 1).astype(np.float32)
+    return touching / touching.sum(axis=1, keepdims=True)

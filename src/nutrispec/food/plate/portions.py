@@ -1,0 +1,117 @@
+"""The few foods that explain a photo's cells, with the share and the place of each.
+
+Foods are added greedily while they raise the cells' likelihood enough, as in facility location (Nemhauser,
+Wolsey and Fisher 1978). Constants that come in pairs are for a photo unlike the learned plates and one like them.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nutrispec.food.plate.evidence import Evidence, cell_centres, neighbours
+from nutrispec.food.plate.lexicon import Lexicon
+
+MOST_FOODS = 5
+_CANDIDATES = 20  # families; later ones have too little weight to be chosen
+_CONTEXT = (15.0, 0.0)  # the odds that a cell gains for the food which the whole photo shows
+_STAPLE_ODDS = (4.0, 1.0)  # sides are far more common than any one dish, and are often half hidden
+_LEAST_GAIN = (0.1, 0.05)  # in mean log-likelihood, for one more food; less lists garnishes and misreadings
+_STAPLE_GAIN = 0.7  # times that for a staple, since missing one costs most carbohydrate
+_PRODUCE_GAIN = (0.5, 0.0)  # more beside fruit or vegetables that fill the photo: it is the next crate
+_UNEXPLAINED = 0.02  # the likelihood of a cell that no listed food explains
+_AIRY_WEIGHT = (0.5, 1.0)  # of bread, crisps or leaves, against other food of the same area
+_PHOTO_VOTE = (1.0, 0.0)  # the whole photo's say in naming the main food, against 1 for its cells
+_LEAST_SHARE = 0.04  # below this, a food is a garnish
+_IN_BOX = 0.25  # of the weight of a food's heaviest cell, for another cell to lie in its box
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Portion:
+    """One food on the plate."""
+
+    food: int  # its place in the lexicon
+    share: float
+    chances: np.ndarray  # (names,): the probability of each food for this portion
+    box: tuple[float, float, float, float]
+
+
+def portions(evidence: Evidence, lexicon: Lexicon) -> list[Portion]:
+    """Most first. Their shares sum to 1."""
+    weights, cells = _in_context(evidence, lexicon)
+    vote = _setting(_PHOTO_VOTE, evidence)
+    totals = lexicon.by_family(weights @ cells)
+    main = int(np.argmax(totals * (lexicon.by_family(evidence.photo) + _TINY) ** vote))
+    families, explained = _choose(main, weights, cells, evidence, lexicon)
+
+    held = weights[:, None] * explained / (explained.sum(axis=1, keepdims=True) + _UNEXPLAINED)
+    shares = held.sum(axis=0) * np.where(lexicon.is_airy[families], _setting(_AIRY_WEIGHT, evidence), 1)
+    kept = shares >= _LEAST_SHARE * shares.sum()
+    found = []
+    for i in np.flatnonzero(kept):
+        family = families[i]
+        rivals = ~np.isin(lexicon.family, np.delete(families, i)) & ~lexicon.parts_of(family)
+        logits = held[:, i] @ np.log(evidence.cells + _TINY) / held[:, i].sum()
+        if family == main:
+            logits = (logits + vote * np.log(evidence.photo + _TINY)) / math.sqrt(1 + vote)
+        chances = np.exp(logits - logits.max()) * rivals * (cells.sum(axis=0) > 0)
+        food = int(np.argmax(chances * (lexicon.family == family)))
+        share = float(shares[i] / shares[kept].sum())
+        found.append(Portion(food, share, chances / chances.sum(), _box(held[:, i])))
+    return sorted(found, key=lambda portion: -portion.share)
+
+
+def _setting(pair: tuple[float, float], evidence: Evidence) -> float:
+    return float(np.interp(evidence.familiarity, (0, 1), pair))
+
+
+def _in_context(evidence: Evidence, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
+    """The cells' weights and probabilities, given the whole photo. A drink beside a plate is no part of it."""
+    weights = evidence.weights
+    odds = 1 + _setting(_CONTEXT, evidence) * evidence.photo
+    odds *= np.where(lexicon.is_staple, _setting(_STAPLE_ODDS, evidence), 1)
+    if evidence.photo @ lexicon.is_drink < 0.5:
+        weights = weights * (evidence.cells @ ~lexicon.is_drink)
+        odds *= ~lexicon.is_drink
+    cells = evidence.cells * odds
+    return weights / weights.sum(), cells / cells.sum(axis=1, keepdims=True)
+
+
+def _choose(
+    main: int, weights: np.ndarray, cells: np.ndarray, evidence: Evidence, lexicon: Lexicon
+) -> tuple[np.ndarray, np.ndarray]:
+    """The families on the plate, the main one first, and (cells, families) the probability of each."""
+    others = np.argsort(-lexicon.by_family(weights @ cells))[:_CANDIDATES]
+    candidates = np.append(main, others[others != main])
+    members = lexicon.family[:, None] == candidates
+    members[:, 0] |= lexicon.parts_of(main)
+    likelihood = cells @ members + _UNEXPLAINED
+
+    needed = _setting(_LEAST_GAIN, evidence) * np.where(lexicon.is_staple[candidates], _STAPLE_GAIN, 1)
+    if lexicon.is_produce[main]:
+        needed += _setting(_PRODUCE_GAIN, evidence) * (evidence.photo @ members[:, 0])
+    chosen = [0]
+    while len(chosen) < MOST_FOODS:
+        needed[lexicon.parts_of(candidates[chosen[-1]])[candidates]] = np.inf
+        best = likelihood[:, chosen].max(axis=1, keepdims=True)
+        worth = weights @ np.log(np.maximum(likelihood / best, 1)) / needed
+        if worth.max() < 1:
+            break
+        chosen.append(int(worth.argmax()))
+    return candidates[chosen], likelihood[:, chosen] - _UNEXPLAINED
+
+
+def _box(held: np.ndarray) -> tuple[float, float, float, float]:
+    """Around the heavy cells that join up with the heaviest."""
+    heavy = held >= _IN_BOX * held.max()
+    inside = held == held.max()
+    for _ in range(math.isqrt(len(held))):
+        inside |= heavy & (neighbours(len(held)) @ inside > 0)
+    centres = cell_centres(len(held))[inside]
+    half = 0.5 / math.isqrt(len(held))
+    left, top = (centres.min(axis=0) - half).clip(min=0).tolist()
+    right, bottom = (centres.max(axis=0) + half).tolist()
+    return round(left, 3), round(top, 3), round(right, 3), round(bottom, 3)

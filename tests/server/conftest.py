@@ -13,7 +13,7 @@ from PIL import Image
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.food.prompts import prompts
-from nutrispec.imaging.encoder.frozen import OUTPUTS, Encoder
+from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.workflows.demos.spectra import demo_scans
 
 pytest.importorskip("fastapi")
@@ -93,9 +93,9 @@ def sees_banana(monkeypatch):
     def graph(pixels):
         free.entered.set()
         assert free.wait(60)
-        return [np.array([vector])] * len(OUTPUTS)
+        return np.tile(vector, (1, 50, 1))
 
     free.entered = threading.Event()
     free.set()
-    monkeypatch.setattr(Encoder, "graph", lambda self: graph)
+    monkeypatch.setattr(Encoder, "region_graph", lambda self: graph)
     return free

@@ -91,7 +91,7 @@ def test_a_photo_is_named_weighed_and_corrected(client, jpeg, sees_banana):
     def row(**data):
         answer = upload(client, ("blob", jpeg), path="/photo", **data).json()
         schemas.Foods.model_validate(answer)
-        assert "not calibrated" in answer["notes"][0]
+        assert "intervals" in answer["notes"][0]
         return answer["predictions"][0]
 
     assert (row()["food"], row()["accepted"]) == ("banana", True)

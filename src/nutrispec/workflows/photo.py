@@ -1,4 +1,4 @@
-"""From a photo to a food and its nutrients in the USDA tables, with no training."""
+"""From a photo to the foods on a plate and their nutrients, with no training."""
 
 from __future__ import annotations
 
@@ -8,25 +8,54 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.food.naming import Recognition, Sight, recogniser
+from nutrispec.food.amounts import check_grams
+from nutrispec.food.plate.reader import plate_reader
+from nutrispec.food.plate.result import Plate, PlateItem
 from nutrispec.food.search import find_food
-from nutrispec.food.tables import NUTRIENTS, Food
-from nutrispec.nutrition.columns import AS_IS, PORTION
+from nutrispec.food.tables import TABLE_NOTE, nutrient_cells
+from nutrispec.nutrition.basis import Basis
 from nutrispec.progress import note
 from nutrispec.readers.images.manifest import Sources, read_captures
 from nutrispec.samples.captures import Captures
 
-MAX_GRAMS = 100_000
-TABLE_NOTE = (
-    "Values from a photo or a food's name are USDA table values for the edible part. Their ranges are table "
-    "ranges, not calibrated intervals. Carbohydrate includes fibre."
+INTERVALS = "90% intervals"
+TABLE_RANGES = "table ranges, not calibrated intervals"
+PHOTO_NOTE = (
+    "Values from a photo are estimates for the edible part. Their 90% intervals were measured on weighed canteen "
+    "plates. A photo cannot show oil, sugar or what lies beneath, so check the foods. Carbohydrate includes fibre."
 )
 
 
 def photo(images: Sources, grams: float | None = None, food: str | None = None) -> pd.DataFrame:
-    """One row for each image: the food, alternatives, and nutrients per 100 g, or in `grams` of it.
+    """List the foods in each photo, and estimate the nutrients of the whole plate.
 
-    `food` replaces recognition. A rejected row has no nutrients, and `reason` says why.
+    Parameters
+    ----------
+    images : path, bytes, file object, PIL image, array, or a list of these
+        One plate in each photo. A path may also be a folder of photos.
+    grams : float, optional
+        The edible weight of all the food in each photo. By default, nutrients are per 100 g.
+    food : str, optional
+        The one food that each photo shows. It replaces recognition, and gives that food's table values.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each photo. ``items`` lists up to five foods, most first, each a dict of ``food``,
+        ``share``, ``confidence``, ``alternatives`` and ``box``. Each nutrient has the ends of its interval in
+        ``_low`` and ``_high``. ``question`` is None, or asks which of two or three foods an item is. A row
+        that is not ``accepted`` has no nutrients, and ``reason`` says why.
+
+    Raises
+    ------
+    InputError
+        If no photo can be read, `grams` is no possible weight, or `food` is unknown.
+
+    Examples
+    --------
+    >>> row = photo("lunch.jpg", grams=350).iloc[0]  # doctest: +SKIP
+    >>> [item["food"] for item in row["items"]]  # doctest: +SKIP
+    ['steak tartare', 'french fries']
     """
     captures = read_captures(images, bands=(), strict=False)
     if (captures.problems != "").all():
@@ -39,46 +68,51 @@ def photo_captures(captures: Captures, grams: float | None = None, food: str | N
     if grams is not None:
         check_grams(grams)
     readable = captures[captures.problems == ""]
-    seen = iter(recogniser().recognise(readable) if food is None else [named(food)] * len(readable))
+    plates = iter(plate_reader().read(readable) if food is None else [_named(food)] * len(readable))
     rows = []
     for name, problem in zip(captures.ids, captures.problems, strict=True):
-        found = Recognition(Sight.NOT_FOOD) if problem else next(seen)
+        plate = Plate() if problem else next(plates)
         rows.append(
             {
                 "id": name,
-                "food": found.food.name if found.food else None,
-                "confidence": found.confidence,
-                "alternatives": list(found.alternatives),
-                **nutrient_cells(found.food, 100 if grams is None else grams),
+                **_food_cells(plate),
+                **nutrient_cells(plate.composition, 100 if grams is None else grams),
                 "grams": np.nan if grams is None else float(grams),
-                "basis": AS_IS if grams is None else PORTION,
-                "ranges": "table ranges, not calibrated intervals",
-                "accepted": found.sight is Sight.FOOD,
-                "reason": problem or found.reason,
+                "basis": (Basis.AS_IS if grams is None else Basis.PORTION).text,
+                "ranges": INTERVALS if food is None else TABLE_RANGES,
+                "accepted": plate.composition is not None,
+                "reason": problem or plate.reason,
             }
         )
-    note(TABLE_NOTE)
+    note(PHOTO_NOTE if food is None else TABLE_NOTE)
     return pd.DataFrame(rows)
 
 
-def named(name: str) -> Recognition:
+def _named(name: str) -> Plate:
     """The user's own word on what the food is."""
     food = find_food(name)
-    return Recognition(Sight.FOOD if food.has_nutrients else Sight.NO_NUTRIENTS, food)
+    return Plate((PlateItem(food.name, 1.0, None, (), None),), food)
 
 
-def check_grams(grams: float) -> None:
-    if not 0 < grams <= MAX_GRAMS:
-        raise InputError(
-            f"A portion must weigh more than 0 and at most {MAX_GRAMS:,} grams; found {grams:g}."
-        )
-
-
-def nutrient_cells(food: Food | None, grams: float) -> dict[str, Any]:
-    """The columns `x`, `x_low` and `x_high` of each nutrient in so many grams."""
-    ends = (food.typical, food.low, food.high) if food else np.full((3, len(NUTRIENTS)), np.nan)
+def _food_cells(plate: Plate) -> dict[str, Any]:
+    items = [_item_record(item) for item in plate.items]
+    first = items[0] if items else {"confidence": None, "alternatives": plate.guesses}
+    question = plate.question
     return {
-        nutrient + suffix: round(float(values[i]) * grams / 100, 2)
-        for i, nutrient in enumerate(NUTRIENTS)
-        for suffix, values in zip(("", "_low", "_high"), ends, strict=True)
+        "food": plate.composition.name if plate.composition else None,
+        "confidence": np.nan if first["confidence"] is None else first["confidence"],
+        "alternatives": list(first["alternatives"]),
+        "items": items,
+        "question": question
+        and {"item": question.item, "options": list(question.options), "text": question.text},
+    }
+
+
+def _item_record(item: PlateItem) -> dict[str, Any]:
+    return {
+        "food": item.food,
+        "share": item.share,
+        "confidence": item.confidence,
+        "alternatives": list(item.alternatives),
+        "box": item.box and list(item.box),
     }

@@ -53,7 +53,7 @@ class Lexicon:
 
     def food_chances(self, logits: np.ndarray) -> np.ndarray:
         """(rows, names): the probability of each food, given that there is one."""
-        edible = np.where(self.is_edible, logits, -np.inf)
+        edible = np.where(self.is_edible, logits.astype(np.float64), -np.inf)
         odds = np.exp(edible - edible.max(axis=1, keepdims=True))
         for pair, both in self._pairs.items():
             odds[:, both] += odds[:, [pair]] / len(both)

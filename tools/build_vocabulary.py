@@ -50,12 +50,17 @@ def read_source() -> dict[str, Line]:
             section = text.strip("[]")
         elif text and not text.startswith("#"):
             name, other_names, patterns = (cell.strip() for cell in text.split("|"))
-            if name in lines:
-                raise SystemExit(f"{SOURCE.name}: {name} is listed twice.")
             stated = [item for item in _items(patterns) if item.startswith("@1 ")]
             measures = {label: float(grams) for label, grams in (item[1:].split("=") for item in stated)}
             others = [item for item in _items(patterns) if item not in stated]
-            lines[name] = Line(section, name, _items(other_names), others, measures)
+            same = [item for item in _items(other_names) if item[0] != "^"]
+            relatives = [item[1:] for item in _items(other_names) if item[0] == "^"]
+            for line in (
+                Line(section, name, same, others, measures),
+                *(Line("borrowed", relative, [], others, measures) for relative in relatives),
+            ):
+                if lines.setdefault(line.name, line) is not line:
+                    raise SystemExit(f"{SOURCE.name}: {line.name} is listed twice.")
     return lines
 
 

@@ -82,7 +82,9 @@ _COUNTED = (
 )
 _LEADING = re.compile(rf"(?P<amount>(?:{_COUNTED})?{_MEASURE})(?:of )?(?P<food>[^\W_].*)")
 _LEADING_COUNT = re.compile(rf"(?P<amount>{_COUNTED})(?P<food>[^\W_].*)")
-_TRAILING = re.compile(rf"(?P<food>.*?\w)[ ,(]+(?:x ?(?P<times>\d+)|(?P<amount>{_FIGURE} ?{_MEASURE}))")
+_TRAILING = re.compile(
+    rf"(?P<food>.*?\w)[ ,(]+(?:x ?(?P<times>\d+)|(?P<amount>{_FIGURE} ?(?=[a-z]){_MEASURE}))"
+)
 
 
 @dataclass(frozen=True)

@@ -36,13 +36,13 @@ def meanings(name: str, own: OwnFoods = NO_FOODS) -> list[Food]:
     words = words_of(name)
     if "".join(words) in own:
         return [own["".join(words)]]
-    if found := _listed(words):
-        return found
+    if is_listed(name):
+        return _listed(words)
     if entry := _descriptions().get(" ".join(name.casefold().split())):
         return [entry_food(entry)]
     plainer = [word for word in words if word not in HARMLESS]
     cooked = ["cooked" if word in _IN_WATER else word for word in plainer]
-    return _described(words) or _named(plainer) or _in_state(plainer) or _named(cooked) or _in_state(cooked)
+    return _named(words) or _named(plainer) or _in_state(plainer) or _named(cooked) or _in_state(cooked)
 
 
 def dry_form(food: Food) -> Food | None:
@@ -54,7 +54,8 @@ def dry_form(food: Food) -> Food | None:
 
 
 def is_listed(name: str) -> bool:
-    return key_of(name) in _vocabulary()
+    """Whether the vocabulary has the name. A comma marks a USDA description: "Bread, fruit" is no breadfruit."""
+    return "," not in name and key_of(name) in _vocabulary()
 
 
 @cache

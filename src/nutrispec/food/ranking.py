@@ -24,10 +24,14 @@ _HEAD_BONUS = 1.12  # for a name with the same head; enough to outweigh a rarer 
 _MINOR_WEIGHT = 0.2  # for a query word that says little about the food
 _TYPO = 0.92  # the likeness of a word one slip away, less `_SLIP` for each share of its letters that differs
 _SLIP = 0.6
+_RIVAL_SLIP = 0.07  # a word that is this much less alike than the nearest is left out
 _LONG_WORD = 6  # from this length, two slips are allowed
-_SHORTEST_TYPO = 3
+_SHORTEST_TYPO = 4  # a shorter word is more likely unfinished
+_MOST_SLIPS = 0.34  # of a word's letters
+_EVERYDAY_PRIOR = 0.95  # a word of no name this likely, such as "stake", may well be a slip
 _UNFINISHED = 0.8  # the least likeness of a word that the last word begins
 _UNFINISHED_IF_KNOWN = 0.55  # "pea" is a food already, and should not bring pears first
+_COMMON = 200  # a word of this many names is the likeliest end to "che"
 _JOINED = 0.97  # "water melon"
 _SHORTEST_PART = 3  # of a word that is split in two
 _LINKS = word_set("with in on from without")
@@ -57,6 +61,7 @@ class Ranker:
                 postings[word].append((at, weight / total, word == name.head))
         self._postings = {word: np.array(rows).T for word, rows in postings.items()}
         self._priors = np.array([name.prior for name in names])
+        self._everyday = {word for name in names if name.prior >= _EVERYDAY_PRIOR for word in name.weights}
         self._words = sorted(postings)
         self._sounds = [sound_of(word) for word in self._words]
 
@@ -99,16 +104,19 @@ class Ranker:
         known = word in self._postings
         if known:
             yield word, 1.0
-        elif len(word) >= _SHORTEST_TYPO and word not in self._known:
-            yield from self._misspelt(word)
+        if len(word) >= _SHORTEST_TYPO and word not in self._everyday and word not in self._known:
+            slips = dict(self._misspelt(word))
+            least = max(slips.values(), default=0) - _RIVAL_SLIP
+            yield from ((other, likeness) for other, likeness in slips.items() if likeness >= least)
         for pair in (words[max(at - 1, 0) : at + 1], words[at : at + 2]):
             if len(pair) == 2 and "".join(pair) in self._postings:
                 yield "".join(pair), _JOINED
         if at == len(words) - 1:
-            least = _UNFINISHED_IF_KNOWN if known else _UNFINISHED
+            least = _UNFINISHED_IF_KNOWN if word in self._everyday else _UNFINISHED
             later = self._words[bisect_left(self._words, word) + known :]
             for longer in takewhile(lambda other: other.startswith(word), later):
-                yield longer, least + (_TYPO - _UNFINISHED) * len(word) / len(longer)
+                commonness = min(np.log1p(self._postings[longer].shape[1]) / np.log(_COMMON), 1)
+                yield longer, least + (_TYPO - _UNFINISHED) * (len(word) / len(longer) + 2 * commonness) / 3
 
     def _misspelt(self, word: str) -> Iterator[tuple[str, float]]:
         """By Damerau-Levenshtein distance, between the spellings and between the sounds."""
@@ -121,9 +129,11 @@ class Ranker:
         }
         for at in sorted(near):
             other = self._words[at]
-            slips = (OSA.distance(word, other) + OSA.distance(sound, self._sounds[at])) / 2
+            heard = OSA.distance(sound, self._sounds[at])
+            slips = min((OSA.distance(word, other) + heard) / 2, heard + 1)
             slips += (sound[:1] != self._sounds[at][:1]) / 2  # people seldom miss the first letter
-            yield other, _TYPO - _SLIP * slips / max(len(word), len(other))
+            if 0 < (share := slips / max(len(word), len(other))) <= _MOST_SLIPS:
+                yield other, _TYPO - _SLIP * share
 
     def _split(self, word: str) -> list[str]:
         """Two known words for "chickensoup", unless the word is known or one slip from a known one."""

@@ -22,9 +22,9 @@ MAX_LETTERS = 200  # the longest USDA description has 134
 _OWN_PRIOR = 1.1
 _OTHER_NAME_PRIOR = 0.97
 _TABLE_PRIORS = {FNDDS: 0.9, SR28: 0.78}
-_RARE_PRIOR = 0.6
+_RARE_PRIOR = 0.6  # for brands in capitals, baby foods and aids for coding a survey
 _RARE = re.compile(
-    r"^Baby|^Infant|^Toddler|as ingredient|for use (on|with)|^Topping from|school|reconstituted"
+    r"\b(?!NFS)[A-Z]{3}|^Baby|^Infant|^Toddler|as ingredient|for use (on|with)|^Topping from|school|reconstituted"
 )
 # SR28's thousands of cuts and baby foods would bury all else. They are found by their whole description.
 _CATALOGUES = re.compile(r"Baby|Beef|Lamb|Pork|Native")

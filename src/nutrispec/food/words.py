@@ -36,6 +36,7 @@ _SAME = {
     "lite": "light",
     "lowfat": "low fat",
     "mayo": "mayonnaise",
+    "mince": "ground",
     "minced": "ground",
     "omelet": "omelette",
     "pitta": "pita",

@@ -1,6 +1,7 @@
 """The NIR suite: its sets, their published folds, and the figures of tuned PLS."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ SUITE = pd.read_csv(DATA / "nir" / "suite.csv")
 SETS = list(SUITE.set.unique())
 
 
+@cache
 def load(name: str) -> tuple[Spectra, dict]:
     """A set's spectra, and the keywords that name its targets and groups."""
     rows = SUITE[SUITE.set == name]

@@ -32,7 +32,7 @@ def test_the_contract_of_a_method(method, mixtures, tmp_path):
     pd.testing.assert_frame_equal(nutrispec.load(tmp_path / "a").predict(test, show_rejected=True), result)
     assert result.id.tolist() == test.sample_id.tolist()
     assert list(result)[:4] == ["id", "fat", "fat_low", "fat_high"]
-    assert list(result)[-5:] == ["uncertainty", "energy_mismatch", "basis", "accepted", "reason"]
+    assert list(result)[-6:] == ["uncertainty", "energy_mismatch", "widened", "basis", "accepted", "reason"]
     for name in ("fat", "protein", "carbs"):
         assert np.abs(result[name] - test[name]).mean() < 0.3
     pd.testing.assert_frame_equal(model.predict(test[:1], show_rejected=True), result[:1])
@@ -129,6 +129,6 @@ def test_the_scikit_learn_estimator(mixtures):
     x = data.iloc[:, 4:]
     assert cross_val_score(estimator, x.to_numpy(), data.fat.to_numpy(), cv=3).min() > 0.99
     assert estimator.fit(x, data[["fat", "protein"]], groups=np.arange(60) // 2).predict(x).shape == (60, 2)
-    assert estimator.model_.validation["groups"] == 30
+    assert estimator.model_.validation.groups == 30
     with pytest.warns(UserWarning, match="60 of 60 rows would be refused"):
         estimator.predict(10**-x)

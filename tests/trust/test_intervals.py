@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nutrispec.trust.calibration import beats_mean
 from nutrispec.trust.intervals import group_quantile, groups_needed
+from nutrispec.trust.skill import beats_mean
 
 
 def test_single_rows_give_the_split_conformal_quantile():

@@ -59,7 +59,7 @@ def command(
         wavelengths=wavelengths,
     )
     moved.save(output)
-    scores = pd.DataFrame(moved.validation["held_out"]).rename(columns={"rmse": "expected_rmse"})
+    scores = pd.DataFrame(moved.validation.held_out).rename(columns={"rmse": "expected_rmse"})
     if not is_stream(output):  # which may be standard output
         show(scores[["target", "n", "before_rmse", "transfer_rmse", "expected_rmse", "rpd"]])
     note(f"Wrote {output}. Check it on other samples with `nutrispec validate`.")

@@ -78,11 +78,12 @@ class Doubt:
 class Fit:
     predictor: Predictor
     held_out: Estimate  # for each training row, from a fit that saw none of its group
-    doubt_limit: float | None = None  # rows with a greater `doubt` are rejected
-    doubt_reason: str = ""
     own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
     details: tuple[str, ...] = ()  # sentences for the report: what was chosen
     doubt: Doubt | None = None  # where the estimates have one
+    refit: Callable[[Task], Fit] | None = (
+        None  # a quicker fit on some of the rows, that keeps this one's choices
+    )
 
 
 def held_out_estimate(task: Task, fit: Callable[[Task], Predictor], count: int = 5) -> Estimate:

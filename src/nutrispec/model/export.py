@@ -19,8 +19,8 @@ from nutrispec.model.traced_products import plain_products
 from nutrispec.numerics.linalg import Array
 from nutrispec.outputs import Kind, check_outputs, writing
 from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.reasons import reason
-from nutrispec.trust.verdict import Verdict
+from nutrispec.trust.reasons import reason, why_widened
+from nutrispec.trust.verdict import Verdict, Widened
 
 _OVERSHOOT = 0.25  # past 0 and 1, from a caller's bicubic resizing
 
@@ -114,6 +114,7 @@ def _metadata(model: Model, show_rejected: bool) -> dict[str, str]:
         int(code): {"name": code.name.lower(), "reason": reason(code, model.trust, spectral)}
         for code in Verdict
     }
+    facts["widened"] = {int(code): why_widened(code, spectral) for code in Widened if code != Widened.FILE}
     facts["show_rejected"] = show_rejected
     return {name: json.dumps(fact) for name, fact in facts.items()}
 

@@ -14,24 +14,20 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor
+from nutrispec.model import judging
 from nutrispec.model.data import stream
-from nutrispec.model.frame import quick_frame
 from nutrispec.model.image_input import ImageInput
+from nutrispec.model.performance import Performance
 from nutrispec.model.record import TrainingRecord
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.records import join_rows
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
-from nutrispec.progress import track
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.storage import archive
-from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.reasons import diagnose, reason
-from nutrispec.trust.verdict import Assessment, Trust, Verdict
-
-_BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
+from nutrispec.trust.rules import Trust
+from nutrispec.trust.verdict import Assessment
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +37,8 @@ class Model(Part, name="model"):
     predictor: Predictor
     panel: Panel
     trust: Trust
+    validation: Performance
     classes: tuple[str, ...] = ()
-    validation: dict[str, Any] = field(default_factory=dict)  # rows, groups and held-out scores
     record: TrainingRecord | None = field(default=None, metadata={"stored": False})
 
     def __repr__(self) -> str:
@@ -104,75 +100,23 @@ class Model(Part, name="model"):
         return self.table(samples.ids, assessment, reasons, show_rejected)
 
     def assess(self, x: Any) -> Assessment:
-        """From prepared input to verdict codes. For spectra this is a pure function that `export` traces."""
+        """From prepared input to verdict codes, each row on its own. For spectra, `export` traces this."""
         capture = None if self.trust.capture is None else self.trust.capture.scores(x)
         return self.assess_estimate(self.predictor.estimate(x), x, capture)
 
     def assess_estimate(self, estimate: Estimate, x: Any = None, capture: Any = None) -> Assessment:
         features = x if estimate.features is None else estimate.features
-        return self.trust.assess(estimate, self.trust.novelty.scores(features), self.panel, capture)
+        return self.trust.assess(estimate, self.trust.evidence(estimate, features, capture), self.panel)
 
     def judge(self, samples: Samples) -> tuple[Assessment, np.ndarray]:
-        """Each row's assessment, and the reason for its rejection or ""."""
-        x: Any = None
-        problems = samples.problems
-        if (problems == "").any():
-            x, problems = self.inputs.prepare(samples)
-        good = problems == ""
-        assessment = self._assess_rows(x if x is None or good.all() else x[good], good)
-        reasons = problems.copy()
-        rejected = good & (assessment.verdict != Verdict.ACCEPTED)
-        if x is not None and rejected.any():
-            spectral = self.inputs.kind == "spectra"
-            codes = assessment.verdict[rejected]
-            texts = np.array([reason(code, self.trust, spectral) for code in Verdict], dtype=object)[codes]
-            if isinstance(self.inputs, SpectralInput):
-                causes = diagnose(x[rejected], self.trust.novelty, self.inputs.signal)
-                texts = np.where(causes == "", texts, causes)
-            reasons[rejected] = texts
-        faulty = np.isin(assessment.verdict, (Verdict.LIGHT, Verdict.REGISTER))
-        if self.trust.capture is not None and faulty.any():
-            reasons[faulty] = self.trust.capture.diagnose(x[faulty])
-        return assessment, reasons
-
-    def _assess_rows(self, x: Any, good: np.ndarray) -> Assessment:
-        """Assess the good rows, which `x` holds, and mark the others as unreadable."""
-        count = int(good.sum())
-        with np.errstate(all="ignore"):
-            if count == len(good) and 0 < count <= _BLOCK_ROWS:
-                return self.assess(x)
-            starts = range(0, count, _BLOCK_ROWS)
-            parts = [self.assess(x[start : start + _BLOCK_ROWS]) for start in track(starts, "Predicting")]
-            blank = asdict(parts[0] if parts else self.assess(self.inputs.example()))
-        blank = {
-            name: None if rows is None else np.full_like(rows[:1], np.nan if rows.dtype.kind == "f" else 0)
-            for name, rows in blank.items()
-        }
-        parts.append(Assessment(**blank | {"verdict": np.array([Verdict.UNREADABLE])}))
-        return join_rows(parts, np.where(good, np.cumsum(good) - 1, count))
+        """Each row's assessment, in the light of the other rows, and the reason for its rejection or ""."""
+        return judging.judge(self, samples)
 
     def table(
         self, ids: np.ndarray, assessment: Assessment, reasons: np.ndarray, show_rejected: bool
     ) -> pd.DataFrame:
         """The rows that `predict` gives."""
-        answer = disclose(assessment, show_rejected)
-        accepted = answer["accepted"]
-        columns: dict[str, Any] = {"id": ids}
-        for i, name in enumerate(self.panel.names):
-            columns[name] = answer["value"][:, i]
-            columns[f"{name}_low"] = answer["low"][:, i]
-            columns[f"{name}_high"] = answer["high"][:, i]
-        if "label" in answer:
-            columns["label"] = np.array([*self.classes, None], dtype=object)[answer["label"]]
-        columns |= {
-            name: answer[name] for name in ("confidence", "uncertainty", "energy_mismatch") if name in answer
-        }
-        if withheld := self.withheld:
-            reasons = np.where(
-                accepted, f"withheld, as not shown to beat the mean: {listing(withheld)}", reasons
-            )
-        basis = np.full(len(ids), self.panel.basis.text, dtype=object)
-        return quick_frame(columns | {"basis": basis, "accepted": accepted, "reason": reasons})
+        return judging.table(self, ids, assessment, reasons, show_rejected)
 
     @property
     def withheld(self) -> list[str]:
@@ -195,7 +139,7 @@ class Model(Part, name="model"):
             "carbohydrate_includes_fibre": self.panel.carbohydrate_includes_fibre,
             "classes": list(self.classes),
             "coverage": self.trust.intervals.coverage,
-            "validation": self.validation,
+            "validation": self.validation.summary(),
         }
 
     def check_output(self) -> np.ndarray:
@@ -206,6 +150,11 @@ class Model(Part, name="model"):
         return (
             np.concatenate([result.value[0] / half, result.high[0] / half, chances]) / self.inputs.tolerance
         )
+
+
+def as_model(model: Model | str | Path) -> Model:
+    """The model itself, or the one in its file."""
+    return model if isinstance(model, Model) else load(model)
 
 
 def load(path: str | Path) -> Model:

@@ -9,10 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError
+from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.spectra import Spectra
+from nutrispec.wording import option
 
 _FEWEST_BANDS = 2
 
@@ -32,11 +34,11 @@ class SpectralInput(Part, name="spectral-input"):
         inside = [(axis >= min(ends)) & (axis <= max(ends)) for ends in ranges or [(0, np.inf)]]
         if min(bands.sum() for bands in inside) < _FEWEST_BANDS:
             raise InputError(
-                f"{spectra.source} covers {axis[0]:g}-{axis[-1]:g} nm in {len(axis)} bands, and each --range "
-                f"must hold at least {_FEWEST_BANDS} of them."
+                f"{spectra.source} covers {axis[0]:g}-{axis[-1]:g} nm in {len(axis)} bands, and each of "
+                f"{option('ranges')} must hold at least {_FEWEST_BANDS} of them."
             )
         kept = np.any(inside, axis=0)
-        some = spectra.values[:: max(1, len(spectra) // 5000), kept]
+        some = spectra.values[even_sample(len(spectra), 10_000), kept]
         return cls(axis[kept], spectra.signal, np.quantile(some, [0.01, 0.5, 0.99], axis=0))
 
     def check(self, samples: Samples) -> None:

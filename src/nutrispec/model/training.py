@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.method.contract import Task
+from nutrispec.method.contract import Fit, Task
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
+from nutrispec.model.performance import Performance, Scores
 from nutrispec.model.plan import Plan, kind_of, read_training_data
 from nutrispec.model.record import Outcome, TrainingRecord
 from nutrispec.model.registry import check_options, find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model.translators import choose_bands
+from nutrispec.numerics.groups import group_count
+from nutrispec.numerics.metrics import rmse
 from nutrispec.outputs import records
 from nutrispec.parallel import threads_for
 from nutrispec.progress import note
@@ -24,13 +30,13 @@ from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References, energy_outliers
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
-from nutrispec.storage.archive import load_part
+from nutrispec.trust.batches import for_next_batch, leave_out_batches
 from nutrispec.trust.calibration import calibrate
-from nutrispec.trust.doubt import doubt_limit
 from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import Finding, Screened, screen
-from nutrispec.trust.sensitivity import tightened
+from nutrispec.trust.verdict import Assessment
+from nutrispec.wording import option
 
 
 def train(data: Any, **choices: Any) -> Model:
@@ -67,7 +73,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     inputs = (
         SpectralInput.of(samples, plan.ranges)
         if isinstance(samples, Spectra)
-        else _image_input(samples, plan)
+        else ImageInput(*choose_bands(samples, plan.bands, plan.translator))
     )
     panel = references.panel
     task = Task(
@@ -88,60 +94,85 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     if isinstance(inputs, SpectralInput):
         screened = screen(task, panel, inputs.signal)
         fit = method.fit(screened.task, settings)
+        features = screened.task.x
     else:
         fit = method.fit(task, settings)
-        features = fit.held_out.features
-        features = fit.predictor.estimate(task.x).features if features is None else features
-        novelty, scores = Novelty.calibrate(np.asarray(features, dtype=float), task.folds(), task.groups)
+        features = _features(fit, task)
+        novelty, scores = Novelty.calibrate(features, task.folds(), task.groups)
         screened = Screened(task, np.arange(len(samples)), task.y, novelty, scores, [])
+    task = screened.task
     trusted = replace(references[screened.rows], values=screened.lab_values)
     _check_enough(samples, trusted, plan.coverage)
     if not (np.isfinite(fit.held_out.value).all() and np.isfinite(fit.held_out.spread).all()):
         raise InputError(
-            f"Method '{plan.method}' diverged on {samples.source}. Try other options, or --method auto."
+            f"Method '{plan.method}' diverged on {samples.source}. Try other options, or {option('method', 'auto')}."
         )
 
-    novelty, scores = screened.novelty, screened.scores
-    if isinstance(inputs, SpectralInput):
-        errors = fit.held_out.value - trusted.values
-        novelty, scores = tightened(novelty, scores, fit.predictor, screened.task.x, errors)
-    limit, details = doubt_limit(fit, screened.task)
-    trust = calibrate(fit, trusted, novelty, scores, plan.coverage, limit)
-    capture = None
+    calibration = calibrate(fit, task, trusted, features, screened.novelty, screened.scores, plan.coverage)
+    trust, evidence = calibration.trust, calibration.evidence
     if isinstance(inputs, ImageInput):
         check, capture = inputs.capture_check(task, fit.predictor)
         trust = replace(trust, capture=check)
-    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, scores, panel, capture))
+        evidence = replace(evidence, capture=capture)
+    batches = None
+    if trusted.batches is not None and panel.targets:
+        refit = fit.refit or partial(method.fit, settings=settings)
+        assess = partial(_assess_without, refit, task, trusted, plan.coverage)
+        if batches := leave_out_batches(trusted, assess, plan.coverage, plan.seed):
+            trust = for_next_batch(trust, batches, trusted)
+        else:
+            note(
+                f"Too few samples remain without a batch of '{trusted.batch_column}', so batches are not used."
+            )
+
+    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, evidence, panel))
     findings += screened.findings
     table = pd.DataFrame(
         [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in findings],
         columns=["id", "place", "finding", "action"],
     )
-    validation = {
-        "rows": len(screened.rows),
-        "groups": len(np.unique(trusted.groups)),
-        "grouping": references.grouping,
-        "doubtful_rows": len({finding.row for finding in findings}),
-        "held_out": records(outcome.scores()),
-    }
-    record = TrainingRecord(outcome, table, fit.details + details, screened.task.x)
-    return Model(plan.method, inputs, fit.predictor, panel, trust, references.classes, validation, record)
+    scores_table = outcome.scores()
+    if batches:
+        errors = batches.assessment.value - trusted.values[batches.rows]
+        scores_table["batch_rmse"] = pd.Series([rmse(column[np.isfinite(column)]) for column in errors.T])
+    validation = Performance(
+        rows=len(screened.rows),
+        groups=group_count(trusted.groups),
+        grouping=references.grouping,
+        held_out=Scores.of(records(scores_table)),
+        doubtful_rows=len({finding.row for finding in findings}),
+        batch=trusted.batch_column if batches else None,
+    )
+    record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x)
+    return Model(plan.method, inputs, fit.predictor, panel, trust, validation, references.classes, record)
 
 
-def _image_input(samples: Samples, plan: Plan) -> ImageInput:
-    from nutrispec.imaging.translator.predictor import Translator
+def _features(fit: Fit, task: Task) -> np.ndarray:
+    """What the guard against novelty sees of the training rows."""
+    if task.axis is not None:
+        return task.x
+    features = fit.held_out.features
+    return np.asarray(fit.predictor.estimate(task.x).features if features is None else features, dtype=float)
 
-    assert isinstance(samples, Captures)
-    translator = plan.translator
-    if translator is not None and not isinstance(translator, Translator):
-        translator = load_part(translator, Translator)
-    available = samples.bands if translator is None else translator.bands
-    bands = tuple(available if plan.bands is None else map(float, plan.bands))
-    if missing := [band for band in bands if band not in available]:
-        raise InputError(
-            f"There is no band at {missing[0]:g} nm. The bands are: {listing(available) or 'none'}."
-        )
-    return ImageInput(bands, translator)
+
+def _assess_without(
+    refit: Callable[[Task], Fit],
+    whole: Task,
+    references: References,
+    coverage: float,
+    training: np.ndarray,
+    test: np.ndarray,
+) -> Assessment:
+    """The test rows' quantities, each on its own, by a model of the training rows alone."""
+    task = replace(whole.take(training), labels=None, classes=())
+    fit = refit(task)
+    features = _features(fit, task)
+    guard = Novelty.calibrate(features, task.folds(), task.groups, spectral=task.axis is not None)
+    trust = calibrate(fit, task, replace(references[training], labels=None), features, *guard, coverage).trust
+    x = whole.x[test]
+    estimate = fit.predictor.estimate(x)
+    evidence = trust.evidence(estimate, x if estimate.features is None else estimate.features)
+    return replace(trust.assess(estimate, evidence, references.panel), features=None, untaught=None)
 
 
 def _check_enough(samples: Samples, references: References, coverage: float) -> None:
@@ -150,17 +181,17 @@ def _check_enough(samples: Samples, references: References, coverage: float) -> 
         known = np.isfinite(values)
         if known.sum() > 1 and np.ptp(values[known]) == 0:
             declare = (
-                f", or declare it with --nutrient {target.nutrient}={values[known][0]:g}"
+                f", or declare it with {option('nutrients', {target.nutrient: float(values[known][0])})}"
                 if target.nutrient
                 else ""
             )
             raise InputError(
                 f"{samples.source}, column '{target.name}': every value is {values[known][0]:g}, and a constant "
-                f"cannot be learned. Choose other columns with --target{declare}."
+                f"cannot be learned. Choose other columns with {option('targets')}{declare}."
             )
         if (found := len(np.unique(references.groups[known]))) < needed:
             raise InputError(
                 f"{samples.source}, column '{target.name}': {found} groups (by {references.grouping}) have a lab "
-                f"value, and {100 * coverage:g}% intervals need at least {needed}. Add samples, lower --coverage, "
-                "or correct the grouping with --group."
+                f"value, and {100 * coverage:g}% intervals need at least {needed}. Add samples, lower "
+                f"{option('coverage')}, or correct the grouping with {option('group')}."
             )

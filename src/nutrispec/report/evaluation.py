@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from nutrispec.outputs import csv_text, records, write_text
+from nutrispec.outputs import Kind, records
+from nutrispec.report.folder import write_results
 from nutrispec.report.outcome import outcome_plots, score_sections
-from nutrispec.report.page import Section, write_page
+from nutrispec.report.page import Section
 from nutrispec.workflows.evaluation.evaluate import Evaluation
 
 _MOST_PLOTTED = 3
@@ -15,13 +16,12 @@ _MOST_PLOTTED = 3
 
 def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[str, ...] = ()) -> None:
     """report.html, results.json, predictions.csv and one CSV file a table."""
-    folder, tables = Path(folder), evaluation.tables()
+    tables = evaluation.tables()
     remarks += evaluation.remarks
-    for name, table in (tables | {"predictions": evaluation.predictions}).items():
-        write_text(folder / f"{name}.csv", csv_text(table))
     results = {"remarks": remarks} | {name: records(table) for name, table in tables.items()}
-    write_text(folder / "results.json", json.dumps(results, indent=1))
-    write_page(folder / "report.html", "Evaluation report", _sections(evaluation, tables, remarks))
+    files: dict[str, pd.DataFrame | str] = {f"{name}.csv": table for name, table in tables.items()}
+    files |= {"predictions.csv": evaluation.predictions, "results.json": json.dumps(results, indent=1)}
+    write_results(folder, files, Kind.EVALUATION, "Evaluation report", _sections(evaluation, tables, remarks))
 
 
 def _sections(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from nutrispec.errors import InputError, listing
@@ -22,6 +23,7 @@ def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ..
     sections = [
         Section("Model", [*remarks, _summary(model), *record.details]),
         *score_sections(record.outcome.scores(), model.trust.intervals.coverage),
+        *_batch_section(model),
         Section("Held-out predictions", outcome_plots(record.outcome)),
     ]
     if len(confused := confused_pairs({model.method: record.outcome})):
@@ -37,11 +39,25 @@ def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ..
     write_page(path, "Training report", [*sections, Section("Outliers", outliers)])
 
 
+def _batch_section(model: Model) -> list[Section]:
+    if (column := model.validation.batch) is None:
+        return []
+    text = (
+        f"New samples of a known batch have the first error. The second comes from models that saw neither the "
+        f"sample nor its '{column}', and is what to expect of the next one. The intervals are set to hold there too."
+    )
+    rows = [
+        (s.target, s.rmse, s.batch_rmse) for s in model.validation.held_out if s.target in model.panel.names
+    ]
+    table = pd.DataFrame(rows, columns=["target", "RMSE, known batches", "RMSE, a new batch"])
+    return [Section("The next batch", [text, table])]
+
+
 def _summary(model: Model) -> str:
     panel, validation = model.panel, model.validation
     sentences = [
-        f"Method {model.method}, trained on {validation['rows']} rows in {validation['groups']} groups "
-        f"(by {validation['grouping']}). Each row was predicted without its own group.",
+        f"Method {model.method}, trained on {validation.rows} rows in {validation.groups} groups "
+        f"(by {validation.grouping}). Each row was predicted without its own group.",
         "These same rows set the intervals, so their overall coverage is no test: the evaluate command gives one.",
     ]
     if panel.targets:

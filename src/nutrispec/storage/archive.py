@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from nutrispec.errors import InputError
 from nutrispec.limits import MAX_MODEL_BYTES
-from nutrispec.outputs import replacing
+from nutrispec.outputs import Kind, writing
 from nutrispec.parts import Part
 from nutrispec.storage.tree import Payload, build, decode, encode, transform
 
@@ -44,7 +44,8 @@ def save_part(part: Part, path: str | Path) -> None:
     }
     members |= payload.graphs
     _check_size(path, sum(map(len, members.values())))
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    kind = Kind.TRANSLATOR if part.stored_as == "translator" else Kind.MODEL
+    with writing(path, kind) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, data in members.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # undated, so equal models give equal files
 

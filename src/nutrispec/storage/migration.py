@@ -6,6 +6,8 @@ they never change.
 
 from collections.abc import Callable
 
+import numpy as np
+
 from nutrispec.storage.migration_images import IMAGE_STEPS
 from nutrispec.storage.tree import Node, transform
 
@@ -46,6 +48,20 @@ def _whitening(node: Node) -> None:
     node.fields |= {"total_variance": 10.0, "largest_score": 1e6}
 
 
+def _model(node: Node) -> None:
+    _fold_doubt_unit(node)
+    validation = node.fields["validation"]
+    validation["held_out"] = tuple(
+        Node("scores", {name: value for name, value in row.items() if value is not None})
+        for row in validation["held_out"]
+    )
+    node.fields["validation"] = Node("performance", validation)
+
+
+def _trust(node: Node) -> None:
+    node.fields |= {"reach": np.ones(3), "impossible": 2.0}
+
+
 def _fold_doubt_unit(model: Node) -> None:
     """A spectral network gave its doubt as a multiple of a threshold, which is now part of the trust's limit."""
     predictor = model.fields["predictor"]
@@ -61,9 +77,10 @@ def _fold_doubt_unit(model: Node) -> None:
 _STEPS: dict[str, Callable[[Node], None]] = {
     "difficulty": _difficulty,
     "kernel-blend": _kernel_blend,
-    "model": _fold_doubt_unit,
+    "model": _model,
     "novelty": _novelty,
     "panel": _panel,
     "pls": _pls,
+    "trust": _trust,
     "whitening": _whitening,
 }

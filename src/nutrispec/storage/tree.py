@@ -19,6 +19,7 @@ PART_MODULES = (
     "spectral.pls.predictor",
     "spectral.nets.predictor",
     "spectral.transfer.predictor",
+    "trust.transferred",
     "imaging.translator.predictor",
     "imaging.heads.predictor",
     "imaging.cnn.predictor",

@@ -1,41 +1,64 @@
-"""Setting every interval and threshold from held-out estimates."""
+"""Setting every interval and limit from held-out estimates."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Fit
-from nutrispec.numerics.metrics import far_out, group_means
+from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.numerics.groups import group_count
 from nutrispec.samples.references import References
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.difficulty import Difficulty
-from nutrispec.trust.intervals import Intervals
-from nutrispec.trust.novelty import Novelty
-from nutrispec.trust.verdict import Trust, reported
+from nutrispec.trust.doubt import doubt_limit
+from nutrispec.trust.file_shift import FileShift
+from nutrispec.trust.intervals import Intervals, known_medians
+from nutrispec.trust.limits import outlier_limit
+from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Novelty
+from nutrispec.trust.rules import Trust
+from nutrispec.trust.scan_shift import ScanShift, signs_of
+from nutrispec.trust.sensitivity import weigh_faults
+from nutrispec.trust.skill import beats_mean
+from nutrispec.trust.taught import taught_regions
+from nutrispec.trust.verdict import Evidence, reported
+from nutrispec.trust.widening import FACTOR, Widening
 
-_MARGIN = 1.25
+# Scans up to this many times past the limits of sound ones are usable with a wider interval. Further out, real
+# changes give errors of any size. Photos have no such band: an untaught food has no useful interval.
+_REACH = 2.5
+_MARGIN = 1.25  # past nearly all held-out rows, so that under 1% of sound ones are lost to each limit
+_LEAST_WIDTH = 2.0  # an interval under twice the typical one is never too wide
 _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    trust: Trust
+    evidence: Evidence  # of the training rows, held out
+    details: tuple[str, ...]  # sentences for the report
 
 
 def calibrate(
     fit: Fit,
+    task: Task,
     references: References,
+    features: np.ndarray,
     novelty: Novelty,
     scores: np.ndarray,
     coverage: float,
-    doubt_limit: float | None,
-) -> Trust:
-    """`scores` are the training rows' out-of-fold novelty."""
+) -> Calibration:
+    """`novelty` is the guard for `features`, and `scores` are the training rows' held-out scores under it."""
     held_out, panel, groups = fit.held_out, references.panel, references.groups
     errors = panel.clip(reported(held_out.value, panel, fit.own_energy)) - references.values
+    spectral = task.axis is not None
+    reach = _REACH if spectral and panel.targets else 1.0
 
     difficulty, spread = None, held_out.spread
-    if novelty.filters:  # spectra
-        difficulty, spread = Difficulty.learn(held_out, errors, scores[:, 0], groups)
-
-    def limit(scores: np.ndarray) -> float:
-        return float(far_out(scores, _MARGIN, len(np.unique(groups))))
-
+    if spectral and panel.targets:
+        novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors)
+        difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
+    limit, details = doubt_limit(fit, task, reach)
     trust = Trust(
         replace(Intervals.calibrate(errors, spread, groups, coverage), difficulty=difficulty),
         novelty,
@@ -43,26 +66,48 @@ def calibrate(
             [beats_mean(e, y, groups) for e, y in zip(errors.T, references.values.T, strict=True)], bool
         ),
         fit.own_energy,
-        doubt_limit=doubt_limit,
-        doubt_reason=fit.doubt_reason if fit.doubt is None else fit.doubt.reason,
+        doubt_limit=limit,
+        doubt_reason="" if fit.doubt is None else fit.doubt.reason,
+        reach=np.full(DISTANCES, reach),
     )
-    if panel.targets:
-        trust = replace(trust, width_limit=max(limit(trust.relative_width(spread)), 2.0))
-    if panel.energy is not None:
-        trust = replace(
-            trust, mismatch_limit=max(limit(panel.energy.mismatch(held_out.value)), _LEAST_MISMATCH)
-        )
     if references.labels is not None:
         trust = replace(
             trust, confidence=Confidence.calibrate(np.asarray(held_out.logits), references.labels)
         )
-    return trust
+    if not panel.targets:
+        return Calibration(trust, Evidence(scores), details)
+
+    lacking = np.isnan(task.y)
+    width = _limit(trust.relative(spread / trust.intervals.typical, lacking), groups)
+    trust = replace(trust, width_limit=reach * max(width, _LEAST_WIDTH))
+    if panel.energy is not None:
+        mismatch = panel.energy.mismatch(held_out.value)[~lacking[:, panel.energy.column]]
+        trust = replace(trust, mismatch_limit=max(_limit(mismatch, groups), _LEAST_MISMATCH))
+    trust = replace(trust, taught=taught_regions(features, task.y, task.folds(), groups, novelty, scores))
+    return Calibration(*_with_widening(trust, held_out, references, features, novelty, scores), details)
 
 
-def beats_mean(errors: np.ndarray, reference: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether held-out errors are below those of the mean: by a fifth, or by more than chance."""
-    known = np.isfinite(errors)
-    own = group_means(errors[known] ** 2, groups[known])
-    plain = group_means((reference[known] - reference[known].mean()) ** 2, groups[known])
-    ratio, gain = np.sqrt(own.mean() / plain.mean()), plain - own
-    return bool(ratio < 0.8 or (ratio < 0.98 and gain.mean() > 1.28 * gain.std() / np.sqrt(len(gain))))
+def _with_widening(
+    trust: Trust,
+    held_out: Estimate,
+    references: References,
+    features: np.ndarray,
+    novelty: Novelty,
+    scores: np.ndarray,
+) -> tuple[Trust, Evidence]:
+    values, groups = references.values, references.groups
+    components = novelty.components(features)
+    untaught = trust.untaught(features, components)
+    usual_spread = known_medians(held_out.spread, values)
+    signs = signs_of(scores, trust.relative(held_out.spread / usual_spread, untaught))
+    scan, levels = ScanShift.calibrate(components, signs, groups)
+    file = FileShift.calibrate(novelty.lengths(scores), levels, groups)
+    factors = np.full(values.shape[1], FACTOR)
+    widening = Widening(
+        scan, file, usual_spread, factors, np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    )
+    return replace(trust, widening=widening), Evidence(scores, levels, untaught)
+
+
+def _limit(scores: np.ndarray, groups: np.ndarray) -> float:
+    return float(outlier_limit(scores, _MARGIN, group_count(groups)))

@@ -8,13 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from nutrispec.method.contract import Estimate
+from nutrispec.numerics.groups import group_votes
 from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
 
-_MOST_ANCHORS = 400
-_REACH = 0.15  # the share of the anchors that count as near
-_PRIOR_GROUPS = 3.0  # of average error, added to each neighbourhood
-_LOCAL_SHARE, _RESIDUAL_SHARE = 0.5, 0.2  # beside the method's own variance, which counts 1
+_MOST_ANCHORS = 400  # bounds the time for one scan
+_REACH = 0.15  # the share of the anchors that count as near: about one product in a set of several
+_PRIOR_GROUPS = 3.0  # of average error, added to each neighbourhood so that a sparse one is ordinary
+# Beside the method's own variance, which counts 1. These ranked the suite's errors best.
+_LOCAL_SHARE = 0.5
+_RESIDUAL_SHARE = 0.2
+_LARGEST_ERROR = 4.0  # times the mean, so that one wrong lab value does not mark its neighbours as hard
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,21 +43,18 @@ class Difficulty(Part, name="difficulty"):
         scale = 1 / (held_out.value.std(axis=0) + 1e-300)
         points = held_out.value[rows] * scale
         scale = scale / np.sqrt(np.quantile(Landmarks(points).squared_distances(points), _REACH) + 1e-6)
-        _, codes, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
-        votes = np.isfinite(errors[rows]) / sizes[codes, None]
-        relative = np.minimum(
-            np.nan_to_num(np.abs(errors[rows]) / np.nanmean(np.abs(errors) + 1e-300, axis=0)), 4
-        )
-        usual = np.median(held_out.spread, axis=0), float(np.median(residual)) + 1e-12
+        votes = np.isfinite(errors[rows]) * group_votes(groups[rows])[:, None]
+        relative = np.nan_to_num(np.abs(errors[rows]) / np.nanmean(np.abs(errors) + 1e-300, axis=0))
         model = cls(
-            held_out.value[rows] * scale,
-            scale,
-            votes,
-            relative * votes,
-            *usual,
-            _PRIOR_GROUPS,
-            _LOCAL_SHARE,
-            _RESIDUAL_SHARE,
+            anchors=held_out.value[rows] * scale,
+            scale=scale,
+            votes=votes,
+            errors=np.minimum(relative, _LARGEST_ERROR) * votes,
+            usual_spread=np.median(held_out.spread, axis=0),
+            usual_residual=float(np.median(residual)) + 1e-12,
+            prior_groups=_PRIOR_GROUPS,
+            local_share=_LOCAL_SHARE,
+            residual_share=_RESIDUAL_SHARE,
         )
         spreads = [
             model.spread(
@@ -61,7 +63,7 @@ class Difficulty(Part, name="difficulty"):
                 residual[block],
                 groups[block, None] != groups[rows],
             )
-            for block in np.array_split(np.arange(len(errors)), 1 + len(errors) // 4096)
+            for block in row_blocks(len(errors), 4096)
         ]
         return model, np.vstack(spreads)
 
@@ -76,5 +78,6 @@ class Difficulty(Part, name="difficulty"):
         local = (near @ xp.asarray(self.errors) + self.prior_groups) / (
             near @ xp.asarray(self.votes) + self.prior_groups
         )
-        own, odd = spread / xp.asarray(self.usual_spread), residual[:, None] / self.usual_residual
+        own = spread / xp.asarray(self.usual_spread)
+        odd = residual[:, None] / self.usual_residual
         return xp.sqrt(own * own + self.local_share * local * local + self.residual_share * odd * odd)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
-from nutrispec.trust.verdict import Assessment, Verdict
+from nutrispec.trust.verdict import Assessment, Verdict, Widened
 
 
 def disclose(assessment: Assessment, show_rejected: bool = False) -> dict[str, Array]:
     """The arrays that a user gets, with NaN for a hidden number and -1 for a hidden label. It can be traced.
 
-    The keys are `value`, `low` and `high` where there are targets, `label` and `confidence` where there are
+    The keys are `value`, `low`, `high` and `widened` where there are targets, `label` and `confidence` where there are
     classes, `uncertainty`, `energy_mismatch` where there is energy, `verdict` and `accepted`. With
     `show_rejected`, only unreadable rows are hidden.
     """
@@ -23,6 +23,7 @@ def disclose(assessment: Assessment, show_rejected: bool = False) -> dict[str, A
         visible = shown[:, None] if show_rejected else shown[:, None] & assessment.given
         for name in ("value", "low", "high"):
             answer[name] = xp.where(visible, getattr(assessment, name), np.nan)
+        answer["widened"] = xp.where(shown, assessment.widened, int(Widened.NO))
     if assessment.probabilities is not None:
         answer["label"] = xp.where(shown, xp.argmax(assessment.probabilities, axis=1), -1)
         answer["confidence"] = xp.where(shown, xp.max(assessment.probabilities, axis=1), np.nan)

@@ -15,13 +15,13 @@ _REFUSAL_COST = 1.5  # over 1, so that nothing is refused where taught and untau
 _SMOOTHING = 0.05  # of the scores' deviation; it puts the limit in the middle of a gap between them
 
 
-def doubt_limit(fit: Fit, task: Task) -> tuple[float | None, tuple[str, ...]]:
-    """The limit that `fit.doubt` asks for, and sentences on it for the report."""
+def doubt_limit(fit: Fit, task: Task, reach: float) -> tuple[float | None, tuple[str, ...]]:
+    """The limit that `fit.doubt` asks for, and sentences on it for the report. `reach` scales the default."""
     if (rule := fit.doubt) is None:
-        return fit.doubt_limit, ()
+        return None, ()
     doubt = np.asarray(fit.held_out.doubt)
     if rule.threshold is None and rule.acceptance is None:
-        limit = float(outlier_limit(doubt, _MARGIN, group_count(task.groups)))
+        limit = reach * float(outlier_limit(doubt, _MARGIN, group_count(task.groups)))
         return limit if rule.untaught is None else parting_limit(doubt, rule.untaught, limit), ()
     limit, why = (rule.threshold, "") if rule.threshold is not None else _from_share(fit, task)
     accepts = f"which accepts {np.mean(doubt <= limit):.0%} of the held-out training rows"

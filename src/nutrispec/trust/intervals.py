@@ -1,4 +1,7 @@
-"""Conformal intervals, calibrated by group."""
+"""Normalised conformal intervals (Papadopoulos and others, 2002), from cross-validated errors.
+
+Each group has one vote, as in the pooled method for hierarchical data of Dunn, Wasserman and Ramdas (2023).
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.method.contract import Estimate
+from nutrispec.numerics.groups import group_count, group_votes
 from nutrispec.numerics.linalg import Array
 from nutrispec.parts import Part
 from nutrispec.trust.difficulty import Difficulty
@@ -24,11 +28,17 @@ def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float) -> floa
     Each group has one vote, shared among its rows, and the unseen group's vote goes to infinity. Where the
     groups are too few for `level`, this is the largest score.
     """
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(scores)
-    votes = np.cumsum(1 / sizes[codes][order])
-    place = int(np.searchsorted(votes, level * (len(sizes) + 1) - 1e-9))
+    votes = np.cumsum(group_votes(groups)[order])
+    place = int(np.searchsorted(votes, level * (group_count(groups) + 1) - 1e-9))
     return float(scores[order[min(place, len(order) - 1)]])
+
+
+def known_medians(values: np.ndarray, lab_values: np.ndarray) -> np.ndarray:
+    """The median of each column of `values`, over the rows that have that target's lab value."""
+    return np.array(
+        [np.median(own[np.isfinite(lab)]) for own, lab in zip(values.T, lab_values.T, strict=True)]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +57,7 @@ class Intervals(Part, name="intervals"):
             group_quantile(score[np.isfinite(score)], groups[np.isfinite(score)], coverage)
             for score in (np.abs(errors) / spread).T
         ]
-        return cls(coverage, np.array(factors), np.median(spread, axis=0))
+        return cls(coverage, np.array(factors), known_medians(spread, errors))
 
     def spread(self, estimate: Estimate, residual: Array) -> Array:
         """The method's spread, refined where a model of difficulty was learned. `residual` is from novelty."""

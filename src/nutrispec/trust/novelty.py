@@ -1,24 +1,37 @@
-"""How unlike the training set a measurement is: residual, leverage, nearest neighbour and fault signatures."""
+"""How unlike the training set a measurement is.
+
+The residual and the leverage are the Q statistic (Jackson and Mudholkar, 1979) and Hotelling's T squared of a
+principal component model, here a probabilistic one (Tipping and Bishop, 1999). With the distance to the nearest
+neighbour, they are the three outlier tests of ASTM E1655.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.linalg import Array, Landmarks, principal_axes
-from nutrispec.numerics.metrics import far_out
+from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
-from nutrispec.trust.signatures import signatures
+from nutrispec.trust.limits import outlier_limit
+from nutrispec.trust.signatures import signatures, tied_extremes
 
-DISTANCES = 3  # the first scores: residual, leverage, nearest neighbour
-_LEADING, _COMPONENTS = 20, 50
-_MOST_NEIGHBOURS = 1000
+RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
+DISTANCES = 3
+
+_COMPONENTS = 50  # more would describe noise
+_LEADING = 20  # of those, for leverage and neighbours; the rest count as residual
+_MOST_NEIGHBOURS = 1000  # bounds the time for one scan
 _BLOCK_ROWS = 2048
-_DISTANCE_MARGIN, _SIGNATURE_MARGIN = 1.5, 1.17
+_DISTANCE_MARGIN = 1.5  # distances have long tails
+_SIGNATURE_MARGIN = 1.17  # shares have short ones
+_CONTRAST_WEIGHT = 4.0  # a scan's contrast counts as this many components, so that a dark scan stands out
+_SPARE_TIES = 3  # bands, or 2% of them, that rounding may tie beyond the training scans' own
 
 
 class Guard(Protocol):
@@ -32,6 +45,19 @@ class Guard(Protocol):
 
     def scores(self, features: Array) -> Array: ...
 
+    def components(self, features: Array) -> Array: ...
+
+    def whitened(self, features: Array) -> Whitened: ...
+
+    def fault_shares(self, features: np.ndarray) -> np.ndarray: ...
+
+
+class Whitened(NamedTuple):
+    """Features in units of the training rows' deviations."""
+
+    components: Array  # (rows, components)
+    rest: Array  # (rows, features): what those leave out
+
 
 @dataclass(frozen=True, eq=False)
 class Novelty(Part, name="novelty"):
@@ -42,83 +68,128 @@ class Novelty(Part, name="novelty"):
     deviations: np.ndarray  # along each axis
     floor: float  # the deviation in every other direction
     neighbours: np.ndarray  # training rows, whitened, on the leading axes
-    filters: tuple[np.ndarray, ...]  # for each kind of fault, (features, shapes): its matched filters
-    limits: np.ndarray
-    contrast: tuple[float, float] | None = None  # for spectra: the mean and deviation of `_log_contrast`
-    contrast_weight: float = 4.0  # it counts as this many components of the leverage
+    limits: np.ndarray  # one for each column of `scores`
+    # The rest are for spectra.
+    filters: tuple[np.ndarray, ...] = ()  # for each kind of fault, (features, shapes): its matched filters
+    harmless: np.ndarray | None = None  # for each kind: a match under this moves no prediction much
+    contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
+    contrast_weight: float = _CONTRAST_WEIGHT
+    watches_saturation: bool = False
 
     @classmethod
     def calibrate(
         cls, features: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None, spectral: bool = False
     ) -> tuple[Novelty, np.ndarray]:
         """The guard, with limits from out-of-fold scores, and those scores over the limits."""
-        scores = held_out_scores(features, folds, spectral=spectral)
-        margins = np.where(np.arange(scores.shape[1]) < DISTANCES, _DISTANCE_MARGIN, _SIGNATURE_MARGIN)
-        limits = far_out(scores, margins, len(features if groups is None else np.unique(groups)))
-        return replace(cls.of(features, spectral), limits=limits), scores / limits
+        guard = cls.of(features, spectral)
+        scores = held_out_scores(features, folds, spectral=spectral, components=len(guard.deviations))
+        margins = np.where(np.arange(len(guard.limits)) < DISTANCES, _DISTANCE_MARGIN, _SIGNATURE_MARGIN)
+        limits = outlier_limit(scores, margins, len(features) if groups is None else group_count(groups))
+        if guard.watches_saturation:
+            limits[-1] = np.quantile(scores[:, -1], 0.98) + max(_SPARE_TIES, 0.02 * features.shape[1])
+        return replace(guard, limits=limits), scores / limits
 
     @classmethod
-    def of(cls, features: np.ndarray, spectral: bool = False) -> Novelty:
+    def of(cls, features: np.ndarray, spectral: bool = False, components: int | None = None) -> Novelty:
         """The picture alone, with limits of 1."""
         centre = features.mean(axis=0)
         sizes, axes = principal_axes(features - centre)
         if not len(sizes):  # identical rows
-            sizes, axes = np.array([1e-12]), np.eye(len(centre), 1)
-        count = max(1, min(_COMPONENTS, len(sizes) // 2, len(features) // 3))
+            sizes = np.array([1e-12])
+            axes = np.eye(len(centre), 1)
+        count = components or min(_COMPONENTS, len(sizes) // 2, len(features) // 3)
+        count = max(1, min(count, len(sizes) - 1))
         sizes = sizes / np.sqrt(len(features))
-        floor, axes = float(sizes[min(count, len(sizes) - 1)]), axes[:, :count]
+        floor = float(sizes[min(count, len(sizes) - 1)])
         deviations = np.hypot(sizes[:count], floor)
         leading = max(1, min(_LEADING, count // 2))
-        some = features[:: -(-len(features) // _MOST_NEIGHBOURS)]
-        filters = []
-        for shapes in signatures(some) if spectral else ():
-            along = shapes @ axes
-            weighted = (along / deviations**2) @ axes.T + (shapes - along @ axes.T) / floor**2
-            filters.append(weighted.T / np.sqrt(np.abs((weighted * shapes).sum(axis=1)) + 1e-300))
-        contrast = (float(_log_contrast(some).mean()), float(_log_contrast(some).std()) + 0.01)
+        some = features[even_sample(len(features), _MOST_NEIGHBOURS)]
         neighbours = (some - centre) @ axes[:, :leading] / deviations[:leading]
-        limits = np.ones(DISTANCES + len(filters))
-        return cls(
-            centre,
-            axes,
-            deviations,
-            floor,
-            neighbours,
-            tuple(filters),
-            limits,
-            contrast if spectral else None,
+        guard = cls(centre, axes[:, :count], deviations, floor, neighbours, np.ones(DISTANCES))
+        return guard._for_scans(some) if spectral else guard
+
+    def _for_scans(self, scans: np.ndarray) -> Novelty:
+        filters = []
+        for shapes in signatures(scans):
+            along = shapes @ self.axes
+            weighted = (along / self.deviations**2) @ self.axes.T + (
+                shapes - along @ self.axes.T
+            ) / self.floor**2
+            filters.append(weighted.T / np.sqrt(np.abs((weighted * shapes).sum(axis=1)) + 1e-300))
+        contrast = _log_contrast(scans)
+        return replace(
+            self,
+            limits=np.ones(DISTANCES + len(filters) + 1),
+            filters=tuple(filters),
+            contrast=(float(contrast.mean()), float(contrast.std()) + 0.01),
+            watches_saturation=True,
         )
 
     @cached_property
     def _neighbours(self) -> Landmarks:
         return Landmarks(self.neighbours)
 
-    def scores(self, features: Array) -> Array:
-        """(rows, 3 or more), each over its limit: residual, leverage, nearest neighbour, then each signature."""
+    def components(self, features: Array) -> Array:
+        """Those of `whitened`, at less cost."""
+        xp = features.__array_namespace__()
+        return (features - xp.asarray(self.centre)) @ xp.asarray(self.axes) / xp.asarray(self.deviations)
+
+    def whitened(self, features: Array) -> Whitened:
         xp = features.__array_namespace__()
         centred = features - xp.asarray(self.centre)
         along = centred @ xp.asarray(self.axes)
-        rest = (centred - along @ xp.asarray(self.axes.T)) / self.floor
-        white, count = along / xp.asarray(self.deviations), self.neighbours.shape[1]
-        leading = white[:, :count]
+        rest = centred - along @ xp.asarray(self.axes.T)
+        return Whitened(along / xp.asarray(self.deviations), rest / self.floor)
+
+    def scores(self, features: Array) -> Array:
+        """Each over its limit: residual, leverage and nearest neighbour; for spectra each fault, then saturation."""
+        xp = features.__array_namespace__()
+        whitened = self.whitened(features)
+        leading = whitened.components[:, : self.neighbours.shape[1]]
         leverage = xp.sum(leading * leading, axis=1)
-        total = xp.sum(white * white, axis=1) + xp.sum(rest * rest, axis=1)
+        total = _squared_length(whitened)
         residual = xp.abs(total - leverage)
         if self.contrast is not None:  # to a Gaussian, a dark scan is merely a sound one with little gain
-            leverage = (
-                leverage
-                + self.contrast_weight
-                * ((_log_contrast(features) - self.contrast[0]) / self.contrast[1]) ** 2
-            )
-        squares = [
-            residual,
-            leverage,
-            xp.min(self._neighbours.squared_distances(leading), axis=1),
+            mean, spread = self.contrast
+            leverage = leverage + self.contrast_weight * ((_log_contrast(features) - mean) / spread) ** 2
+        nearest = xp.min(self._neighbours.squared_distances(leading), axis=1)
+        scores = [
+            xp.sqrt(xp.stack([residual, leverage, nearest], axis=1)) / xp.asarray(self.limits[:DISTANCES])
         ]
-        for filters in self.filters:  # the share of the scan's oddness that has this fault's shape
-            matches = centred @ xp.asarray(filters)
-            squares.append(xp.max(matches * matches, axis=1) / (total + 1))
-        return xp.sqrt(xp.stack(squares, axis=1)) / xp.asarray(self.limits)
+        if self.filters:
+            matches = self._matches(features)
+            faults = matches / xp.sqrt(total + 1)[:, None] / xp.asarray(self.limits[fault_columns(self)])
+            if self.harmless is not None:
+                faults = xp.minimum(faults, matches / xp.asarray(self.harmless))
+            scores.append(faults)
+        if self.watches_saturation:
+            scores.append(tied_extremes(features)[:, None] / float(self.limits[-1]))
+        return xp.concat(scores, axis=1)
+
+    def lengths(self, scores: np.ndarray) -> np.ndarray:
+        """Each row's whole whitened distance, from its scores."""
+        return np.hypot(*(scores[:, i] * self.limits[i] for i in (RESIDUAL, LEVERAGE)))
+
+    def fault_shares(self, features: np.ndarray) -> np.ndarray:
+        """(rows, faults): the share of each scan's squared distance that has that fault's shape."""
+        return self._matches(features) ** 2 / (_squared_length(self.whitened(features)) + 1)[:, None]
+
+    def _matches(self, features: Array) -> Array:
+        """(rows, faults): the size of the best match, in deviations."""
+        xp = features.__array_namespace__()
+        centred = features - xp.asarray(self.centre)
+        return xp.stack([xp.max(xp.abs(centred @ xp.asarray(one)), axis=1) for one in self.filters], axis=1)
+
+
+def fault_columns(guard: Guard) -> slice:
+    """The columns of its scores that go with FAULTS. Any after them is for saturation."""
+    return slice(DISTANCES, DISTANCES + len(guard.filters))
+
+
+def _squared_length(whitened: Whitened) -> Array:
+    components, rest = whitened
+    xp = rest.__array_namespace__()
+    return xp.sum(components * components, axis=1) + xp.sum(rest * rest, axis=1)
 
 
 def _log_contrast(scans: Array) -> Array:
@@ -126,16 +197,18 @@ def _log_contrast(scans: Array) -> Array:
 
 
 def held_out_scores(
-    features: np.ndarray, folds: np.ndarray, trusted: np.ndarray | bool = True, spectral: bool = False
+    features: np.ndarray,
+    folds: np.ndarray,
+    trusted: np.ndarray | bool = True,
+    spectral: bool = False,
+    components: int | None = None,
 ) -> np.ndarray:
     """Each row's raw scores against the trusted rows of the other folds."""
-    rows, parts = [], []
+    rows = []
+    parts = []
     for fold in np.unique(folds):
-        picture, test = (
-            Novelty.of(features[(folds != fold) & trusted], spectral),
-            np.flatnonzero(folds == fold),
-        )
-        for block in np.array_split(test, -(-len(test) // _BLOCK_ROWS)):
-            rows.append(block)
-            parts.append(picture.scores(features[block]))
+        picture = Novelty.of(features[(folds != fold) & trusted], spectral, components)
+        test = np.flatnonzero(folds == fold)
+        rows.append(test)
+        parts += [picture.scores(features[test[block]]) for block in row_blocks(len(test), _BLOCK_ROWS)]
     return np.vstack(parts)[np.argsort(np.concatenate(rows))]

@@ -1,18 +1,20 @@
 """A verdict in words that a person can act on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from nutrispec.trust.novelty import DISTANCES, Guard
-from nutrispec.trust.signatures import CAUSES
-from nutrispec.trust.verdict import Trust, Verdict
+from nutrispec.errors import listing
+from nutrispec.trust.rules import Trust
+from nutrispec.trust.verdict import Assessment, Verdict, Widened
 
 _REASONS = {
     Verdict.UNREADABLE: "gives no finite result; check the {thing}'s values",
-    Verdict.RESIDUAL: "has features that no training {thing} had; check the {device} and the food, and repeat it",
+    Verdict.RESIDUAL: "has features that no training {thing} had; check the food and the {device}, and repeat it",
     Verdict.LEVERAGE: "lies far outside the range of the training {thing}s; add such samples to the training set",
     Verdict.NEIGHBOUR: "is close to no training {thing}; add such samples to the training set",
-    Verdict.IMPOSSIBLE: "gives a physically impossible amount; check the {device} and the food",
-    Verdict.UNCERTAIN: "is much harder than the training {thing}s; repeat it, or measure the food another way",
+    Verdict.IMPOSSIBLE: "gives a physically impossible amount; check the food and the {device}",
+    Verdict.UNCERTAIN: "is too unlike the training {thing}s for a useful interval; add such samples to them",
     Verdict.ENERGY: "its energy and its macronutrients disagree; repeat it, or measure the food another way",
     Verdict.DOUBT: "fails the method's own check; repeat it, or measure the food another way",
     Verdict.CONFIDENCE: "no class is more likely than not; take another photo, closer and in good light",
@@ -21,72 +23,42 @@ _REASONS = {
     Verdict.LIGHT: "is too dark or too bright, or has a dim LED; check the light, and repeat it",
     Verdict.REGISTER: "has a band that is out of register or from another object; check the files, and repeat it",
 }
+_WIDENED = {
+    Widened.MOVED: "this {thing} is less like the training {thing}s than usual",
+    Widened.BEYOND_RANGE: "an estimate lies beyond the range of the training lab values",
+    Widened.FILE: "the file as a whole differs from the training {thing}s",
+}
+_WORDS = {True: {"thing": "scan", "device": "instrument"}, False: {"thing": "photo", "device": "camera"}}
 
 
 def reason(verdict: int, trust: Trust, spectral: bool) -> str:
     if verdict == Verdict.DOUBT and trust.doubt_reason:
         return trust.doubt_reason
-    thing, device = ("scan", "instrument") if spectral else ("photo", "camera")
-    return _REASONS.get(Verdict(verdict), "").format(thing=thing, device=device)
+    return _REASONS.get(Verdict(verdict), "").format_map(_WORDS[spectral])
 
 
-def diagnose(x: np.ndarray, novelty: Guard, signal: str) -> np.ndarray:
-    """For rejected spectra, the likeliest cause, or ""."""
-    with np.errstate(all="ignore"):
-        causes, shapes = mix_ups(x, novelty, signal), novelty.scores(x)[:, DISTANCES:]
-        flat = np.ptp(x, axis=1) == 0
-    unexplained = causes == ""
-    if novelty.filters:
-        matched = unexplained & (shapes.max(axis=1) > 1)
-        causes[matched] = np.array(CAUSES, dtype=object)[shapes[matched].argmax(axis=1)]
-    causes[unexplained & (np.abs(_best_lags(x, novelty.centre)) > 1)] = CAUSES[0]
-    stuck = np.maximum(*((x == edge(x, axis=1, keepdims=True)).sum(axis=1) for edge in (np.max, np.min)))
-    usual = max((novelty.centre == edge(novelty.centre)).sum() for edge in (np.max, np.min))
-    causes[unexplained & (stuck > usual + max(3, 0.02 * x.shape[1]))] = (
-        "looks saturated: many bands have one extreme value; shorten the exposure and scan again"
+def why_widened(code: int, spectral: bool) -> str:
+    return _WIDENED.get(Widened(code), "").format_map(_WORDS[spectral])
+
+
+def why_withheld(found: Assessment, trust: Trust, names: Sequence[str], spectral: bool) -> np.ndarray:
+    """For each row, the targets that it lacks and why, or ""."""
+    texts = np.full(len(found.verdict), "", dtype=object)
+    if found.given is None or found.given.all():
+        return texts
+    thing = _WORDS[spectral]["thing"]
+    causes = (
+        "not shown to beat the mean",
+        f"no training {thing} like this one had a lab value for it",
+        "its interval would span all the training lab values",
     )
-    causes[flat] = "is flat; check the lamp, the shutter and that a sample is in place"
-    return causes
-
-
-def _best_lags(x: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """By how many bands each spectrum's peaks sit beside the training set's, or 0 where none match well."""
-    step = max(1, len(centre) // 50)
-    if (reach := min(12, len(centre) // 8)) < 2:
-        return np.zeros(len(x), dtype=int)
-    with np.errstate(all="ignore"):
-        peaks, usual = (
-            v[..., 2 * step :] - 2 * v[..., step:-step] + v[..., : -2 * step] for v in (x, centre)
+    untaught = False if found.untaught is None else found.untaught
+    codes = np.where(found.given, -1, np.where(trust.useful, np.where(untaught, 1, 2), 0))
+    patterns, pattern_of = np.unique(codes, axis=0, return_inverse=True)
+    for number, pattern in enumerate(patterns):
+        texts[pattern_of == number] = "; ".join(
+            f"withheld, as {cause}: {listing(np.array(names)[pattern == code])}"
+            for code, cause in enumerate(causes)
+            if code in pattern
         )
-        inner = peaks[:, reach:-reach]
-        moved = np.lib.stride_tricks.sliding_window_view(usual, inner.shape[1])
-        likeness = inner @ moved.T / np.outer(np.linalg.norm(inner, axis=1), np.linalg.norm(moved, axis=1))
-    clear = likeness.max(axis=1) > np.maximum(0.9, likeness[:, reach] + 0.05)
-    return np.where(clear, likeness.argmax(axis=1) - reach, 0)
-
-
-def mix_ups(x: np.ndarray, novelty: Guard, signal: str) -> np.ndarray:
-    """For each spectrum, the wrong signal kind, scale or order whose undoing makes it ordinary, or ""."""
-    ratio = signal if signal in ("reflectance", "transmittance") else "reflectance"
-
-    def swapped(found: str, wanted: str, option: str) -> str:
-        stated = "" if signal == "unknown" else f", or give --signal {option}"
-        return f"looks like {found}; this model was trained on {wanted}. Export it as {wanted}{stated}"
-
-    causes = np.full(len(x), "", dtype=object)
-    with np.errstate(all="ignore"):
-        best = np.minimum(novelty.scores(x)[:, :DISTANCES].max(axis=1) / 2, 1.5)
-        distance = np.linalg.norm(x - novelty.centre, axis=1)
-        for repaired, cause in (
-            (-np.log10(x), swapped("reflectance", "absorbance", "reflectance")),
-            (2 - np.log10(x), swapped("reflectance in percent", "absorbance", "reflectance%")),
-            (10.0**-x, swapped("absorbance", ratio, "absorbance")),
-            (x / 100, "looks like percent; this model was trained on fractions. Divide it by 100"),
-            (x * 100, "looks like fractions; this model was trained on percent. Multiply it by 100"),
-            (x[:, ::-1], "looks reversed; check that the wavelengths are in the same order as the values"),
-        ):
-            score = novelty.scores(repaired)[:, :DISTANCES].max(axis=1)
-            score[np.linalg.norm(repaired - novelty.centre, axis=1) > distance] = np.inf
-            causes[score < best] = cause
-            best = np.fmin(best, score)
-    return causes
+    return texts

@@ -11,8 +11,8 @@ from nutrispec.nutrition.panel import Panel
 from nutrispec.spectral.blend import auto
 from nutrispec.spectral.blend.members import Member
 from nutrispec.spectral.preprocessing import View
+from nutrispec.trust.diagnosis import diagnose, mix_ups
 from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
-from nutrispec.trust.reasons import diagnose, mix_ups
 
 _SUSPECT, _CORRUPT = 2.0, 20.0  # times the distance that nine in ten scans stay under
 _GROSS = 14.0  # robust standard deviations

@@ -1,29 +1,62 @@
 """The shapes that common instrument faults add to a spectrum.
 
 A small fault can bias a prediction while the scan stays as close to the training set as an unusual but sound
-one. What gives it away is the direction in which it differs.
+one. What gives it away is the direction in which it differs, which a matched filter finds (Turin, 1960).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-CAUSES = (
-    "looks shifted along the wavelength axis; check the instrument's wavelength calibration",
-    "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
-    "has a tilted baseline; take a new white reference and scan again",
-    "has a step between two bands; check the detectors, and that the sample kept still",
+from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.rows import even_sample
+
+_MOST_STEPS = 256  # places on the axis; a step between two of them still matches the nearer one
+_MOST_CYCLES = 32  # of a ripple over the axis; faster ones are noise, which the residual finds
+
+
+class Fault(NamedTuple):
+    name: str
+    reason: str
+
+
+FAULTS = (
+    Fault(
+        "a wavelength shift",
+        "looks shifted along the wavelength axis; check the instrument's wavelength calibration",
+    ),
+    Fault(
+        "stray light",
+        "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
+    ),
+    Fault("a tilted baseline", "has a tilted baseline; take a new white reference and scan again"),
+    Fault("a step", "has a step between two bands; check the detectors, and that the sample kept still"),
+    Fault(
+        "a ripple", "has a regular ripple; check the window and the fibres, and take a new white reference"
+    ),
 )
-_MOST_STEPS = 256
 
 
 def signatures(scans: np.ndarray) -> list[np.ndarray]:
-    """For each of CAUSES, (shapes, bands)."""
+    """For each of FAULTS, (shapes, bands)."""
     bands = np.arange(scans.shape[1])
     # Stray light lowers absorbance in proportion to 10 to the absorbance.
     stray = 10 ** np.clip(scans - scans.mean(axis=1, keepdims=True), -2, 2)
-    steps = bands >= bands[1 :: -(-len(bands) // _MOST_STEPS), None]
+    steps = bands >= bands[1:][even_sample(len(bands), _MOST_STEPS), None]
+    cycles = np.arange(2, max(min(_MOST_CYCLES, len(bands) / 4), 2.1), 0.5)
+    phases = 2 * np.pi * np.outer(cycles, bands) / len(bands)
     return [
         np.gradient(scans.mean(axis=0))[None],
         stray.mean(axis=0)[None],
         bands[None] - bands.mean(),
         1.0 * steps,
+        np.vstack([np.sin(phases), np.cos(phases)]),
     ]
+
+
+def tied_extremes(scans: Array) -> Array:
+    """How many bands share each scan's highest value, or its lowest. Many do where a detector saturates."""
+    xp = scans.__array_namespace__()
+    highest = xp.astype(scans == xp.max(scans, axis=1, keepdims=True), xp.float64)
+    lowest = xp.astype(scans == xp.min(scans, axis=1, keepdims=True), xp.float64)
+    return xp.maximum(xp.sum(highest, axis=1), xp.sum(lowest, axis=1))

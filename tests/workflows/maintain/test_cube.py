@@ -46,9 +46,9 @@ def test_the_map_equals_the_spectra_and_masks_the_rest(model, camera, signal, mo
     path, references, table, _ = camera
     result = predict_cube(replace(model, inputs=replace(model.inputs, signal=signal)), path, **references)
     expected = model.predict(table)
-    for name in ("fat_pct", "protein_pct_high"):
+    for name, tolerance in (("fat_pct", 0.01), ("protein_pct_high", 0.1)):  # the camera rounds its counts
         wanted = np.where(FOOD, expected[name].to_numpy().reshape(FOOD.shape), np.nan)
-        np.testing.assert_allclose(result.layers[name], wanted, atol=0.01)
+        np.testing.assert_allclose(result.layers[name], wanted, atol=tolerance)
     assert "saturated" in result.reasons[result.verdict[4, 4]]
 
 

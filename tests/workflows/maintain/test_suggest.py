@@ -40,7 +40,7 @@ def test_replicates_count_once_and_faulty_scans_are_passed_over(scans):
 
 def test_a_model_asks_for_what_it_does_not_know(model, scans):
     table = scans(100, 1)
-    table.iloc[:10, 3:] += 0.004 * np.sin(np.arange(61) / 2)
+    table.iloc[:10, 3:] += 0.008 * np.exp(-(((np.arange(61) - 40) / 2) ** 2))
     assert suggest(table, count=1, model=model).id[0] in set(table.id[:10])
 
 

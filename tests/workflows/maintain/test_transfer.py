@@ -77,14 +77,14 @@ def test_it_corrects_the_bias_that_validate_finds(model, scans):
 
 def test_replicates_are_left_out_together(model, scans):
     table = scans(10, 1, other=True)
-    once, often = (transfer(model, pd.concat([table] * times)).validation["held_out"][0] for times in (1, 4))
-    assert (often["n"], often["transfer_rmse"]) == (10, pytest.approx(once["transfer_rmse"]))
+    once, often = (transfer(model, pd.concat([table] * times)).validation.held_out[0] for times in (1, 4))
+    assert (often.n, often.transfer_rmse) == (10, pytest.approx(once.transfer_rmse))
 
 
 def test_a_corrupt_scan_is_left_out(model, moved, scans):
     table = pd.concat([scans(count, seed, other=True, axis=OTHER_AXIS) for count, seed in ((15, 1), (1, 9))])
     table.iloc[-1, 10:20] += 0.5
-    assert transfer(model, table).validation["held_out"] == moved.validation["held_out"]
+    assert transfer(model, table).validation.held_out == moved.validation.held_out
 
 
 def test_a_mixed_up_sample_is_left_out(model, scans):
@@ -92,7 +92,7 @@ def test_a_mixed_up_sample_is_left_out(model, scans):
     old.iloc[0, 3:] = old.iloc[(old.fat_pct - old.fat_pct[0]).abs().idxmax(), 3:]
     slip = new.assign(fat_pct=np.r_[new.fat_pct[0] + 10, new.fat_pct[1:]])
     for result in (transfer(model, slip), transfer(model, new.drop(columns=LAB), source=old)):
-        assert result.validation["groups"] == 14
+        assert result.validation.groups == 14
         assert fat(result, scans(50, 2, other=True))[0] < 0.45
 
 

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Doubt, Fit, Task
+from nutrispec.numerics.groups import group_count
+from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics.rows import random_sample, row_blocks
 from nutrispec.parallel import threads_for
 from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
@@ -18,6 +23,10 @@ _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
 _SHORTLISTED_LINEAR = 30
 _LEVERAGE_MEMBERS = 3
 _DISAGREEMENT_SHARE = 0.1  # leverage ranks the errors of sound scans far better than disagreement does
+# A refit has only to show how errors grow, so it takes a tenth of the time.
+_REFIT_LINEAR = 12
+_REFIT_KERNELS = 4
+_REFIT_LANDMARKS = 250
 _DOUBT_REASON = (
     "the blend's members disagree on it; check the instrument, or add such samples to the training set"
 )
@@ -33,30 +42,48 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
     if settings.landmarks < 10 or settings.kernels < 1:
         raise InputError("Option 'landmarks' must be 10 or more, and 'kernels' 1 or more.")
     assert task.axis is not None
-    patterns, pattern_of = np.unique(np.isfinite(task.y), axis=1, return_inverse=True)
-    scalings, blends, details = make_scalings(task.axis), [], []
+    fit = _fit(task, settings, members or library())
+    return fit
+
+
+def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
+    assert task.axis is not None
+    scalings = make_scalings(task.axis)
+    patterns = missing_patterns(task.y)
     results = np.empty((3, *task.y.shape))
-    for k, known in enumerate(patterns.T):
-        columns = np.flatnonzero(pattern_of == k)
-        part = task.take_targets(columns).take(known)
-        blend, results[np.ix_(np.arange(3), known, columns)], chosen = _fit_blend(
-            part, settings, members or library()
-        )
+    parts = []
+    for known, columns in patterns:
+        parts.append(part := _fit_blend(task.take_targets(columns).take(known), settings, members))
+        results[np.ix_(np.arange(3), known, columns)] = part.held_out
         unknown = np.flatnonzero(~known)
-        for rows in (unknown[start : start + 256] for start in range(0, len(unknown), 256)):
-            results[np.ix_(np.arange(3), rows, columns)] = blend.estimate(
-                task.x[rows], scalings.gains(task.x[rows])
-            )
-        blends.append(blend)
-        details += chosen
-    predictor = KernelBlend(
-        scalings, tuple(blends), np.argsort(np.argsort(pattern_of, kind="stable")), _DISAGREEMENT_SHARE
+        for block in row_blocks(len(unknown), 256):
+            x = task.x[unknown[block]]
+            results[np.ix_(np.arange(3), unknown[block], columns)] = part.blend.estimate(x, scalings.gains(x))
+    order = np.argsort(np.concatenate([pattern.columns for pattern in patterns]))
+    kept = {member for part in parts for member in part.heaviest}
+    return Fit(
+        KernelBlend(scalings, tuple(part.blend for part in parts), order, _DISAGREEMENT_SHARE),
+        blend_estimate(results[0], results[1], results[2], _DISAGREEMENT_SHARE),
+        details=tuple(sentence for part in parts for sentence in part.details),
+        doubt=Doubt(_DOUBT_REASON),
+        refit=partial(
+            _fit,
+            settings=replace(settings, landmarks=min(settings.landmarks, _REFIT_LANDMARKS)),
+            members=[member for member in members if member in kept],
+        ),
     )
-    held_out = blend_estimate(results[0], results[1], results[2], _DISAGREEMENT_SHARE)
-    return Fit(predictor, held_out, details=tuple(details), doubt=Doubt(_DOUBT_REASON))
 
 
-def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[Blend, np.ndarray, list[str]]:
+class _Part(NamedTuple):
+    """The fit of the targets that share their rows."""
+
+    blend: Blend
+    held_out: np.ndarray  # (3, rows, targets), as `Blend.estimate` gives them
+    details: list[str]
+    heaviest: list[Member]
+
+
+def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> _Part:
     # A row given twice would look like a measurement without noise.
     keys = [hash(x.tobytes() + y.tobytes()) for x, y in zip(task.x, task.y, strict=True)]
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
@@ -69,7 +96,9 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[B
     mean = task.y.mean(axis=0)
 
     # Errors that chose the weights flatter them, so each fold is blended by the other folds' weights.
-    folds, error, disagreement = task.folds(10), np.empty_like(task.y), np.empty_like(task.y)
+    folds = task.folds(10)
+    error = np.empty_like(task.y)
+    disagreement = np.empty_like(task.y)
     for fold in np.unique(folds):
         test = folds == fold
         others = _weights(fitted, errors[:, ~test], task.groups[~test], settings)[:, None]
@@ -85,7 +114,17 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> tuple[B
         f"{fitted[int(column.argmax())].member}."
         for target, column in zip(task.targets, weights.T, strict=True)
     ]
-    return Blend(*_pack(fitted, weights), components, precisions, mean, typical), held_out, details
+    blend = Blend(*_pack(fitted, weights), components, precisions, mean, typical)
+    return _Part(blend, held_out, details, _heaviest(fitted, weights))
+
+
+def _heaviest(fitted: list[Fitted], weights: np.ndarray) -> list[Member]:
+    """The members that a quick refit keeps: a few of each kind, with the plain linear ones that give leverage."""
+    ranked = [fitted[i].member for i in np.argsort(-weights.sum(axis=1), kind="stable")]
+    linear = [member for member in ranked if member.length is None]
+    kernels = [member for member in ranked if member.length is not None and not member.relevance]
+    plain = [member for member in linear if not member.autoscaled]
+    return linear[:_REFIT_LINEAR] + plain[:_LEVERAGE_MEMBERS] + kernels[:_REFIT_KERNELS]
 
 
 def _weigh(
@@ -100,12 +139,12 @@ def _weigh(
 
 def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, settings: Settings) -> np.ndarray:
     costly = np.array([one.member.length is not None for one in fitted])
-    return blend_weights(errors, len(np.unique(groups)), costly, settings.kernels)
+    return blend_weights(errors, group_count(groups), costly, settings.kernels)
 
 
 def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:
     """The members that do best on a sample of the rows."""
-    sample = task.take(np.sort(np.random.default_rng(task.seed).permutation(len(task.x))[:_SURVEY_ROWS]))
+    sample = task.take(random_sample(len(task.x), _SURVEY_ROWS, task.seed))
     fitted, errors, weights = _weigh(sample, replace(settings, kernels=len(members)), members)
     squares = (errors**2).mean(axis=1) + 1e-300
     merit = (weights + 0.05 * squares.min(axis=0) / squares).max(axis=1)

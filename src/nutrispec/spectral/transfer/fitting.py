@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import logsumexp
 
 from nutrispec.method.contract import Predictor, Task
+from nutrispec.numerics.groups import group_means
 from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.metrics import group_means
+from nutrispec.numerics.missing import missing_patterns
 from nutrispec.spectral.preprocessing import View, with_snv
 from nutrispec.spectral.transfer.predictor import Standardisation, Transferred
 
@@ -75,15 +75,14 @@ def fit_correction(
     values = np.stack([old.estimate(one(task.x)).value for one in maps])
     evidence, weights = np.zeros(len(maps)), np.zeros((len(maps), base.shape[1], count))
     slope, intercept, middle, leverage = np.zeros((4, len(maps), count))
-    patterns, pattern_of = np.unique(np.isfinite(task.y), axis=1, return_inverse=True)
-    for number, known in enumerate(patterns.T):
+    for known, columns in missing_patterns(task.y):
         if not known.any():
             continue
         # Replicates share their error, and would pass for a measurement without noise.
         groups = task.groups[known]
-        x = pd.DataFrame(base[known]).groupby(groups).mean().to_numpy()
+        x = group_means(base[known], groups)
         bases = [_basis(x - x.mean(axis=0), *view) for view in views]
-        for j in np.flatnonzero(pattern_of == number):
+        for j in columns:
             for m, value in enumerate(values[:, known, j]):
                 given, truth = group_means(value, groups), group_means(task.y[known, j], groups)
                 errors, middle[m, j] = truth - given, given.mean()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -50,26 +49,3 @@ class Transferred(Part, name="transferred"):
         away = old.value - xp.asarray(self.middle)
         spread = old.spread * xp.sqrt(1 + away * away * xp.asarray(self.leverage))
         return replace(old, value=value + xp.asarray(self.intercept), spread=spread)
-
-
-@dataclass(frozen=True, eq=False)
-class TransferredNovelty(Part, name="transferred-novelty"):
-    """The old guard, which knows the food's whole range, and a residual that knows this instrument's noise."""
-
-    old: Any  # a Novelty, or one of these
-    standardisation: Standardisation
-    limits: np.ndarray  # for the old guard on the new instrument, in units of its own limits
-    new: Any  # a Novelty of the transfer samples
-
-    @property
-    def centre(self) -> np.ndarray:
-        return self.new.centre
-
-    @property
-    def filters(self) -> tuple[np.ndarray, ...]:
-        return self.old.filters
-
-    def scores(self, x: Array) -> Array:
-        xp = x.__array_namespace__()
-        old = self.old.scores(self.standardisation(x)) / xp.asarray(self.limits)
-        return xp.concat([xp.maximum(old[:, :1], self.new.scores(x)[:, :1]), old[:, 1:]], axis=1)

@@ -26,17 +26,12 @@ from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust.verdict import Assessment
+from nutrispec.wording import option
 from nutrispec.workflows.evaluation.comparison import compare, confused_pairs
+from nutrispec.workflows.fold_column import Split, column_splits
 
 # One thing to compare: given a fold's training rows, it gives a model. It must be picklable.
 Arm = Callable[[Samples, References], Model]
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    name: str
-    train: np.ndarray  # masks over all rows
-    test: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +83,7 @@ def evaluate(
     paper = kind == "spectra" and "paper" in asked
     if paper and references.panel.energy is None:
         lacking = energy_lacks(references.panel)
-        raise InputError(f"--method paper needs energy and all three macronutrients. {lacking}")
+        raise InputError(f"{option('methods', ['paper'])} needs energy and all three macronutrients. {lacking}")
     names = method_names(kind) if paper else list(dict.fromkeys(asked))
     check_options([find_method(kind, name) for name in names], plan.options)
 
@@ -106,7 +101,9 @@ def evaluate(
             arms |= {prefix + label: arm for label, arm in band_arms(samples, chosen).items()}
         else:
             arms[name] = partial(fit_model, plan=chosen)
-    splits, remarks = make_splits(samples, references, fold_column, folds or (10 if paper else 5), plan.seed)
+    splits, remarks = make_splits(
+        samples, references, fold_column, (10 if paper else 5) if folds is None else folds, plan.seed
+    )
     evaluation = run_arms(samples, references, arms, splits, plan, remarks)
     if kind == "spectra" and len(names) > 1:
         from nutrispec.workflows.evaluation.paper_study import paper_study
@@ -121,25 +118,12 @@ def make_splits(
     """The splits, and sentences on how they were made. A fold column wins over the groups."""
     if fold_column is None:
         if count < 2:
-            raise InputError(f"--folds must be 2 or more; found {count}.")
+            raise InputError(f"{option('folds')} must be 2 or more; found {count}.")
         numbers = group_folds(references.groups, count, seed, references.labels)
         splits = [Split(str(k + 1), numbers != k, numbers == k) for k in np.unique(numbers)]
         remarks = [f"{len(splits)} folds of whole groups, by {references.grouping}."]
     else:
-        cells = samples.column(fold_column)
-        folded = np.array([cell.casefold() for cell in cells])
-        if (folded == "").any():
-            place = samples.places[np.argmax(folded == "")]
-            raise InputError(f"{place}: '{fold_column}' is empty. Give each row a fold, or 'train'.")
-        fixed = folded == "train"
-        splits = [
-            Split(cells[folded == name][0], fixed if fixed.any() else folded != name, folded == name)
-            for name in np.unique(folded[~fixed])
-        ]
-        if not splits or not splits[0].train.any():
-            raise InputError(
-                f"{samples.source}: '{fold_column}' has one value. It needs rows to fit and rows to test."
-            )
+        splits = column_splits(samples, fold_column)
         remarks = [f"Test folds from column '{fold_column}': {len(splits)}."]
     if shared := _on_both_sides(references.groups, splits):
         remarks.append(f"{shared} groups sit on both sides of a split, so these figures are optimistic.")

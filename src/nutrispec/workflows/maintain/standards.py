@@ -20,7 +20,6 @@ from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import is_measured
 from nutrispec.spectral.transfer.fitting import resampling
 from nutrispec.wording import command, option
-from nutrispec.workflows.maintain.expected import expected_scores
 from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 
 FEWEST_SAMPLES = 5
@@ -136,7 +135,7 @@ def _mixed_up(old: Model, errors: np.ndarray) -> np.ndarray:
     """Rows whose error is gross beside both the others' and the model's own: a swapped label or a typing slip."""
     table = pd.DataFrame(errors)
     sizes = (table - table.median()).abs()
-    own = [expected_scores(old, name)["rmse"] for name in old.panel.names]
+    own = [old.validation.scores(name).rmse for name in old.panel.names]
     return (sizes > _GROSS * np.maximum(1.48 * sizes.median(), own)).any(axis=1).to_numpy()
 
 

@@ -19,8 +19,8 @@ from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.preprocessing import with_snv
+from nutrispec.trust.diagnosis import diagnose
 from nutrispec.trust.novelty import Novelty
-from nutrispec.trust.reasons import diagnose
 from nutrispec.trust.verdict import Verdict
 from nutrispec.wording import command, option
 

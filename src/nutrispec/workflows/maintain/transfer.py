@@ -13,24 +13,22 @@ from scipy.special import stdtrit
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
+from nutrispec.model.performance import Performance, Scores
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.numerics.groups import group_means
-from nutrispec.numerics.metrics import far_out
 from nutrispec.outputs import records
 from nutrispec.progress import note
 from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.spectral.transfer.fitting import centred, correction_views, fit_correction, paired, resampling
-from nutrispec.spectral.transfer.predictor import Standardisation, Transferred, TransferredNovelty
-from nutrispec.trust.intervals import Intervals
-from nutrispec.trust.novelty import DISTANCES, Novelty
-from nutrispec.trust.verdict import Trust, reported
+from nutrispec.spectral.transfer.predictor import Standardisation, Transferred
+from nutrispec.trust.novelty import DISTANCES
+from nutrispec.trust.transferred import transferred_trust
+from nutrispec.trust.verdict import reported
 from nutrispec.wording import command, option
-from nutrispec.workflows.maintain.expected import expected_scores
 from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, TransferSamples, read_transfer_samples
 
 _MOST_LEFT_OUT = 40  # with more samples than this, ten folds do as well as leaving out one at a time
-_MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
 _USEFUL = 0.9  # a target is withheld unless its error is under this share of its standard deviation
 
 
@@ -79,7 +77,7 @@ def transfer(
     InputError
         If the samples cannot be used, or every target would be withheld.
     """
-    old = model if isinstance(model, Model) else load(model)
+    old = as_model(model)
     if not isinstance(old.inputs, SpectralInput):
         raise InputError(
             f"{command('transfer')} is for models of spectra. For another camera, train on its photos."
@@ -103,10 +101,10 @@ def transfer(
     whole = fitter.fit(task)
 
     scores = _scores(old, samples, old.predictor.estimate(fitter.plain(x)), held_out, unseen)
-    limits = np.maximum(far_out(np.asarray(held_out.features), _MARGIN, count), 1)
-    new = Novelty.calibrate(x, task.folds(folds), task.groups)[0]
-    novelty = TransferredNovelty(old.trust.novelty, whole.guard, limits, new)
-    trust = _recalibrated(old, scores, held_out, novelty)
+    useful = old.trust.useful & (scores.transfer_rmse < _USEFUL * scores.rpd * scores.sep).to_numpy()
+    trust = transferred_trust(
+        old.trust, old.panel, replace(task, x=x), whole.guard, held_out, scores.factor.to_numpy(), useful
+    )
     if not trust.useful.any():
         raise _nothing_left(old, scores)
     if lost := [
@@ -115,13 +113,13 @@ def transfer(
         note(
             f"Withheld, for want of values or as no better than the mean after the transfer: {listing(lost)}."
         )
-    validation = {
-        "rows": len(x),
-        "groups": count,
-        "grouping": samples.grouping,
-        "transferred": "by " + ("lab values" if samples.old_scans is None else "paired scans"),
-        "held_out": records(scores.drop(columns="factor")),
-    }
+    validation = Performance(
+        rows=len(x),
+        groups=count,
+        grouping=samples.grouping,
+        held_out=Scores.of(records(scores.drop(columns="factor"))),
+        transferred="by " + ("lab values" if samples.old_scans is None else "paired scans"),
+    )
     return replace(
         old, inputs=samples.inputs, predictor=whole.predictor, trust=trust, validation=validation, record=None
     )
@@ -129,16 +127,15 @@ def transfer(
 
 @dataclass(frozen=True, eq=False)
 class _Fitted:
-    """Takes row numbers, and gives the old guard's scores as the estimate's features."""
+    """Takes row numbers, and gives the scans that the old guard would see as the estimate's features."""
 
     predictor: Predictor
     guard: Standardisation
-    old: Model
     x: np.ndarray
 
     def estimate(self, rows: Any) -> Estimate:
         x = self.x[rows]
-        return replace(self.predictor.estimate(x), features=self.old.trust.novelty.scores(self.guard(x)))
+        return replace(self.predictor.estimate(x), features=self.guard(x))
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +158,6 @@ class _Fitter:
         return _Fitted(
             fit_correction(self.old.predictor, maps, self.views, replace(task, x=x)),
             guard,
-            self.old,
             self.samples.x,
         )
 
@@ -196,7 +192,7 @@ def _scores(
     own_factors = intervals.half_width(intervals.typical) / np.median(held_out.spread, axis=0)
     for i, target in enumerate(old.panel.targets):
         known = np.isfinite(errors[:, i])
-        own = expected_scores(old, target.name)
+        own = old.validation.scores(target.name)
         groups = samples.groups[known]
         row = {
             "target": target.name,
@@ -212,30 +208,9 @@ def _scores(
             )
             # Student's t: a rank among so few samples would be a very noisy limit, and none at all under nine.
             factor = scaled * stdtrit(row["n"] - 1, (1 + intervals.coverage) / 2)
-            rmse = error if unseen else np.hypot(error, own["rmse"])
-            deviation = np.fmax(own["rpd"] * own["sep"], samples.y[known, i].std())
+            rmse = error if unseen else np.hypot(error, own.rmse)
+            deviation = np.fmax(own.rpd * own.sep, samples.y[known, i].std())
             row |= {"factor": factor if unseen else np.hypot(factor, own_factors[i]), "transfer_rmse": error}
-            row |= {"rmse": rmse, "sep": rmse, "rpd": deviation / rmse}
+            row |= {"old_rmse": own.rmse, "rmse": rmse, "sep": rmse, "rpd": deviation / rmse}
         rows.append(row)
     return pd.DataFrame(rows)
-
-
-def _recalibrated(old: Model, scores: pd.DataFrame, held_out: Estimate, novelty: Any) -> Trust:
-    """So few samples can loosen a limit that the whole training set gave, but not tighten it."""
-    trust, rule = old.trust, old.panel.energy
-    intervals = Intervals(
-        trust.intervals.coverage, scores.factor.to_numpy(), np.median(held_out.spread, axis=0)
-    )
-    useful = trust.useful & (scores.transfer_rmse < _USEFUL * scores.rpd * scores.sep).to_numpy()
-    trust = replace(trust, intervals=intervals, novelty=novelty, useful=useful)
-    found = {
-        "width_limit": trust.relative_width(held_out.spread),
-        "mismatch_limit": None if rule is None else rule.mismatch(held_out.value),
-        "doubt_limit": held_out.doubt,
-    }
-    limits: dict[str, Any] = {
-        name: max(limit, float(far_out(np.asarray(values), _MARGIN, scores.n.max())))
-        for name, values in found.items()
-        if (limit := getattr(trust, name))
-    }
-    return replace(trust, **limits)

@@ -13,16 +13,17 @@ from scipy import stats
 
 from nutrispec.errors import listing
 from nutrispec.model.data import read
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
+from nutrispec.model.performance import Scores
 from nutrispec.numerics.metrics import regression_metrics, share
 from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
 from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.groups import find_groups
+from nutrispec.trust.novelty import NEIGHBOUR
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import command
 from nutrispec.workflows.maintain.control_chart import control_chart
-from nutrispec.workflows.maintain.expected import expected_scores
 from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 
 FINE = "fine"
@@ -126,7 +127,7 @@ def validate(
     Validation
         The figures, which are of the rows that the model accepts, and a verdict for each target.
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = as_model(model)
     samples = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths, references=references)
     truth, columns = find_lab_values(model, samples, targets)
     labelled = bool(model.classes) and "label" in map(str.casefold, samples.table.columns)
@@ -154,7 +155,7 @@ def validate(
     if labelled:
         predictions["label_reference"] = samples.column("label")
         known = predictions.assign(group=groups)[predictions.label_reference != ""]
-        rows.append({"target": "label"} | _label(known, expected_scores(model, "label")))
+        rows.append({"target": "label"} | _label(known, model.validation.scores("label")))
     table = pd.DataFrame(rows)
     last = ["verdict", "why"]
     remarks = _remarks(assessment, groups.max() + 1)
@@ -174,7 +175,7 @@ def _remarks(assessment: Assessment, samples: int) -> tuple[str, ...]:
     remarks = []
     if samples < _ADVISED_SAMPLES:
         remarks.append(f"With under {_ADVISED_SAMPLES} samples, the tests find only large faults.")
-    seen = assessment.novelty[:, 2] < _SAME_SCAN
+    seen = assessment.novelty[:, NEIGHBOUR] < _SAME_SCAN
     if seen.sum() >= max(_FEWEST_SAMPLES, 0.1 * len(seen)):
         remarks.append(
             f"{seen.sum()} of these {len(seen)} rows trained the model. They flatter the figures, so leave them out."
@@ -226,14 +227,14 @@ def _verdict(faults: list[tuple[str, str]]) -> dict[str, str]:
 
 
 def _target(model: Model, name: str, known: pd.DataFrame) -> tuple[dict[str, Any], pd.DataFrame]:
-    expected = expected_scores(model, name)
+    expected = model.validation.scores(name)
     scores = _counts(known)
     rows = known[known.accepted]
     metrics = regression_metrics(rows.reference.to_numpy(), rows.value.to_numpy())
     scores |= {
         figure: metrics.get(figure, np.nan) for figure in ("rmse", "bias", "sep", "slope", "rpd", "r2")
     }
-    usual = float(np.fmin(expected["rmse"], expected.get("rmse_accepted") or np.nan))
+    usual = float(np.fmin(expected.rmse, expected.rmse_accepted or np.nan))
     scores |= {"expected_sep": usual, "coverage": _coverage(rows, 0)}
     scores |= dict.fromkeys(("bias_p", "sep_p", "slope_p", "coverage_p"), np.nan)
     if name in model.withheld:
@@ -243,7 +244,7 @@ def _target(model: Model, name: str, known: pd.DataFrame) -> tuple[dict[str, Any
     if scores["samples"] >= _FEWEST_SAMPLES:
         count = _independent(rows)
         promised = model.trust.intervals.coverage
-        scores |= _tests(rows, scores, count, min(expected["n"], model.validation["groups"]), promised)
+        scores |= _tests(rows, scores, count, min(expected.n, model.validation.groups), promised)
         faults += _error_faults(rows, scores, count, promised)
     return scores | _verdict(faults), control_chart(rows, usual)
 
@@ -295,7 +296,7 @@ def _error_faults(
     return faults
 
 
-def _label(known: pd.DataFrame, expected: dict[str, float]) -> dict[str, Any]:
+def _label(known: pd.DataFrame, expected: Scores) -> dict[str, Any]:
     counts = _counts(known)
     faults = _count_faults(known, counts)
     rows = known[known.accepted]
@@ -304,7 +305,7 @@ def _label(known: pd.DataFrame, expected: dict[str, float]) -> dict[str, Any]:
             [a.casefold() == b.casefold() for a, b in zip(rows.label, rows.label_reference, strict=True)]
         )
     )
-    usual = expected["accuracy"] if np.isnan(expected["accuracy_accepted"]) else expected["accuracy_accepted"]
+    usual = expected.accuracy if np.isnan(expected.accuracy_accepted) else expected.accuracy_accepted
     if right < usual - _SHORTFALL and _as_few(right, usual - _SHORTFALL, _independent(rows)) < LEVEL:
         faults.append((RECALIBRATE, f"{right:.0%} of labels are right, where {usual:.0%} were expected"))
     return counts | {"accuracy": right, "expected_accuracy": usual} | _verdict(faults)

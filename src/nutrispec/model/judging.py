@@ -1,0 +1,122 @@
+"""A model's verdicts for a block of rows, with their reasons, and the table that shows them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.model.frame import quick_frame
+from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.numerics.records import join_rows
+from nutrispec.numerics.rows import row_blocks
+from nutrispec.progress import note, track
+from nutrispec.samples.base import Samples
+from nutrispec.trust.diagnosis import diagnose, how_they_differ
+from nutrispec.trust.disclosure import disclose
+from nutrispec.trust.reasons import reason, why_widened, why_withheld
+from nutrispec.trust.verdict import Assessment, Verdict, Widened
+from nutrispec.wording import command
+
+if TYPE_CHECKING:
+    from nutrispec.model.model import Model
+
+_BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
+
+
+def judge(model: Model, samples: Samples) -> tuple[Assessment, np.ndarray]:
+    """Each row's assessment, in the light of the other rows, and the reason for its rejection or ""."""
+    if not (samples.problems == "").any():
+        with np.errstate(all="ignore"):
+            return _with_unreadable(
+                model.assess(model.inputs.example()), samples.problems == ""
+            ), samples.problems.copy()
+    x, problems = model.inputs.prepare(samples)
+    good = problems == ""
+    if not good.any():
+        return judge(model, replace(samples, problems=problems))
+    x = x if good.all() else x[good]
+    with np.errstate(all="ignore"):
+        blocks = row_blocks(len(x), _BLOCK_ROWS)
+        found = (
+            model.assess(x)
+            if len(blocks) == 1
+            else join_rows([model.assess(x[b]) for b in track(blocks, "Predicting")])
+        )
+        features = x if found.features is None else found.features
+        found = model.trust.with_file(replace(found, features=None), features, samples.ids[good], model.panel)
+    reasons = problems.copy()
+    reasons[good], faulty = _reasons(model, found, x)
+    if found.widened is not None and found.widened[0] == Widened.FILE and faulty.mean() < 0.5:
+        note(_advice(model, samples.source, x[found.verdict != Verdict.UNREADABLE]))
+    return found if good.all() else _with_unreadable(found, good), reasons
+
+
+def _with_unreadable(found: Assessment, good: np.ndarray) -> Assessment:
+    """The rows of `found` in the good places, and blank rows between them."""
+    blanks = {
+        name: np.full_like(rows[:1], np.nan if rows.dtype.kind == "f" else 0)
+        for name, rows in vars(found).items()
+        if rows is not None
+    }
+    blank = replace(found, **blanks | {"verdict": np.array([Verdict.UNREADABLE])})
+    return join_rows([found, blank], np.where(good, np.cumsum(good) - 1, -1))
+
+
+def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's reason, and whether that names a fault."""
+    causes = np.full(len(x), "", dtype=object)
+    rejected = found.verdict != Verdict.ACCEPTED
+    if not rejected.any():
+        return causes, rejected
+    inputs, trust = model.inputs, model.trust
+    if isinstance(inputs, SpectralInput):
+        causes[rejected] = diagnose(x[rejected], trust.novelty, inputs.signal)
+    elif (
+        trust.capture is not None and (bad := np.isin(found.verdict, (Verdict.LIGHT, Verdict.REGISTER))).any()
+    ):
+        causes[bad] = trust.capture.diagnose(x[bad])
+    texts = np.array([reason(code, trust, inputs.kind == "spectra") for code in Verdict], dtype=object)
+    return np.where(causes == "", texts[found.verdict], causes), causes != ""
+
+
+def _advice(model: Model, source: str, x: Any) -> str:
+    if not isinstance(model.inputs, SpectralInput):
+        return (
+            f"{source} differs from the training photos as a whole, as after a change of camera, light or menu. "
+            "Its intervals are wider. Add such photos to the training set."
+        )
+    where = how_they_differ(x, model.inputs.axis, model.trust.novelty)
+    return (
+        f"{source} differs from the training scans as a whole{where}, as after a change of food, season or "
+        "instrument. Its intervals are wider. To narrow them, pick samples "
+        f"for the lab with {command('suggest')}, and then run {command('transfer')}."
+    )
+
+
+def table(
+    model: Model, ids: np.ndarray, found: Assessment, reasons: np.ndarray, show_rejected: bool
+) -> pd.DataFrame:
+    """The rows that `predict` gives."""
+    answer = disclose(found, show_rejected)
+    spectral = model.inputs.kind == "spectra"
+    columns: dict[str, Any] = {"id": ids}
+    for i, name in enumerate(model.panel.names):
+        columns[name] = answer["value"][:, i]
+        columns[f"{name}_low"] = answer["low"][:, i]
+        columns[f"{name}_high"] = answer["high"][:, i]
+    if "label" in answer:
+        columns["label"] = np.array([*model.classes, None], dtype=object)[answer["label"]]
+    columns |= {
+        name: answer[name] for name in ("confidence", "uncertainty", "energy_mismatch") if name in answer
+    }
+    if "widened" in answer:
+        causes = np.array([why_widened(code, spectral) for code in Widened], dtype=object)
+        columns["widened"] = causes[answer["widened"]]
+    columns["basis"] = np.full(len(ids), model.panel.basis.text, dtype=object)
+    columns["accepted"] = answer["accepted"]
+    withheld = why_withheld(found, model.trust, model.panel.names, spectral)
+    columns["reason"] = np.where(answer["accepted"], withheld, reasons)
+    return quick_frame(columns)

@@ -1,0 +1,211 @@
+"""From a method's estimate to values, intervals and one verdict.
+
+All but `Trust.with_file` is a pure function of arrays, so that `export` can trace it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from nutrispec.method.contract import Estimate
+from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.rows import even_sample
+from nutrispec.nutrition.panel import Panel
+from nutrispec.parts import Part
+from nutrispec.trust import file_shift
+from nutrispec.trust.capture import CaptureCheck
+from nutrispec.trust.confidence import Confidence
+from nutrispec.trust.intervals import Intervals
+from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard
+from nutrispec.trust.scan_shift import signs_of
+from nutrispec.trust.taught import TaughtRegion
+from nutrispec.trust.verdict import ROOT_CAUSES, Assessment, Evidence, Verdict, Widened, reported
+from nutrispec.trust.widening import Widening
+
+Failures = dict[int, Array]  # by verdict: True for each row that fails
+
+
+@dataclass(frozen=True, eq=False)
+class Trust(Part, name="trust"):
+    intervals: Intervals
+    novelty: Guard
+    useful: np.ndarray  # for each target: it beat its own mean out of fold
+    own_energy: bool = False
+    confidence: Confidence | None = None
+    width_limit: float | None = None
+    mismatch_limit: float | None = None
+    doubt_limit: float | None = None
+    doubt_reason: str = ""
+    capture: CaptureCheck | None = None  # for images
+    reach: np.ndarray = field(
+        default_factory=lambda: np.ones(DISTANCES)
+    )  # the distances past which rows are refused
+    widening: Widening | None = None
+    taught: tuple[TaughtRegion, ...] = ()
+    impossible: float = 2.0  # half-widths outside the physical bounds
+
+    def evidence(self, estimate: Estimate, features: Array, capture: Array | None = None) -> Evidence:
+        """Run the guards. `features` are the spectra, or what an image method makes of its photos."""
+        novelty = self.novelty.scores(features)
+        if self.widening is None:
+            return Evidence(novelty, capture=capture)
+        components = self.novelty.components(features)
+        untaught = self.untaught(features, components)
+        spread = estimate.spread / novelty.__array_namespace__().asarray(self.widening.usual_spread)
+        signs = signs_of(novelty, self.relative(spread, untaught))
+        return Evidence(novelty, self.widening.scan.level(components, signs), untaught, capture)
+
+    def untaught(self, features: Array, components: Array) -> Array | None:
+        found = None
+        for region in self.taught:
+            outside = region.outside(features, components)
+            found = outside if found is None else found | outside
+        return found
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        counted = self.useful if self.useful.any() else np.ones_like(self.useful)
+        return counted / counted.sum()
+
+    def relative(self, ratios: Array, untaught: Array | None = None) -> Array:
+        """(rows,): the mean of (rows, targets) over the targets that are given. An untaught one counts as 1."""
+        xp = ratios.__array_namespace__()
+        ratios = ratios if untaught is None else xp.where(untaught, 1.0, ratios)
+        return xp.sum(ratios * xp.asarray(self._shares), axis=1)
+
+    def assess(self, estimate: Estimate, evidence: Evidence, panel: Panel) -> Assessment:
+        xp = evidence.novelty.__array_namespace__()
+        total = xp.sum(evidence.novelty, axis=1)  # of everything that must be finite
+        failed = self._guard_failures(evidence)
+        found = Assessment(
+            estimate.value,
+            estimate.value,
+            estimate.value,
+            uncertainty=xp.zeros_like(total),
+            verdict=xp.zeros_like(total, dtype=xp.int64),
+            novelty=evidence.novelty,
+            features=estimate.features,
+        )
+        if panel.targets:
+            found = self._with_quantities(found, estimate, evidence, panel, failed)
+            total = total + xp.sum(estimate.value + found.ordinary, axis=1)
+            if self.confidence is None and not self.useful.any():
+                failed[Verdict.USELESS] = xp.isfinite(total)
+        if self.doubt_limit is not None and estimate.doubt is not None:
+            found = replace(found, doubt=estimate.doubt / self.doubt_limit)
+            failed[Verdict.DOUBT] = estimate.doubt > self.doubt_limit
+        if self.confidence is not None:
+            found = replace(found, probabilities=self.confidence.probabilities(estimate.logits))
+            best = xp.max(found.probabilities, axis=1)
+            failed[Verdict.CONFIDENCE] = best < self.confidence.least
+            total = total + best
+        failed[Verdict.UNREADABLE] = ~xp.isfinite(total)
+        verdict = found.verdict
+        for code in sorted(failed, key=_rank, reverse=True):
+            verdict = xp.where(failed[code], int(code), verdict)
+        return self._with_intervals(replace(found, verdict=verdict), panel, evidence.level)
+
+    def _guard_failures(self, evidence: Evidence) -> Failures:
+        xp = evidence.novelty.__array_namespace__()
+        far = evidence.novelty[:, :DISTANCES] > xp.asarray(self.reach)
+        failed = {Verdict.RESIDUAL + i: far[:, i] for i in range(DISTANCES)}
+        if self.novelty.filters:
+            failed[Verdict.SIGNATURE] = xp.any(evidence.novelty[:, DISTANCES:] > 1, axis=1)
+        if evidence.capture is not None:
+            failed[Verdict.LIGHT] = evidence.capture[:, 0] > 1
+            failed[Verdict.REGISTER] = evidence.capture[:, 1] > 1
+        return failed
+
+    def _with_quantities(
+        self, found: Assessment, estimate: Estimate, evidence: Evidence, panel: Panel, failed: Failures
+    ) -> Assessment:
+        """The values and their ordinary half-widths. Their checks are added to `failed`."""
+        xp = evidence.novelty.__array_namespace__()
+        raw = reported(estimate.value, panel, self.own_energy)
+        value = panel.clip(raw)
+        spread = self.intervals.spread(estimate, evidence.novelty[:, RESIDUAL])
+        half = self.intervals.half_width(spread)
+        untaught = _with_energy(evidence.untaught, panel)
+        given = xp.isfinite(value) & xp.asarray(self.useful)
+        given = given if untaught is None else given & ~untaught
+        failed[Verdict.IMPOSSIBLE] = xp.any(given & (xp.abs(raw - value) > self.impossible * half), axis=1)
+        if self.width_limit is not None:
+            width = self.relative(spread / xp.asarray(self.intervals.typical), untaught)
+            failed[Verdict.UNCERTAIN] = width > self.width_limit
+        mismatch = None
+        if panel.energy is not None:
+            mismatch = panel.energy.mismatch(estimate.value)
+            if untaught is not None:
+                mismatch = xp.where(untaught[:, panel.energy.column], np.nan, mismatch)
+            if self.mismatch_limit is not None:
+                failed[Verdict.ENERGY] = mismatch > self.mismatch_limit
+        return replace(
+            found,
+            value=value,
+            ordinary=half,
+            given=given,
+            untaught=untaught,
+            level=evidence.level,
+            energy_mismatch=mismatch,
+        )
+
+    def _with_intervals(self, found: Assessment, panel: Panel, level: Array | None) -> Assessment:
+        """The last step, which can be taken again with a higher `level`."""
+        xp = found.verdict.__array_namespace__()
+        uncertainty = xp.zeros_like(found.uncertainty)
+        if found.probabilities is not None:
+            uncertainty = 1 - xp.max(found.probabilities, axis=1)
+        if found.ordinary is None:
+            return replace(found, uncertainty=uncertainty)
+        half, given, verdict = found.ordinary, found.given, found.verdict
+        widened = xp.zeros_like(verdict)
+        if self.widening is not None and level is not None:
+            half, beyond = self.widening.widths(found.value, half, level)
+            widened = xp.where(level > 0, int(Widened.MOVED), widened)
+            widened = xp.where(xp.any(beyond & given, axis=1), int(Widened.BEYOND_RANGE), widened)
+        low = panel.clip(found.value - half)
+        high = panel.clip(found.value + half)
+        if self.widening is not None:
+            given = given & ~((half > found.ordinary) & self.widening.too_wide(low, high))
+            if self.confidence is None:
+                nothing = (verdict == int(Verdict.ACCEPTED)) & ~xp.any(given, axis=1)
+                verdict = xp.where(nothing, int(Verdict.UNCERTAIN), verdict)
+        uncertainty = uncertainty + self.relative(half / xp.asarray(self._typical_half), found.untaught)
+        return replace(
+            found, low=low, high=high, uncertainty=uncertainty, given=given, verdict=verdict, widened=widened
+        )
+
+    @cached_property
+    def _typical_half(self) -> np.ndarray:
+        return self.intervals.half_width(self.intervals.typical) + 1e-300
+
+    def with_file(self, found: Assessment, features: np.ndarray, ids: np.ndarray, panel: Panel) -> Assessment:
+        """Every row's intervals are widened if the rows have moved as a whole. `features` are as for `evidence`."""
+        if self.widening is None or found.level is None or len(ids) < self.widening.file.fewest_samples:
+            return found
+        readable = found.verdict != Verdict.UNREADABLE
+        accepted = found.verdict == Verdict.ACCEPTED
+        # Faulty rows say nothing of the others, unless they are most: then the rest are the edge of their change.
+        rows = np.flatnonzero(accepted if 2 * accepted.sum() >= readable.sum() else readable)
+        rows = rows[even_sample(len(rows), file_shift.MOST_ROWS)]
+        whitened = np.hstack(self.novelty.whitened(features[rows]))
+        if not (len(rows) and self.widening.file.has_moved(whitened, found.level[rows], ids[rows])):
+            return found
+        moved = self._with_intervals(found, panel, np.ones(len(ids)))
+        return replace(moved, widened=np.full(len(ids), int(Widened.FILE)))
+
+
+def _with_energy(untaught: Array | None, panel: Panel) -> Array | None:
+    """Computed energy is untaught wherever one of its macronutrients is."""
+    if untaught is None or panel.energy is None or not panel.targets[panel.energy.column].computed:
+        return untaught
+    xp = untaught.__array_namespace__()
+    lacking = xp.any(untaught & xp.asarray(panel.energy.factors != 0), axis=1, keepdims=True)
+    return untaught | (lacking & xp.asarray(np.arange(len(panel.targets)) == panel.energy.column))
+
+
+def _rank(code: int) -> int:
+    return ROOT_CAUSES.index(Verdict(code)) - len(ROOT_CAUSES) if code in ROOT_CAUSES else code

@@ -1,0 +1,107 @@
+"""The trust of a transferred model: the old guards, moved onto the new instrument by a few samples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nutrispec.method.contract import Estimate, Task
+from nutrispec.numerics.groups import group_count
+from nutrispec.numerics.linalg import Array
+from nutrispec.nutrition.panel import Panel
+from nutrispec.parts import Part
+from nutrispec.spectral.transfer.predictor import Standardisation
+from nutrispec.trust.intervals import Intervals
+from nutrispec.trust.limits import outlier_limit
+from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard, Novelty, Whitened
+from nutrispec.trust.rules import Trust
+from nutrispec.trust.scan_shift import signs_of
+
+_MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
+
+
+@dataclass(frozen=True, eq=False)
+class TransferredNovelty(Part, name="transferred-novelty"):
+    """The old guard, which knows the food's whole range, and a residual that knows this instrument's noise."""
+
+    old: Guard
+    standardisation: Standardisation
+    limits: np.ndarray  # for the old guard on the new instrument, in units of its own limits
+    new: Novelty  # of the transfer samples
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.new.centre
+
+    @property
+    def filters(self) -> tuple[np.ndarray, ...]:
+        return self.old.filters
+
+    def scores(self, features: Array) -> Array:
+        return self.joined(self.old.scores(self.standardisation(features)), self.new.scores(features))
+
+    def joined(self, old: Array, new: Array) -> Array:
+        """One set of scores from the two guards' own. Saturation shows only before the scans are mapped."""
+        xp = old.__array_namespace__()
+        old = old / xp.asarray(self.limits)
+        columns = [xp.maximum(old[:, :1], new[:, :1]), old[:, 1 : DISTANCES + len(self.filters)]]
+        return xp.concat([*columns, new[:, -1:]] if self.new.watches_saturation else columns, axis=1)
+
+    def components(self, features: Array) -> Array:
+        return self.old.components(self.standardisation(features))
+
+    def whitened(self, features: Array) -> Whitened:
+        return self.old.whitened(self.standardisation(features))
+
+    def fault_shares(self, features: np.ndarray) -> np.ndarray:
+        return self.old.fault_shares(self.standardisation(features))
+
+
+def transferred_trust(
+    old: Trust,
+    panel: Panel,
+    task: Task,
+    standardisation: Standardisation,
+    held_out: Estimate,
+    factors: np.ndarray,
+    useful: np.ndarray,
+) -> Trust:
+    """So few samples can loosen a limit that the whole training set gave, but not tighten it.
+
+    `task` holds the transfer samples, and the features of `held_out` are their scans as mapped without them.
+    """
+    count = group_count(task.groups)
+    mapped = np.asarray(held_out.features)
+    scores = old.novelty.scores(mapped)
+    loosened = np.maximum(outlier_limit(scores, _MARGIN, count), 1)
+    new, new_scores = Novelty.calibrate(task.x, task.folds(min(count, 10)), task.groups, spectral=True)
+    novelty = TransferredNovelty(old.novelty, standardisation, loosened, new)
+    trust = replace(
+        old,
+        intervals=Intervals(old.intervals.coverage, factors, np.median(held_out.spread, axis=0)),
+        novelty=novelty,
+        useful=useful,
+        # The band of wider intervals does not grow with the limits, or other foods would come to lie in it.
+        reach=np.maximum(old.reach / loosened[:DISTANCES], 1),
+        taught=tuple(region.through(standardisation) for region in old.taught),
+    )
+    if old.widening is not None:
+        signs = signs_of(novelty.joined(scores, new_scores), trust.relative(held_out.spread / old.widening.usual_spread))
+        levels = old.widening.scan.level(old.novelty.components(mapped), signs)
+        scan = replace(old.widening.scan, offset=old.widening.scan.offset + old.widening.file.usual_level - float(np.median(levels)))
+        origin = np.hstack(novelty.whitened(task.x)).mean(axis=0)
+        file = replace(old.widening.file, samples=float(count), origin=origin)
+        trust = replace(trust, widening=replace(old.widening, scan=scan, file=file))
+    found = {
+        "width_limit": trust.relative(held_out.spread / trust.intervals.typical),
+        "mismatch_limit": None if panel.energy is None else panel.energy.mismatch(held_out.value),
+        "doubt_limit": held_out.doubt,
+    }
+    limits: dict[str, Any] = {
+        name: max(limit, float(outlier_limit(np.asarray(values), _MARGIN, count)))
+        for name, values in found.items()
+        if (limit := getattr(trust, name))
+    }
+    return replace(trust, **limits)

@@ -1,0 +1,49 @@
+"""Wider intervals for input that has moved but is usable, and no value where they would say nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nutrispec.numerics.linalg import Array
+from nutrispec.parts import Part
+from nutrispec.trust.file_shift import FileShift
+from nutrispec.trust.scan_shift import ScanShift
+
+# After a real change of food, season or instrument, nine errors in ten are within about twice the ordinary
+# half-width, however large the change looks. benchmarks/shifts.py --search gives the figures.
+FACTOR = 2.3
+_OVERSHOOT = 0.5  # of an estimate's distance beyond the lab values, added to its half-width
+_EDGE = 0.5  # of the half-width: an estimate this far beyond them gets the whole factor
+
+
+class Widths(NamedTuple):
+    half: Array  # (rows, targets)
+    beyond: Array  # (rows, targets): True where the estimate lies beyond the lab values
+
+
+@dataclass(frozen=True, eq=False)
+class Widening(Part, name="widening"):
+    scan: ScanShift
+    file: FileShift
+    usual_spread: np.ndarray  # the median of the method's own, held out
+    factors: np.ndarray  # for each target: a clearly moved row's half-width over an ordinary one's
+    lowest: np.ndarray  # of the lab values
+    highest: np.ndarray
+    overshoot: float = _OVERSHOOT
+    edge: float = _EDGE
+
+    def widths(self, value: Array, ordinary: Array, level: Array) -> Widths:
+        """`level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one."""
+        xp = value.__array_namespace__()
+        beyond = xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest))
+        beyond = xp.maximum(beyond, 0.0)
+        degree = xp.maximum(level[:, None], beyond / (self.edge * ordinary + 1e-300))
+        half = ordinary * (1 + xp.minimum(degree, 1.0) * xp.asarray(self.factors - 1))
+        return Widths(half + self.overshoot * beyond, beyond > 0)
+
+    def too_wide(self, low: Array, high: Array) -> Array:
+        """As wide as the lab values' whole range, so that the scan adds nothing to what was known."""
+        return high - low >= low.__array_namespace__().asarray(self.highest - self.lowest)

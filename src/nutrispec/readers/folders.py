@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from nutrispec.errors import InputError, listing
@@ -34,6 +35,7 @@ def folder_files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
     found: list[Path] = []
     others: list[str] = []
     results: list[str] = []
+    recognises = cache(is_result)  # the scans of a folder share their first line
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         siblings = {name.lower() for name in names}
@@ -48,7 +50,7 @@ def folder_files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
                 continue
             if not (_SUFFIXES.fullmatch(suffix) or suffix in also):
                 others.append(name)
-            elif suffix in _RESULT_SUFFIXES and _is_result_or_empty(f"{parent}{os.sep}{name}"):
+            elif suffix in _RESULT_SUFFIXES and _is_result_or_empty(f"{parent}{os.sep}{name}", recognises):
                 results.append(name)
             else:
                 found.append(base / name)
@@ -73,10 +75,11 @@ def _is_companion(name: str, suffix: str, siblings: set[str]) -> bool:
     return suffix in envi.DATA_SUFFIXES and not siblings.isdisjoint((f"{stem}.hdr", f"{name}.hdr"))
 
 
-def _is_result_or_empty(path: str) -> bool:
+def _is_result_or_empty(path: str, recognises: Callable[[bytes], bool]) -> bool:
     """A shell makes the file of `> results.csv` before the command starts."""
     # A file that cannot be opened is reported when it is read.
     with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path.open is slower)
         head = file.read(_HEAD_BYTES)
-        return not head or is_result(head)
+        is_table = not head.startswith((b"ENVI", b"[", b"{"))
+        return not head or recognises(head.partition(b"\n")[0] if is_table else head)
     return False

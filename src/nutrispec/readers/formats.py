@@ -104,7 +104,7 @@ def _format(path: Path, start: bytes) -> str:
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     unread.refuse_binary(path, start)
-    if _SED_HEADINGS.search(text):
+    if _SED_HEADINGS.search(text) or (suffix == ".sed" and text.startswith(b"Comment:")):
         return "sed"
     return "sig" if suffix == ".sig" and b"data=" in text else "text"
 

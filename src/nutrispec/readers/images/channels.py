@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from nutrispec.errors import InputError
@@ -24,7 +26,7 @@ def own_bands(path: ImageFile) -> tuple[float, ...]:
 
 def capture_of(
     rgb: Cell,
-    columns: dict[float, Cell],
+    columns: Mapping[float, Cell],
     bands: tuple[float, ...],
 ) -> FileCapture:
     """Bands without a column come from the RGB file. Columns that name one stack take its pages in turn."""

@@ -45,6 +45,10 @@ def test_the_index_holds_the_row_numbers_of_the_file(read):
     assert table["note"].to_dict() == {4: "two\nlines", 6: '5" pie'}
 
 
+def test_cells_that_spell_a_heading_are_no_second_header(read):
+    assert len(read("name,group,split,x,y\na,split,sample_id,1,2\nb,name,c,1,2\n")) == 2
+
+
 def test_one_column_of_names_with_spaces(read):
     assert read("rgb\nmy photo 1.jpg\nmy photo 2.jpg\n")["rgb"].tolist() == [
         "my photo 1.jpg",

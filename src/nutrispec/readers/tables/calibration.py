@@ -29,7 +29,24 @@ _DOUBTFUL = re.compile(  # chocolate is white or dark too, and a sample may be a
     rf"(?: ?(?:{_SHADE}|{_REFERENCE}|standard|std|cal|calibration|panel|tile|target|noise|abgleich|strom|scan|spectrum"
     r"|signal|counts|intensity|raw|before|after|start|end|avg|mean|ms))*"
 )
-_HINT = re.compile(r"white|dark|black|wei|dunkel|bla|ref|spectralon|ptfe|ba[cs]|wr|bk?g|teflon|ceramic")
+# Any such name holds one of these, which is far quicker to look for.
+_HINTS = (
+    "white",
+    "dark",
+    "bla",
+    "wei",
+    "dunkel",
+    "ref",
+    "spectralon",
+    "ptfe",
+    "back",
+    "base",
+    "wr",
+    "bg",
+    "bkg",
+    "teflon",
+    "ceramic",
+)
 _KIND_COLUMN = re.compile(
     r"((scan|sample|spectrum|measurement|record)[ _]?)?(type|kind|mode|role|name)", re.IGNORECASE
 )
@@ -47,7 +64,7 @@ def calibration_rows(scans: Scans, names: Sequence[str] | None = None) -> dict[i
     ]
     plain: dict[int, str] = {}
     doubtful: dict[int, str] = {}
-    for cells in (cells for cells in columns if _HINT.search("\n".join(cells).lower())):
+    for cells in filter(_has_hint, columns):
         for row, cell in enumerate(cells):
             if _PLAIN.search(_words(cell)):
                 plain[row] = cell
@@ -68,6 +85,11 @@ def calibration_rows(scans: Scans, names: Sequence[str] | None = None) -> dict[i
 
 def names_calibration(name: str) -> bool:
     return bool(_PLAIN.search(_words(name))) or _is_doubtful(name)
+
+
+def _has_hint(cells: Sequence[str]) -> bool:
+    text = "\n".join(cells).lower()
+    return any(hint in text for hint in _HINTS)
 
 
 def _words(name: str) -> str:

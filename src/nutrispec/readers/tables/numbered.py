@@ -217,7 +217,13 @@ def _read_down(
             f"{sheet.source} has {len(rows)} rows and {len(header)} columns of readings, but "
             f"{option('wavelengths')} has {len(given.points)}. Give one for each band."
         )
-    if not first and sheet.delimiter == "," and len(header) == 2 and not header[1] and "." not in "".join(rows[0][1]):
+    if (
+        not first
+        and sheet.delimiter == ","
+        and len(header) == 2
+        and not header[1]
+        and "." not in "".join(rows[0][1])
+    ):
         raise InputError(
             f"{sheet.source}, row {rows[0][0]} is '{','.join(rows[0][1])}', which may hold a decimal comma. "
             "Save it with decimal points, or name each column."

@@ -80,7 +80,7 @@ def _without_second_header(sheet: Sheet, header: list[str], rows: Iterator[Row])
         if cells == names:
             continue
         shared = words.intersection(cells)
-        if shared and id_columns(cells) and (len(shared) > 1 or any(map(recognise, cells[:50]))):
+        if 2 * len(shared) >= min(len(words), filled(cells)) and id_columns(list(shared)):
             raise InputError(
                 f"{sheet.source}, row {row[0]} is a second header, with other columns than the first. "
                 "Keep one table in a sheet."

@@ -102,6 +102,6 @@ def _axis_in(line: np.ndarray) -> np.ndarray | None:
     if not (len(x) and np.isfinite(x).all()):
         return None
     steps = np.diff(x)
-    if (x[0] in (0, 1) and (steps == 1).all()):
+    if x[0] in (0, 1) and (steps == 1).all():
         return None
     return x if max((steps > 0).mean(), (steps < 0).mean()) >= 0.8 else None

@@ -20,6 +20,7 @@ from nutrispec.readers.scans import Columns, NotSpectra, Scans
 from nutrispec.readers.tables.cells import as_text
 from nutrispec.readers.tables.headers import find_bands, id_column, is_axis, names_axis
 from nutrispec.readers.units import signal_in, unit_in
+from nutrispec.wording import option
 
 _MOST_LAB_COLUMNS = 64
 
@@ -67,7 +68,8 @@ def read(path: Path, part: str = "") -> list[Scans]:
         )
     if chosen.excluded:
         note(
-            f"{path}: {chosen.name} marks {chosen.excluded} rows as excluded. All are read; --exclude drops a sample."
+            f"{path}: {chosen.name} marks {chosen.excluded} rows as excluded. All are read; "
+            f"{option('exclude')} drops a sample."
         )
     table = {"sample_id": chosen.row_labels} if chosen.row_labels else {}
     for matrix in matrices:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_means  # noqa: F401
 from nutrispec.nutrition.energy import FLOOR_KCAL
 
 _ROUNDING = 1e-9  # of a column's largest value: far under any lab's precision, and far over float64's
@@ -61,8 +60,3 @@ def error_against_acceptance(errors: np.ndarray, uncertainty: np.ndarray) -> tup
     ranked = errors[known][np.argsort(uncertainty[known], kind="stable")]
     counts = np.arange(1, len(ranked) + 1)
     return counts / len(ranked), np.sqrt(np.cumsum(ranked**2) / counts)
-
-
-def far_out(scores: np.ndarray, margin: float | np.ndarray, group_count: int) -> np.ndarray:
-    """A threshold somewhat past nearly all held-out scores, and further where few groups show their tail."""
-    return np.quantile(scores, 0.98, axis=0) * (margin + 4 / group_count) + 1e-12

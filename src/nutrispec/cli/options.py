@@ -3,16 +3,14 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nutrispec.cli.destinations import check_table
 from nutrispec.cli.printing import Format
 from nutrispec.errors import InputError
-from nutrispec.outputs import kind_of
 
 Data = Annotated[list[Path], Argument(help="Tables, instrument files, folders, or an image manifest.")]
 ModelFile = Annotated[Path, Argument(help="A model file.")]
@@ -139,11 +137,6 @@ def with_training_options(command: Callable[..., None]) -> Callable[..., None]:
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
     return wrapper
-
-
-def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if output is not None:
-        check_table(output, kind_of(output) or "", inputs)
 
 
 def parse_pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from nutrispec.errors import InputError
-from nutrispec.outputs.drafts import replacing, replacing_in_step
+from nutrispec.outputs.drafts import replacing_in_step
 from nutrispec.outputs.kinds import Kind, kind_of
 from nutrispec.outputs.streams import is_stream, open_stream
 
@@ -72,12 +72,7 @@ def writing_text(path: str | Path, kind: str) -> Iterator[TextIO]:
             yield file
 
 
-def write_text(path: str | Path, text: str, kind: str | None = None) -> None:
-    """Without a kind, the file is one of the cache."""
-    if kind is None:
-        with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8")
-        return
+def write_text(path: str | Path, text: str, kind: str) -> None:
     with writing_text(path, kind) as file:
         file.write(text)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
 from nutrispec.progress import note
 from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.wording import option
@@ -52,7 +52,7 @@ def predict_average(
         The columns of `Model.predict`, then `replicates`, `replicates_used` and `replicates_disagree`, with the
         samples in order of first appearance.
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = as_model(model)
     tables = []
     for block in model.blocks(data, ReadOptions(signal, x_unit, wavelengths)):
         table = model.predict_samples(block, show_rejected)
@@ -74,7 +74,10 @@ def merge_replicates(model: Model, scans: pd.DataFrame, show_rejected: bool = Fa
     used = scans[scans.accepted | ~samples.accepted.transform("any")]
     merged = used[~used.index.duplicated()].sort_index()
     numbers = list(scans.select_dtypes("float").columns)
-    merged[numbers] = used[numbers].groupby(level=0).mean()
+    withheld = used[numbers].isna().groupby(level=0).any()  # for one scan, so for the sample
+    merged[numbers] = used[numbers].groupby(level=0).mean().mask(withheld)
+    for name in used.columns.intersection(["widened", "reason"]):
+        merged[name] = used[name].mask(used[name] == "").groupby(level=0).first().fillna("")
     doubts = _disagreements(model, used).where(merged.accepted, "")
     agree = doubts == ""
     if not show_rejected:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.outputs import notebook_html
@@ -126,7 +126,7 @@ def predict_cube(
     -------
     NutrientMap
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = as_model(model)
     if not isinstance(model.inputs, SpectralInput):
         raise InputError("A nutrient map needs a model of spectra, but this one takes images.")
     scene = _Scene(Path(cube), model.inputs, white, dark, signal, x_unit)

@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from nutrispec.workflows.average import predict_average
+from nutrispec.workflows.average import merge_replicates, predict_average
 
 
 def test_replicates_are_merged_in_order_and_the_interval_does_not_shrink(model, scans):
@@ -49,3 +49,12 @@ def test_the_command_merges_by_a_column(cli, model_file, scans, saved):
     assert pd.read_csv(io.StringIO(merged.stdout)).id.tolist() == ["s1-0", "s1-1", "s1-2"]
     assert "nothing is averaged" in cli("predict", model_file, path, "--average").stderr
     assert cli("predict", model_file, path, "--group", "jar").exit_code == 2
+
+
+def test_what_is_withheld_or_widened_for_one_scan_is_so_for_its_sample(model, scans):
+    rows = model.predict(scans(1, 1, repeats=2))
+    rows.loc[1, ["fat_pct", "fat_pct_low", "fat_pct_high"]] = np.nan
+    rows.loc[1, ["widened", "reason"]] = ["moved", "fat is withheld"]
+    (merged,) = merge_replicates(model, rows).itertuples()
+    assert np.isnan(merged.fat_pct) and merged.protein_pct == rows.protein_pct.mean()
+    assert (merged.accepted, merged.widened, merged.reason) == (True, "moved", "fat is withheld")

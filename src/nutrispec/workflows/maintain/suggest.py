@@ -11,7 +11,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
 from nutrispec.numerics.linalg import principal_axes
 from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.progress import note
@@ -75,7 +75,7 @@ def suggest(
         need = np.ones(len(scans))
         usable = scans.problems == ""
     else:
-        x, need, usable = _need(model if isinstance(model, Model) else load(model), scans)
+        x, need, usable = _need(as_model(model), scans)
     usable[usable] = ~_faulty(x[usable])
     if not usable.all():
         note(

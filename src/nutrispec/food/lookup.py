@@ -42,7 +42,7 @@ def meanings(name: str, own: OwnFoods = NO_FOODS) -> list[Food]:
         return [entry_food(entry)]
     plainer = [word for word in words if word not in HARMLESS]
     cooked = ["cooked" if word in _IN_WATER else word for word in plainer]
-    return _named(words) or _named(plainer) or _in_state(plainer) or _named(cooked) or _in_state(cooked)
+    return _named(words) or _named(plainer) or _named(cooked)
 
 
 def dry_form(food: Food) -> Food | None:
@@ -88,7 +88,7 @@ def _spoken_forms() -> dict[frozenset[str], list[Entry]]:
 
 
 def _named(words: list[str]) -> list[Food]:
-    return _listed(words) or _described(words)
+    return _listed(words) or _in_state(words) or _described(words)
 
 
 def _listed(words: list[str]) -> list[Food]:

@@ -42,6 +42,7 @@ _DRINK_VESSELS = {"can": 355, "shot": 44}
 _MOST_BARE_COUNT = 12  # a larger number with no unit may well be grams
 _MOST_HOUSEHOLD_GRAMS = 6000  # a large watermelon; beyond it, a count was meant for grams
 _LARGEST_SLICE = 60  # grams; "1 toast" is a slice, but "half a cake" is not half of one
+_OUTSIZE = 4  # servings in a whole duck, which is a less likely meaning than its breast
 _CRUMB = 0.1  # one piece under this share of a serving is not what "1 fries" means
 _SAME = {
     "big": "large",
@@ -150,6 +151,7 @@ class _Scales:
         self.food = food
         self.measures = household_measures(food)
         self.called = _measure_words(called)
+        self.is_plural = called.casefold().endswith("s")
         self.names = self.called | _measure_words(food.name)
         self.said = _measure_words(amount.words)
         self.is_drink = any(measure.unit in ("fl oz", "ml") for measure in self.measures)
@@ -157,9 +159,9 @@ class _Scales:
 
     def weight(self) -> Weight:
         amount = self.amount
-        named = next((m for m in self.measures if m.name.casefold() == amount.rest), None)
-        if named and re.search("[,(/]", named.name):  # one of USDA's longer names, picked from a list
-            return self._of(named, _SPOONED if named.unit else self._spread(named))
+        for measure in self.measures:
+            if measure.name != measure.unit and " ".join(measure.name.casefold().split()) == amount.rest:
+                return self._of(measure, self._spread(measure))
         if stated := re.fullmatch(r"[^\d(=]*[(=] ?(\d[^)]*)\)?", amount.rest):  # "1 bar (45 g)"
             inner = parse_amount(stated[1])
             if inner.unit and amount.low == amount.high == 1:
@@ -294,6 +296,7 @@ class _Scales:
         measure = min(sized or found, key=self._plainness)
         if (
             is_bare
+            and self.is_plural
             and self.amount.count <= 1
             and self.serving
             and measure.grams < _CRUMB * self.serving.grams
@@ -322,20 +325,20 @@ class _Scales:
         size_rank = 0 if is_usual or not sizes else 1 if "medium" in sizes else 2
         special = len(measure.words & (self.called - _measure_words(self.food.name)))
         is_stated = f"1 {measure.name}" in self.food.stated_measures
-        return (
-            -special,
-            bool(extra - _WHOLE) and not is_usual and size_rank != 1,
-            size_rank,
-            not is_stated,
-            len(extra),
-        )
+        is_odd = bool(extra - _WHOLE) and not is_usual and size_rank != 1
+        is_outsize = self.serving is not None and measure.grams > _OUTSIZE * self.serving.grams
+        return -special, is_odd, size_rank, not is_stated, len(extra), is_outsize
 
     def _spread(self, measure: Measure) -> float:
         if self.food.kind in OWN_KINDS:
             return _LABELLED
         if measure.name == _SERVING:
             return _GUESSED
-        return _PACKED if re.search(r"\boz\b", measure.name) else _COUNTED
+        if re.search(r"\boz\b", measure.name):
+            return _PACKED
+        if measure.unit:
+            return _SPOONED
+        return _SIZED if measure.words <= _ALL_SIZES else _COUNTED
 
     def _may_apply(self, measure: Measure) -> bool:
         """What a dry cup yields once cooked counts only for someone who says "dry"."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,7 +36,7 @@ def read_rows(table: TableSource, other_headings: Mapping[str, str]) -> tuple[st
         raise InputError(f"{source} has {len(frame):,} rows. The most is {MAX_ROWS:,}.")
     headings: dict[str, str] = {}
     for written in map(str, frame.columns):
-        plain = "_".join(re.sub(r" \(\d+\)$", "", written).casefold().split())
+        plain = "_".join(written.casefold().split())
         plain = other_headings.get(plain, plain)
         if plain in headings:
             raise InputError(f"{source} has the column '{headings[plain]}' twice.")

@@ -24,7 +24,7 @@ from nutrispec.progress import note
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.wording import option
 from nutrispec.workflows.meal_items import Item, read_items
-from nutrispec.workflows.meal_portions import TABLE, Portion, Portioner
+from nutrispec.workflows.meal_portions import PHOTO, TABLE, Portion, Portioner
 
 if TYPE_CHECKING:
     from nutrispec.model.model import Model
@@ -92,6 +92,10 @@ def meal(
     table = add_up(listed, my_foods, ReadOptions(signal, x_unit, wavelengths))
     if (table["source"] == TABLE).any():
         note(TABLE_NOTE)
+    if (table["source"] == PHOTO).any():
+        from nutrispec.workflows.photo import PHOTO_NOTE
+
+        note(PHOTO_NOTE)
     return table
 
 

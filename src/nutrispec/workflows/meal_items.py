@@ -72,8 +72,6 @@ def read_items(items: TableSource, model: Any) -> list[Item]:
                 if "amount" not in given:
                     raise InputError(f"The unit '{unit}' needs a number in the column 'amount'.")
                 given["amount"] += f" {unit}"
-            if "grams" in headings and "amount" not in headings:
-                given.setdefault("grams", "")
             found.append(Item(place=row.place, **given))
             found[-1].checked_amount()
     return found

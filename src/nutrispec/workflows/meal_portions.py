@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.food.amounts import Amount
+from nutrispec.food.amounts import GRAMS, Amount
 from nutrispec.food.lookup import OwnFoods
 from nutrispec.food.measures import Weight, weigh
+from nutrispec.food.plate.mixture import mix
 from nutrispec.food.portions import named_portion, no_amount, nutrients_in
-from nutrispec.food.search import find_food
+from nutrispec.food.search import check_length, find_food
 from nutrispec.food.tables import NO_VALUES, OWN_KINDS, Food
 from nutrispec.readers.options import ReadOptions
 from nutrispec.workflows.meal_items import Item
@@ -72,6 +75,8 @@ class Portioner:
         return replace(portion, nutrients=nutrients_in(food, identity.weight), entry=food.origin)
 
     def _identify(self, item: Item, amount: Amount | None) -> _Identity:
+        if item.food is not None and (plate := _plate_in(item.food)):
+            item = replace(item, plate=plate)
         if item.food is not None and item.composition is None and not item.plate:
             food, weight = named_portion(item.food, amount, self._own)
             return _Identity(food, weight, OWN if food.kind in OWN_KINDS else TABLE)
@@ -91,20 +96,30 @@ class Portioner:
         return find_food(names[0], self._own) if len(names) == 1 else _UNNAMED
 
     def _mixed(self, item: Item, amount: Amount) -> _Identity:
-        raise NotImplementedError
+        names = [name for name, _ in item.plate]
+        food = mix([find_food(name, self._own) for name in names], [share for _, share in item.plate])
+        food = replace(food, stated_origin=_shares(item.plate))
+        return _Identity(food, weigh(amount, self._measured(names)), TABLE, is_mixed=len(names) > 1)
 
     def _photographed(self, item: Item, amount: Amount) -> _Identity:
-        from nutrispec.food.naming import Sight, recogniser
+        # Imported here, so that a meal with no photo needs no encoder.
+        from nutrispec.food.plate.reader import plate_reader
         from nutrispec.readers.images.manifest import read_captures
 
         captures = read_captures(item.photo, bands=())
         if len(captures) != 1:
             raise InputError(f"{item.photo} holds {len(captures)} photos. Give one for each item.")
-        seen = recogniser().recognise(captures)[0]
-        if seen.sight is not Sight.FOOD:
-            remark = f"the photo was rejected: {seen.reason}"
-            return _Identity(None, weigh(amount, _UNNAMED), PHOTO, (remark,), seen.sight is Sight.MIXED)
-        return _Identity(seen.food, weigh(amount, self._measured([seen.food.name])), PHOTO)
+        plate = plate_reader().read(captures)[0]
+        if plate.composition is None:
+            remark = f"the photo was rejected: {plate.reason}"
+            if amount.unit not in GRAMS:
+                raise InputError(f"'{amount.text}' cannot be weighed, since {remark}.")
+            return _Identity(None, weigh(amount, _UNNAMED), PHOTO, (remark,))
+        shares = [(seen.food, seen.share) for seen in plate.items]
+        food = replace(plate.composition, stated_origin=f"by the photo, {_shares(shares)}", sources=())
+        remarks = (f"{plate.question.text} The interval covers each",) if plate.question else ()
+        measured = _UNNAMED if plate.question else self._measured([name for name, _ in shares])
+        return _Identity(food, weigh(amount, measured), PHOTO, remarks, is_mixed=len(shares) > 1)
 
     def _with_scan(self, portion: Portion, item: Item, identity: _Identity) -> Portion:
         # Imported here, so that a meal of named foods starts without the models' code.
@@ -130,3 +145,20 @@ class Portioner:
         return replace(
             portion, source=SCAN, nutrients=nutrients, remarks=tuple(remarks), includes_fibre=includes_fibre
         )
+
+
+def _shares(plate: Sequence[tuple[str, float]]) -> str:
+    whole = sum(share for _, share in plate)
+    return " + ".join(f"{share / whole:.0%} {name}" for name, share in plate)
+
+
+def _plate_in(words: str) -> list[tuple[str, float]]:
+    """The foods and shares in "60% lasagna + 40% salad", the form in which a photo's plate is shown."""
+    check_length(words)
+    parts = [re.fullmatch(r"\s*(\d+(?:\.\d+)?) ?%\s*(\S.*)", part) for part in words.split("+")]
+    plate = [(part[2].strip(), float(part[1])) for part in parts if part]
+    if len(parts) == 1 or len(plate) < len(parts):
+        return []
+    if abs(sum(share for _, share in plate) - 100) > len(plate):  # each may be rounded
+        raise InputError(f"The shares in '{words}' must add up to 100%.")
+    return plate

@@ -10,7 +10,7 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.food.tables import KINDS_OF_NUTRIENT, NO_VALUES, SUFFIXES, Food, lacking
 from nutrispec.food.usda import CARBOHYDRATE, MAIN_NUTRIENTS
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
 from nutrispec.nutrition.basis import Basis
 from nutrispec.wording import option
 from nutrispec.workflows.average import merge_replicates
@@ -23,7 +23,7 @@ class Scanned:
 
 
 def open_model(model: Any) -> Model:
-    opened = model if isinstance(model, Model) else load(model)
+    opened = as_model(model)
     if opened.inputs.kind != "spectra":
         raise InputError("This model takes images. A meal needs a model of spectra, and none for its photos.")
     if opened.panel.basis != Basis.AS_IS:

@@ -32,7 +32,8 @@ class Item:
     scan: Any = None  # whatever `Model.predict` takes
     scan_id: str | None = None  # which sample, where the scan's file holds several
     photo: str | os.PathLike[str] | None = None
-    composition: Food | None = None  # per 100 g, as an earlier photo gave it
+    composition: Food | None = None  # per 100 g, as an earlier photo or scan gave it
+    source: str = "photo"  # which of the two
     plate: Sequence[tuple[str, float]] = ()  # foods, with their shares of the weight
     place: str = ""  # for messages
 

@@ -84,7 +84,9 @@ class Portioner:
             raise no_amount("of it")
         if item.composition is not None:
             measured = self._measured([name for name, _ in item.plate])
-            return _Identity(item.composition, weigh(amount, measured), PHOTO, is_mixed=len(item.plate) > 1)
+            return _Identity(
+                item.composition, weigh(amount, measured), item.source, is_mixed=len(item.plate) > 1
+            )
         if item.plate:
             return self._mixed(item, amount)
         if item.photo is not None:

@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Task
+from nutrispec.method.contract import Fit, Task
 from nutrispec.nutrition.panel import Panel
-from nutrispec.spectral.blend import auto
-from nutrispec.spectral.blend.members import Member
-from nutrispec.spectral.preprocessing import View
 from nutrispec.trust.diagnosis import diagnose, mix_ups
+from nutrispec.trust.lab_errors.photos import photo_errors, placeholder_errors
+from nutrispec.trust.lab_errors.scans import scan_errors
+from nutrispec.trust.lab_errors.sums import energy_errors
+from nutrispec.trust.lab_errors.suspects import LabError
 from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
 
 _SUSPECT, _CORRUPT = 2.0, 20.0  # times the distance that nine in ten scans stay under
-_GROSS = 14.0  # robust standard deviations
-_ROUNDS = 3
-_QUICK_BLEND = [
-    Member(View(False)),
-    Member(View(False, 1, 0.05)),
-    Member(View(False, 2, 0.1), normalised=True, length=25),
-    Member(View(True, 1, 0.05)),
-    Member(View(True, 1, 0.05), length=4, whitening=1.5),
-]
 
 
 @dataclass(frozen=True)
@@ -38,14 +31,37 @@ class Screened:
     task: Task  # what the method learns from
     rows: np.ndarray  # the original positions of its rows
     lab_values: np.ndarray  # for those rows, with the doubtful ones missing
-    novelty: Novelty
-    scores: np.ndarray  # held-out novelty of those rows
+    novelty: Novelty | None  # for spectra; that of images comes from the method's features
+    scores: np.ndarray | None  # held-out novelty of those rows
     findings: list[Finding]
 
 
-def screen(task: Task, panel: Panel, signal: str) -> Screened:
-    """Leave out corrupt scans, and put an estimate in the place of each grossly wrong lab value."""
-    corrupt, x = _corrupt_scans(task), task.x
+def screened_fit(
+    task: Task, panel: Panel, fit: Callable[[Task], Fit], signal: str | None, exact: bool = False
+) -> tuple[Screened, Fit]:
+    """Screen and fit spectra of this signal kind, or images where it is None. `exact` touches no row or value."""
+    if signal is not None:
+        screened = screen(task, panel, signal, exact)
+        return screened, fit(screened.task)
+    rows = np.arange(len(task.y))
+    if exact:
+        return Screened(task, rows, task.y, None, None, []), fit(task)
+    errors = placeholder_errors(task.y, task.targets, task.groups)
+    errors += energy_errors(_without(task.y, errors, panel), panel)
+    y = _without(task.y, errors, panel)
+    fitted = fit(replace(task, y=y))
+    # Images have no quick model, so the method's own estimates judge, and it is fitted again only at need.
+    if more := photo_errors(y, np.asarray(fitted.held_out.value), task.targets):
+        y = _without(y, more, panel)
+        fitted = fit(replace(task, y=y))
+    findings = _findings(errors + more, task, rows, "photo")
+    return Screened(replace(task, y=y), rows, y, None, None, findings), fitted
+
+
+def screen(task: Task, panel: Panel, signal: str, exact: bool = False) -> Screened:
+    """Leave out corrupt scans, and set aside the lab values that are plainly wrong."""
+    x = task.x
+    corrupt = np.zeros(len(x), dtype=bool) if exact else _corrupt_scans(task)
     rows = np.flatnonzero(~corrupt)
     task = task.take(rows) if corrupt.any() else task
     novelty, scores = Novelty.calibrate(task.x, task.folds(), task.groups, spectral=True)
@@ -55,16 +71,35 @@ def screen(task: Task, panel: Panel, signal: str) -> Screened:
     ]
     unusual = scores[:, :DISTANCES].max(axis=1) > 1
     findings += [Finding(row, "the scan is unlike the others", "kept") for row in rows[unusual]]
+    if exact:
+        return Screened(task, rows, task.y, novelty, scores, findings)
 
-    # An unusual scan may truly have an unusual value, so only ordinary scans can contradict the lab.
-    mended = _mend_lab_values(task, ~unusual)
-    doubtful = np.isfinite(task.y) & (mended != task.y)
-    for row, j in np.argwhere(doubtful):
-        text = f"{panel.names[j]} is {task.y[row, j]:g}, but the scan suggests about {mended[row, j]:.3g}"
-        findings.append(Finding(rows[row], text, "lab value set aside"))
-    lab_values = panel.with_computed_energy(np.where(doubtful, np.nan, task.y))
-    task = replace(task, y=panel.with_computed_energy(mended))
-    return Screened(task, rows, lab_values, novelty, scores, findings)
+    errors = energy_errors(task.y, panel)
+    errors += scan_errors(replace(task, y=_without(task.y, errors, panel)), unusual)
+    findings += _findings(errors, task, rows, "scan")
+    y = _without(task.y, errors, panel)
+    return Screened(replace(task, y=y), rows, y, novelty, scores, findings)
+
+
+def _without(y: np.ndarray, errors: list[LabError], panel: Panel) -> np.ndarray:
+    """The lab values, with those that are set aside missing."""
+    y = y.copy()
+    for error in errors:
+        if error.set_aside:
+            y[error.row, error.column] = np.nan
+    return panel.with_computed_energy(y)
+
+
+def _findings(errors: list[LabError], task: Task, rows: np.ndarray, witness: str) -> list[Finding]:
+    findings = []
+    for error in errors:
+        text = f"{task.targets[error.column].name} is {task.y[error.row, error.column]:g}"
+        if error.cause:
+            text += f", which {error.cause}"
+        if np.isfinite(error.estimate):
+            text += f"{';' if error.cause else ', but'} the {witness} suggests about {error.estimate:.3g}"
+        findings.append(Finding(rows[error.row], text, "lab value set aside" if error.set_aside else "kept"))
+    return findings
 
 
 def _corrupt_scans(task: Task) -> np.ndarray:
@@ -82,27 +117,3 @@ def _corrupt_scans(task: Task) -> np.ndarray:
         picture = replace(Novelty.of(x[near], spectral=True), limits=_SUSPECT * usual)
         corrupt[suspect] |= mix_ups(x[suspect], picture, "unknown") != ""
     return corrupt
-
-
-def _mend_lab_values(task: Task, judged: np.ndarray) -> np.ndarray:
-    """One wrong value also distorts its neighbours' estimates, so each round mends only the worst."""
-    measured = [j for j, target in enumerate(task.targets) if not target.computed]
-    y, open_columns = task.y.copy(), np.array(measured)
-    for _ in range(_ROUNDS):
-        part = replace(task, y=y).take_targets(open_columns)
-        held_out = auto.fit(part, auto.Settings(landmarks=200), _QUICK_BLEND).held_out
-        errors = np.abs(part.y - held_out.value)
-        # Wrong both for a scan this hard and for any scan.
-        sizes = np.minimum(_robust_size(errors / held_out.spread), _robust_size(errors))
-        sizes = np.nan_to_num(sizes) * judged[:, None]
-        gross = (sizes > _GROSS) & (sizes > sizes.max(axis=0) / 2)
-        y[:, open_columns] = np.where(gross, held_out.value, part.y)
-        hiding = ((sizes > _GROSS) & ~gross).any(axis=0) | (sizes.max(axis=0) > 4 * _GROSS)
-        if not (open_columns := open_columns[hiding]).size:
-            break
-    return y
-
-
-def _robust_size(errors: np.ndarray) -> np.ndarray:
-    """In standard deviations, as estimated from the 85th percentile, which allows for long tails."""
-    return errors / (np.nanquantile(errors, 0.85, axis=0) / 1.44 + 1e-300)

@@ -1,0 +1,84 @@
+"""Judging lab values by their photos. Estimates from photos err by a third, so only ratios count."""
+
+import numpy as np
+
+from nutrispec.nutrition.target import Target
+from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
+
+_TOO_LARGE, _TOO_SMALL = 4.0, 10.0  # value over estimate, and the reverse; a garnish is often much overestimated
+_BEYOND = 1.5  # times the largest sound value: a larger portion than any other is not yet wrong
+_ESTIMATED_HIGHEST = 0.97  # a photo that is estimated above this share of the others supports a high value
+_GAP = 4.0  # one value over the next, below which small values are just the tail of the others
+_SPIKE = 3  # objects with one and the same row of nines, where other values hardly repeat
+_FEWEST_VALUES = 12
+
+
+def placeholder_errors(y: np.ndarray, targets: tuple[Target, ...], groups: np.ndarray) -> list[LabError]:
+    """What needs no estimate: nines beyond or piled up among the other values, and a mass of nothing."""
+    errors = []
+    for j, target in enumerate(targets):
+        values = y[:, j]
+        plain = np.isfinite(values) & ~is_placeholder(values)
+        if target.computed or plain.sum() < _FEWEST_VALUES:
+            continue
+        wrong = (values == 0) & (target.nutrient == "mass")
+        usual = np.unique(np.unique(np.column_stack([values, groups])[plain], axis=0)[:, 0], return_counts=True)[1]
+        for value in np.unique(values[is_nines(values) | (is_placeholder(values) & (values < 0))]):
+            beyond = value > _BEYOND * values[plain].max() or value < 0 <= values[plain].min()
+            objects = len(np.unique(groups[values == value]))
+            piled = objects >= _SPIKE * np.median(usual) and (value % 1 != 0 or value > values[plain].max())
+            wrong |= (values == value) & (beyond or piled)
+        errors += [LabError(row, j, cause_of(values[row], np.nan)) for row in np.flatnonzero(wrong)]
+    return errors
+
+
+def photo_errors(y: np.ndarray, estimates: np.ndarray, targets: tuple[Target, ...]) -> list[LabError]:
+    """Values that are both far from all others and far from their photo's held-out estimate."""
+    measured = [j for j, target in enumerate(targets) if not target.computed]
+    blank_rows = (y[:, measured] == 0).all(axis=1) & (len(measured) > 2)
+    errors = []
+    for j in measured:
+        values, estimate = y[:, j], estimates[:, j]
+        if (values > 0).sum() < _FEWEST_VALUES or (values < 0).any():
+            continue
+        wrong = _too_large(values, estimate) | _too_small(values, estimate, blank_rows)
+        factors = unit_factors(targets[j])
+        for row in np.flatnonzero(wrong):
+            with np.errstate(all="ignore"):
+                misses = np.abs(np.log(values[row] * factors / estimate[row]))
+            factor = factors[misses.argmin()] if misses.min() < np.log(2) else np.nan
+            errors.append(LabError(row, j, cause_of(values[row], factor), estimate[row]))
+    return errors
+
+
+def _too_large(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    typical = np.median(values[values > 0])
+    over = values > _TOO_LARGE * np.maximum(estimates, typical / 2)
+    # Many rows in a far smaller unit raise every estimate, but then the photos do not single those rows out.
+    far = _past_a_gap(values, upwards=True)
+    if far.any() and np.median(estimates[far]) < np.quantile(estimates[~far], 0.9):
+        over |= far
+    largest = np.nanmax(values[~over], initial=0)
+    supported = (estimates > np.quantile(estimates, _ESTIMATED_HIGHEST)) & (values < _TOO_SMALL * largest) & ~far
+    return over & (values > _BEYOND * largest) & ~supported
+
+
+def _too_small(values: np.ndarray, estimates: np.ndarray, blank_rows: np.ndarray) -> np.ndarray:
+    positive = values[values > 0]
+    far = _past_a_gap(values, upwards=False)
+    sound = values[(values > 0) & ~far]
+    never_near_zero = np.quantile(sound, 0.02) > np.median(sound) / 25
+    apart = (far & never_near_zero) | ((values == 0) & (never_near_zero | blank_rows))
+    under = (values * _TOO_SMALL < estimates) & (estimates > np.median(positive) / 4)
+    most_are = apart.any() and under[apart].mean() > 0.5
+    return apart & (values * _TOO_LARGE < estimates) & most_are
+
+
+def _past_a_gap(values: np.ndarray, upwards: bool) -> np.ndarray:
+    """The positive values past the first wide gap on one side of the median."""
+    positive = np.sort(values[values > 0])
+    gaps = np.flatnonzero(positive[1:] > _GAP * positive[:-1])
+    middle = (len(positive) - 1) // 2
+    if upwards:
+        return values > positive[gaps[gaps > middle].min(initial=len(positive) - 1)]
+    return (values > 0) & (values < positive[gaps[gaps <= middle].max(initial=-1) + 1])

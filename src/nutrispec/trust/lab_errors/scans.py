@@ -1,0 +1,197 @@
+"""Judging lab values by their spectra.
+
+Wrong values hide each other in a fit. So all that could be wrong are left out, and are then judged by the fit
+to the rest (Hadi and Simonoff 1993, J. Am. Stat. Assoc. 88, 1264).
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nutrispec.method.contract import Task
+from nutrispec.nutrition.target import Target
+from nutrispec.spectral.blend import auto
+from nutrispec.spectral.blend.members import Member
+from nutrispec.spectral.preprocessing import View
+from nutrispec.trust.lab_errors.sums import residuals_from_others
+from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, standing_apart, unit_factors
+
+# Held-out errors, in robust standard deviations.
+_SUSPECT = 4.0  # left out of the next fit
+_EXPLAINED = 4.5  # wrong, if it is a placeholder, another unit would mend it, or the other lab values object too
+_UNEXPLAINED = 9.0  # wrong by the scan alone; sound rows of the benchmark sets rarely pass this
+_GROSS = 14.0  # wrong even if the other lab values agree with it, as when a whole row is another sample's
+_MASKED = 2.5  # the least that other wrong values reduce such an error to, in a fit with them all
+_UNUSUAL = 2.0  # times these limits for an unusual scan, which may truly have an unusual value
+_LEARNED = 0.25  # values that stand apart are true if a fit with them errs by this share of one without
+_EXTREME = 0.05  # an estimate in this share at one end of the lab values supports a value beyond that end
+_TIGHT = 0.25  # the other lab values can object if they give a column to this share of its deviation
+_SEVERAL = 3
+_FEWEST_GROUPS = 8  # for a fit
+_ROUNDS = 3
+_QUICK_BLEND = [
+    Member(View(False)),
+    Member(View(False, 1, 0.05)),
+    Member(View(False, 2, 0.1), normalised=True, length=25),
+    Member(View(True, 1, 0.05)),
+    Member(View(True, 1, 0.05), length=4, whitening=1.5),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class _Check:
+    """One column beside the estimates of a fit that saw no row's own value."""
+
+    values: np.ndarray
+    estimates: np.ndarray
+    spread: np.ndarray
+    fitted: np.ndarray  # the rows that the fit learned from
+
+    @property
+    def errors(self) -> np.ndarray:
+        return self.values - self.estimates
+
+    @property
+    def deviation(self) -> float:
+        return _robust_deviation(self.errors[self.fitted])
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Errors in standard deviations, both for a scan this hard and for any scan; 0 where missing."""
+        relative = np.abs(self.errors) / self.spread
+        hard = relative / _robust_deviation(relative[self.fitted])
+        return np.nan_to_num(np.minimum(hard, np.abs(self.errors) / self.deviation))
+
+
+def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
+    """The lab values that the spectra contradict. `unusual` marks the scans that are unlike the others."""
+    measured = np.flatnonzero([not target.computed for target in task.targets])
+    if not measured.size:
+        return []
+    task = task.take_targets(measured)
+    apart = np.column_stack([standing_apart(values) for values in task.y.T])
+    first = _checks(task, np.zeros_like(apart), list(range(len(measured))))
+    checks = dict(first)
+    suspects = apart | np.column_stack([check.sizes > _SUSPECT for check in first.values()])
+    columns = np.flatnonzero(suspects.any(axis=0)).tolist()
+    errors: dict[int, list[LabError]] = {}
+    for _ in range(_ROUNDS):
+        if not (columns := [j for j in columns if _can_fit(task, np.isfinite(task.y[:, j]) & ~suspects[:, j])]):
+            break
+        checks |= _checks(task, suspects, columns)
+        trusted = ~suspects.any(axis=1)
+        for j in columns:
+            others = residuals_from_others(task.y, j, trusted)
+            errors[j] = _verdicts(int(measured[j]), task.targets[j], checks[j], first[j], apart[:, j], unusual, others)
+        # Only where a wrong value was found can it have hidden more.
+        hidden = {j: (checks[j].sizes > _SUSPECT) & ~suspects[:, j] for j in columns if errors[j]}
+        columns = [j for j, rows in hidden.items() if rows.any()]
+        for j in columns:
+            suspects[:, j] |= hidden[j]
+    return [error for found in errors.values() for error in found]
+
+
+def _can_fit(task: Task, rows: np.ndarray) -> bool:
+    return len(np.unique(task.groups[rows])) >= _FEWEST_GROUPS
+
+
+def _checks(task: Task, suspects: np.ndarray, columns: list[int]) -> dict[int, _Check]:
+    left_out = suspects[:, columns]
+    if left_out.any(axis=1).mean() < 0.1:  # then one fit serves all the columns
+        left_out = left_out.any(axis=1, keepdims=True)
+    part = task.take_targets(np.array(columns))
+    y = np.where(left_out, np.nan, part.y)
+    held_out = auto.fit(replace(part, y=y), auto.Settings(landmarks=200), _QUICK_BLEND).held_out
+    return {
+        j: _Check(part.y[:, i], held_out.value[:, i], held_out.spread[:, i], np.isfinite(y[:, i]))
+        for i, j in enumerate(columns)
+    }
+
+
+def _verdicts(
+    column: int,
+    target: Target,
+    check: _Check,
+    with_all: _Check,
+    apart: np.ndarray,
+    unusual: np.ndarray,
+    others: np.ndarray,
+) -> list[LabError]:
+    """`others` is how far each value is from what the row's other lab values imply."""
+    values = check.values
+    factors = _mending_factors(check, target)
+    placeholder = is_placeholder(values)
+    objected, confirmed = _word_of_others(check, others)
+    rare = _supported_extremes(check)
+    beyond = apart | (values < values[check.fitted].min()) | (values > values[check.fitted].max())
+    explained = objected | (is_nines(values) & apart) | (~rare & beyond & (placeholder | np.isfinite(factors)))
+    limits = np.select([explained, rare], [_EXPLAINED, np.inf], _UNEXPLAINED) * np.where(unusual, _UNUSUAL, 1)
+    wrong = (check.sizes > limits) & (~confirmed | (with_all.sizes > _GROSS))
+    wrong &= explained | (with_all.sizes > _MASKED)
+
+    kept = []
+    for kind in _kinds(values, factors, apart):
+        learned = np.median(np.abs(with_all.errors[kind])) < _LEARNED * np.median(np.abs(check.errors[kind]))
+        hundredfold = (np.abs(np.log10(factors[kind])) >= 2).all()
+        if learned and not hundredfold and not objected[kind].any():
+            if placeholder[kind].all() and wrong[kind].any():
+                cause = "may be a placeholder, but the scans with it are alike"
+                kept += [LabError(row, column, cause, set_aside=False) for row in np.flatnonzero(kind).tolist()]
+            wrong[kind] = False
+        elif wrong[kind].mean() >= 0.5 and (placeholder[kind].all() or np.isfinite(factors[kind]).all()):
+            wrong[kind] = True
+    fractions = apart & _more_fractions(check, wrong & (factors == 100))
+    factors[fractions] = 100.0
+    return kept + [
+        LabError(row, column, cause_of(values[row], factors[row]), check.estimates[row])
+        for row in np.flatnonzero(wrong | fractions).tolist()
+    ]
+
+
+def _word_of_others(check: _Check, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the other lab values object to a value as its scan does, and where they confirm it against the scan."""
+    deviation = _robust_deviation(others[check.fitted])
+    with np.errstate(all="ignore"):
+        share = others / check.errors
+    tight = deviation < _TIGHT * check.values[check.fitted].std()
+    objected = tight & (np.abs(others) > _SUSPECT * deviation) & (share > 0.5) & (share < 2)
+    return objected, (np.abs(check.errors) > _SUSPECT * deviation) & (np.abs(share) < 0.5)
+
+
+def _more_fractions(check: _Check, found: np.ndarray) -> np.ndarray:
+    """Once several rows prove to be fractions, so are those that are too small for their scans to prove it."""
+    fraction = (check.values > 0) & (check.values < 1)
+    fits = np.abs(100 * check.values - check.estimates) < np.abs(check.errors) + check.deviation
+    return fraction & fits & ((found & fraction).sum() >= _SEVERAL)
+
+
+def _kinds(values: np.ndarray, factors: np.ndarray, apart: np.ndarray) -> list[np.ndarray]:
+    """The values that stand apart, in sets that share a fate: by placeholder, by factor, or else by side."""
+    placeholder = is_placeholder(values)
+    rest = apart & ~placeholder & np.isnan(factors)
+    above = values > np.nanmedian(values)
+    kinds = [apart & (values == value) for value in np.unique(values[apart & placeholder])]
+    kinds += [apart & ~placeholder & (factors == factor) for factor in np.unique(factors)]
+    return [kind for kind in (*kinds, rest & above, rest & ~above) if kind.any()]
+
+
+def _mending_factors(check: _Check, target: Target) -> np.ndarray:
+    """The change of unit that brings each value to its estimate, or NaN where none does."""
+    factors = unit_factors(target)
+    misses = np.nan_to_num(np.abs(check.values[:, None] * factors - check.estimates[:, None]), nan=np.inf)
+    allowed = np.minimum(3 * check.deviation + 0.1 * np.abs(check.estimates), np.abs(check.errors) / 2)
+    mends = (misses.min(axis=1) < allowed) & (misses.min(axis=1) < np.abs(check.estimates) / 2)
+    return np.where(mends, factors[misses.argmin(axis=1)], np.nan)
+
+
+def _supported_extremes(check: _Check) -> np.ndarray:
+    """Values beyond the others whose scans point the same way: a fit falls short of what it has not seen."""
+    fitted = check.values[check.fitted]
+    low, high = np.quantile(fitted, [_EXTREME, 1 - _EXTREME])
+    return ((check.values > high) & (check.estimates > high)) | ((check.values < low) & (check.estimates < low))
+
+
+def _robust_deviation(errors: np.ndarray) -> float:
+    """The standard deviation as the 85th percentile gives it, which allows for long tails; NaN without errors."""
+    known = np.abs(errors[np.isfinite(errors)])
+    return float(np.quantile(known, 0.85) / 1.44 + 1e-300) if known.size else np.nan

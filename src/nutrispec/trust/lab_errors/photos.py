@@ -5,7 +5,10 @@ import numpy as np
 from nutrispec.nutrition.target import Target
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
 
-_TOO_LARGE, _TOO_SMALL = 4.0, 10.0  # value over estimate, and the reverse; a garnish is often much overestimated
+_TOO_LARGE, _TOO_SMALL = (
+    4.0,
+    10.0,
+)  # value over estimate, and the reverse; a garnish is often much overestimated
 _BEYOND = 1.5  # times the largest sound value: a larger portion than any other is not yet wrong
 _ESTIMATED_HIGHEST = 0.97  # a photo that is estimated above this share of the others supports a high value
 _GAP = 4.0  # one value over the next, below which small values are just the tail of the others
@@ -22,7 +25,9 @@ def placeholder_errors(y: np.ndarray, targets: tuple[Target, ...], groups: np.nd
         if target.computed or plain.sum() < _FEWEST_VALUES:
             continue
         wrong = (values == 0) & (target.nutrient == "mass")
-        usual = np.unique(np.unique(np.column_stack([values, groups])[plain], axis=0)[:, 0], return_counts=True)[1]
+        usual = np.unique(
+            np.unique(np.column_stack([values, groups])[plain], axis=0)[:, 0], return_counts=True
+        )[1]
         for value in np.unique(values[is_nines(values) | (is_placeholder(values) & (values < 0))]):
             beyond = value > _BEYOND * values[plain].max() or value < 0 <= values[plain].min()
             objects = len(np.unique(groups[values == value]))
@@ -59,7 +64,9 @@ def _too_large(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
     if far.any() and np.median(estimates[far]) < np.quantile(estimates[~far], 0.9):
         over |= far
     largest = np.nanmax(values[~over], initial=0)
-    supported = (estimates > np.quantile(estimates, _ESTIMATED_HIGHEST)) & (values < _TOO_SMALL * largest) & ~far
+    supported = (
+        (estimates > np.quantile(estimates, _ESTIMATED_HIGHEST)) & (values < _TOO_SMALL * largest) & ~far
+    )
     return over & (values > _BEYOND * largest) & ~supported
 
 

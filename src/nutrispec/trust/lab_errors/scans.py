@@ -14,11 +14,20 @@ from nutrispec.spectral.blend import auto
 from nutrispec.spectral.blend.members import Member
 from nutrispec.spectral.preprocessing import View
 from nutrispec.trust.lab_errors.sums import residuals_from_others
-from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, standing_apart, unit_factors
+from nutrispec.trust.lab_errors.suspects import (
+    LabError,
+    cause_of,
+    is_nines,
+    is_placeholder,
+    standing_apart,
+    unit_factors,
+)
 
 # Held-out errors, in robust standard deviations.
 _SUSPECT = 4.0  # left out of the next fit
-_EXPLAINED = 4.5  # wrong, if it is a placeholder, another unit would mend it, or the other lab values object too
+_EXPLAINED = (
+    4.5  # wrong, if it is a placeholder, another unit would mend it, or the other lab values object too
+)
 _UNEXPLAINED = 9.0  # wrong by the scan alone; sound rows of the benchmark sets rarely pass this
 _GROSS = 14.0  # wrong even if the other lab values agree with it, as when a whole row is another sample's
 _MASKED = 2.5  # the least that other wrong values reduce such an error to, in a fit with them all
@@ -27,7 +36,7 @@ _LEARNED = 0.25  # values that stand apart are true if a fit with them errs by t
 _EXTREME = 0.05  # an estimate in this share at one end of the lab values supports a value beyond that end
 _TIGHT = 0.25  # the other lab values can object if they give a column to this share of its deviation
 _SEVERAL = 3
-_FEWEST_GROUPS = 8  # for a fit
+_FEWEST_GROUPS = 6  # for a fit
 _ROUNDS = 3
 _QUICK_BLEND = [
     Member(View(False)),
@@ -76,13 +85,17 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
     columns = np.flatnonzero(suspects.any(axis=0)).tolist()
     errors: dict[int, list[LabError]] = {}
     for _ in range(_ROUNDS):
-        if not (columns := [j for j in columns if _can_fit(task, np.isfinite(task.y[:, j]) & ~suspects[:, j])]):
+        if not (
+            columns := [j for j in columns if _can_fit(task, np.isfinite(task.y[:, j]) & ~suspects[:, j])]
+        ):
             break
         checks |= _checks(task, suspects, columns)
         trusted = ~suspects.any(axis=1)
         for j in columns:
             others = residuals_from_others(task.y, j, trusted)
-            errors[j] = _verdicts(int(measured[j]), task.targets[j], checks[j], first[j], apart[:, j], unusual, others)
+            errors[j] = _verdicts(
+                int(measured[j]), task.targets[j], checks[j], first[j], apart[:, j], unusual, others
+            )
         # Only where a wrong value was found can it have hidden more.
         hidden = {j: (checks[j].sizes > _SUSPECT) & ~suspects[:, j] for j in columns if errors[j]}
         columns = [j for j, rows in hidden.items() if rows.any()]
@@ -122,29 +135,34 @@ def _verdicts(
     factors = _mending_factors(check, target)
     placeholder = is_placeholder(values)
     objected, confirmed = _word_of_others(check, others)
-    rare = _supported_extremes(check)
+    has_cause = placeholder | np.isfinite(factors)
+    rare = _supported_extremes(check) & ~(has_cause & (check.sizes > _GROSS))
     beyond = apart | (values < values[check.fitted].min()) | (values > values[check.fitted].max())
-    explained = objected | (is_nines(values) & apart) | (~rare & beyond & (placeholder | np.isfinite(factors)))
+    explained = objected | (is_nines(values) & apart) | (~rare & beyond & has_cause)
     limits = np.select([explained, rare], [_EXPLAINED, np.inf], _UNEXPLAINED) * np.where(unusual, _UNUSUAL, 1)
     wrong = (check.sizes > limits) & (~confirmed | (with_all.sizes > _GROSS))
     wrong &= explained | (with_all.sizes > _MASKED)
 
-    kept = []
     for kind in _kinds(values, factors, apart):
         learned = np.median(np.abs(with_all.errors[kind])) < _LEARNED * np.median(np.abs(check.errors[kind]))
         hundredfold = (np.abs(np.log10(factors[kind])) >= 2).all()
         if learned and not hundredfold and not objected[kind].any():
-            if placeholder[kind].all() and wrong[kind].any():
-                cause = "may be a placeholder, but the scans with it are alike"
-                kept += [LabError(row, column, cause, set_aside=False) for row in np.flatnonzero(kind).tolist()]
             wrong[kind] = False
-        elif wrong[kind].mean() >= 0.5 and (placeholder[kind].all() or np.isfinite(factors[kind]).all()):
-            wrong[kind] = True
-    fractions = apart & _more_fractions(check, wrong & (factors == 100))
-    factors[fractions] = 100.0
-    return kept + [
-        LabError(row, column, cause_of(values[row], factors[row]), check.estimates[row])
-        for row in np.flatnonzero(wrong | fractions).tolist()
+        elif has_cause[kind].all():
+            together = np.mean(check.sizes[kind]) > max(_MASKED, _UNEXPLAINED / np.sqrt(kind.sum()))
+            wrong[kind] |= wrong[kind].mean() >= 0.5 or (
+                together and not (rare | confirmed)[kind].mean() > 0.5
+            )
+    for factor in np.unique(factors[wrong & np.isfinite(factors)]):
+        more = _same_fault(check, wrong & (factors == factor), factor) & ~confirmed
+        factors[more] = factor
+        wrong |= more
+    doubtful = ~confirmed & (check.sizes > np.where(placeholder & apart, _MASKED, _GROSS))
+    return [
+        LabError(
+            row, column, cause_of(values[row], factors[row]), check.estimates[row], set_aside=bool(wrong[row])
+        )
+        for row in np.flatnonzero(wrong | doubtful).tolist()
     ]
 
 
@@ -158,11 +176,15 @@ def _word_of_others(check: _Check, others: np.ndarray) -> tuple[np.ndarray, np.n
     return objected, (np.abs(check.errors) > _SUSPECT * deviation) & (np.abs(share) < 0.5)
 
 
-def _more_fractions(check: _Check, found: np.ndarray) -> np.ndarray:
-    """Once several rows prove to be fractions, so are those that are too small for their scans to prove it."""
-    fraction = (check.values > 0) & (check.values < 1)
-    fits = np.abs(100 * check.values - check.estimates) < np.abs(check.errors) + check.deviation
-    return fraction & fits & ((found & fraction).sum() >= _SEVERAL)
+def _same_fault(check: _Check, found: np.ndarray, factor: float) -> np.ndarray:
+    """Once several rows prove to be in another unit, so are those that fit it but are too small to prove it."""
+    if found.sum() < _SEVERAL:
+        return np.zeros_like(found)
+    misses = np.abs(factor * check.values - check.estimates)
+    fractions = (factor == 100) & (check.values > 0) & (check.values < 1)
+    return (fractions & (misses < np.abs(check.errors) + check.deviation)) | (
+        (check.sizes > _MASKED) & (misses < np.abs(check.errors) / 2)
+    )
 
 
 def _kinds(values: np.ndarray, factors: np.ndarray, apart: np.ndarray) -> list[np.ndarray]:
@@ -188,7 +210,9 @@ def _supported_extremes(check: _Check) -> np.ndarray:
     """Values beyond the others whose scans point the same way: a fit falls short of what it has not seen."""
     fitted = check.values[check.fitted]
     low, high = np.quantile(fitted, [_EXTREME, 1 - _EXTREME])
-    return ((check.values > high) & (check.estimates > high)) | ((check.values < low) & (check.estimates < low))
+    return ((check.values > high) & (check.estimates > high)) | (
+        (check.values < low) & (check.estimates < low)
+    )
 
 
 def _robust_deviation(errors: np.ndarray) -> float:

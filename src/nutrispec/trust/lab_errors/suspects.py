@@ -36,7 +36,9 @@ def is_nines(values: np.ndarray) -> np.ndarray:
 
 def unit_factors(target: Target) -> np.ndarray:
     """What a value in another unit, or with a slipped decimal point, must be multiplied by."""
-    return np.array([*_POWERS_OF_TEN, *((KJ_PER_KCAL, 1 / KJ_PER_KCAL) if target.nutrient == "energy" else ())])
+    return np.array(
+        [*_POWERS_OF_TEN, *((KJ_PER_KCAL, 1 / KJ_PER_KCAL) if target.nutrient == "energy" else ())]
+    )
 
 
 def cause_of(value: float, factor: float) -> str:
@@ -64,8 +66,7 @@ def standing_apart(values: np.ndarray) -> np.ndarray:
     bulk = values[plain & ~apart]
     if bulk.size < _FEWEST_VALUES / 2:
         return np.zeros(len(values), dtype=bool)
-    margin = (high - low) / 4
-    return apart | (known & ~plain & ((values < bulk.min() - margin) | (values > bulk.max() + margin)))
+    return apart | (known & ~plain & ((values < bulk.min()) | (values > bulk.max())))
 
 
 def _beyond_a_gap(values: np.ndarray, plain: np.ndarray) -> np.ndarray:
@@ -76,4 +77,6 @@ def _beyond_a_gap(values: np.ndarray, plain: np.ndarray) -> np.ndarray:
         return np.zeros(len(values), dtype=bool)
     last = positive[np.argmax(ratios)]
     above = (positive > last).mean()
-    return plain & (values > 0) & ((values <= last) if above > (_FEW if last <= 1 else 0.5) else (values > last))
+    return (
+        plain & (values > 0) & ((values <= last) if above > (_FEW if last <= 1 else 0.5) else (values > last))
+    )

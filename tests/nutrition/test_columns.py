@@ -65,7 +65,8 @@ SPELLINGS = [
 NO_NUTRIENT = """saturated fat; fat SD; protein method; milk_type; fat/protein; id; ; Fat ±; Fat +/-; Δ fat; fat²
 ; fat_pct.1; fat 2; Fat (% DV); Fat (% energy); fat kcal; Calories from fat; Energy (%); Energy (g); Fat (mmol/L)
 ; Fat (g/cup); Fat (% vol); fat (g/kg) (%); Energy (kJ/kcal); water activity; dry weight (g); weight %; fat 脂肪酸
-; Protein (% at 12% moisture); log fat; fat >; fat-free mass; Fat (g/0 g); NDF (% DM); fat per; pH; J; Alcohol (g) vol"""
+; Protein (% at 12% moisture); log fat; fat >; fat-free mass; Fat (g/0 g); NDF (% DM); fat per
+; pH; J; Alcohol (g) vol"""
 
 
 @pytest.mark.parametrize(("nutrient", "scale", "basis", "names"), SPELLINGS)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from nutrispec import InputError, Spectra
 from nutrispec.nutrition.basis import Basis
 from nutrispec.samples.lab_values import parse_lab_values
-from nutrispec.samples.references import energy_outliers, find_references
+from nutrispec.samples.references import find_references
 
 FAT = np.array([22.5, 40.1, 8.4, 5.9, 25.5, 10.6])
 PROTEIN = np.array([16.7, 13.5, 20.5, 20.7, 15.5, 19.3])
@@ -54,13 +54,6 @@ def test_a_declared_column_and_units_enter_energy():
     energy = find_references(data, nutrients={"carbohydrate": "LACTOSE_PCT"}).values[:, -1]
     assert energy[0] == pytest.approx(122)
     assert np.isnan(energy[1])
-
-
-def test_kilojoules_typed_as_kcal_are_named():
-    data = scans(fat=[10, 10], protein=[5, 5], carbs=[5, 5], energy_kcal=[130, 544])
-    assert energy_outliers(find_references(data)).tolist() == [False, True]
-    in_kj = scans(fat=[10, 10], protein=[5, 5], carbs=[5, 5], energy_kj=[544, 540])
-    assert not energy_outliers(find_references(in_kj)).any()
 
 
 def test_impossible_values_are_missing():

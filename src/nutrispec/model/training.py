@@ -27,14 +27,14 @@ from nutrispec.parallel import threads_for
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References, energy_outliers
+from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust.batches import for_next_batch, leave_out_batches
 from nutrispec.trust.calibration import calibrate
 from nutrispec.trust.intervals import groups_needed
 from nutrispec.trust.novelty import Novelty
-from nutrispec.trust.screening import Finding, Screened, screen
+from nutrispec.trust.screening import screened_fit
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import option
 
@@ -47,7 +47,7 @@ def train(data: Any, **choices: Any) -> Model:
     model = fit_model(samples, references, plan)
     assert model.record is not None
     for action, rows in model.record.findings.groupby("action", sort=False):
-        note(f"Doubtful, and {action}: {listing(rows.id.unique())}. The report says why.")
+        note(f"Doubtful, and {action}: {listing(rows.id.unique(), 30)}. The report says why.")
     translator = model.inputs.translator if isinstance(model.inputs, ImageInput) else None
     if (
         translator is not None
@@ -89,26 +89,21 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         energy_lacks=energy_lacks(panel),
         vocabulary=inputs.vocabulary() if isinstance(inputs, ImageInput) else None,
     )
-    odd_energy = "stated energy is over 25% from its macronutrients: is it kJ, or is there alcohol?"
-    findings = [Finding(row, odd_energy, "kept") for row in np.flatnonzero(energy_outliers(references))]
-    if isinstance(inputs, SpectralInput):
-        screened = screen(task, panel, inputs.signal)
-        fit = method.fit(screened.task, settings)
-        features = screened.task.x
-    else:
-        fit = method.fit(task, settings)
-        features = _features(fit, task)
-        novelty, scores = Novelty.calibrate(features, task.folds(), task.groups)
-        screened = Screened(task, np.arange(len(samples)), task.y, novelty, scores, [])
+    signal = inputs.signal if isinstance(inputs, SpectralInput) else None
+    screened, fit = screened_fit(
+        task, panel, partial(method.fit, settings=settings), signal, references.exact
+    )
     task = screened.task
-    trusted = replace(references[screened.rows], values=screened.lab_values)
+    features = _features(fit, task)
+    guard = screened.guard or Novelty.calibrate(features, task.folds(), task.groups)
+    trusted = replace(references[screened.rows], values=task.y)
     _check_enough(samples, trusted, plan.coverage)
     if not (np.isfinite(fit.held_out.value).all() and np.isfinite(fit.held_out.spread).all()):
         raise InputError(
             f"Method '{plan.method}' diverged on {samples.source}. Try other options, or {option('method', 'auto')}."
         )
 
-    calibration = calibrate(fit, task, trusted, features, screened.novelty, screened.scores, plan.coverage)
+    calibration = calibrate(fit, task, trusted, features, *guard, plan.coverage)
     trust, evidence = calibration.trust, calibration.evidence
     if isinstance(inputs, ImageInput):
         check, capture = inputs.capture_check(task, fit.predictor)
@@ -126,9 +121,8 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
             )
 
     outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, evidence, panel))
-    findings += screened.findings
     table = pd.DataFrame(
-        [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in findings],
+        [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in screened.findings],
         columns=["id", "place", "finding", "action"],
     )
     scores_table = outcome.scores()
@@ -140,7 +134,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         groups=group_count(trusted.groups),
         grouping=references.grouping,
         held_out=Scores.of(records(scores_table)),
-        doubtful_rows=len({finding.row for finding in findings}),
+        doubtful_rows=len({finding.row for finding in screened.findings}),
         batch=trusted.batch_column if batches else None,
     )
     record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x)

@@ -4,6 +4,19 @@ from dataclasses import dataclass
 
 from nutrispec.parts import Part
 
+# The other columns of a prediction.
+RESERVED_NAMES = (
+    "id",
+    "label",
+    "confidence",
+    "uncertainty",
+    "energy_mismatch",
+    "basis",
+    "widened",
+    "accepted",
+    "reason",
+)
+
 
 @dataclass(frozen=True)
 class Target(Part, name="target"):

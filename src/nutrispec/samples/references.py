@@ -98,12 +98,3 @@ def _with_labels(references: References, samples: Samples, column: str) -> Refer
                 f"tested. Add another object of that class, or leave this one out with {option('exclude')}."
             )
     return replace(references, labels=labels, classes=tuple(cells[first]))
-
-
-def energy_outliers(references: References) -> np.ndarray:
-    """Rows whose stated energy is over 25% from their macronutrients: kJ typed as kcal, or alcohol."""
-    rule = references.panel.energy
-    if rule is None:
-        return np.zeros(len(references.values), dtype=bool)
-    gap = np.abs(rule.stated(references.values) - rule.implied(references.values))
-    return (rule.mismatch(references.values) > 0.25) & (gap > 10)

@@ -28,12 +28,12 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Screened:
-    task: Task  # what the method learns from
+    task: Task  # what the method learns from; lab values that are set aside are missing
     rows: np.ndarray  # the original positions of its rows
-    lab_values: np.ndarray  # for those rows, with the doubtful ones missing
-    novelty: Novelty | None  # for spectra; that of images comes from the method's features
-    scores: np.ndarray | None  # held-out novelty of those rows
     findings: list[Finding]
+    guard: tuple[Novelty, np.ndarray] | None = (
+        None  # for spectra: their novelty, and those rows' held-out scores
+    )
 
 
 def screened_fit(
@@ -45,7 +45,7 @@ def screened_fit(
         return screened, fit(screened.task)
     rows = np.arange(len(task.y))
     if exact:
-        return Screened(task, rows, task.y, None, None, []), fit(task)
+        return Screened(task, rows, []), fit(task)
     errors = placeholder_errors(task.y, task.targets, task.groups)
     errors += energy_errors(_without(task.y, errors, panel), panel)
     y = _without(task.y, errors, panel)
@@ -55,7 +55,7 @@ def screened_fit(
         y = _without(y, more, panel)
         fitted = fit(replace(task, y=y))
     findings = _findings(errors + more, task, rows, "photo")
-    return Screened(replace(task, y=y), rows, y, None, None, findings), fitted
+    return Screened(replace(task, y=y), rows, findings), fitted
 
 
 def screen(task: Task, panel: Panel, signal: str, exact: bool = False) -> Screened:
@@ -72,13 +72,13 @@ def screen(task: Task, panel: Panel, signal: str, exact: bool = False) -> Screen
     unusual = scores[:, :DISTANCES].max(axis=1) > 1
     findings += [Finding(row, "the scan is unlike the others", "kept") for row in rows[unusual]]
     if exact:
-        return Screened(task, rows, task.y, novelty, scores, findings)
+        return Screened(task, rows, findings, (novelty, scores))
 
     errors = energy_errors(task.y, panel)
     errors += scan_errors(replace(task, y=_without(task.y, errors, panel)), unusual)
     findings += _findings(errors, task, rows, "scan")
     y = _without(task.y, errors, panel)
-    return Screened(replace(task, y=y), rows, y, novelty, scores, findings)
+    return Screened(replace(task, y=y), rows, findings, (novelty, scores))
 
 
 def _without(y: np.ndarray, errors: list[LabError], panel: Panel) -> np.ndarray:

@@ -8,13 +8,13 @@ import numpy as np
 from nutrispec.errors import InputError, listing, suggestion
 from nutrispec.nutrition.columns import Column, describe_column, recognise
 from nutrispec.nutrition.energy import KCAL_PER_GRAM
+from nutrispec.nutrition.target import RESERVED_NAMES
 from nutrispec.progress import note
 from nutrispec.samples.lab_values import LabTable, parse_lab_values
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets.energy import COMPUTED_ENERGY
 from nutrispec.wording import option
 
-_RESERVED = ("id", "label", "confidence", "uncertainty", "energy_mismatch", "basis", "accepted", "reason")
 _HIGHEST_CODE = 10  # a column `cal` of whole numbers up to this names calibration sets
 _FEWEST_FOR_CONSTANT = 5  # rows; fewer can be equal by chance
 _AGREEMENT = 0.03  # labels round kcal and kJ apart, and convert with 4.2 or with factors of their own
@@ -53,7 +53,7 @@ def choose_columns(
         columns |= found
         constants |= fixed
     columns |= declared
-    if reserved := [name for name in columns if name in _RESERVED]:
+    if reserved := [name for name in columns if name in RESERVED_NAMES]:
         raise InputError(f"{samples.source}: predictions have their own '{reserved[0]}'. Rename that column.")
     if search:
         _say_what_was_found(table, columns, by_name, taken)

@@ -1,41 +1,81 @@
 """Calories and macronutrients from NIR spectra and food photos, with intervals and refusals."""
 
-import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Each public name and its module, imported on first use so that the command starts quickly.
-_PUBLIC = {
-    "InputError": "errors",
-    "Model": "model.model",
-    "SpectralRegressor": "model.estimator",
-    "Spectra": "samples.spectra",
-    "cluster": "parallel",
-    "evaluate": "workflows.evaluation.evaluate",
-    "export": "model.export",
-    "inspect": "workflows.inspection",
-    "load": "model.model",
-    "meal": "workflows.meal",
-    "photo": "workflows.photo",
-    "predict_average": "workflows.average",
-    "predict_cube": "workflows.cube",
-    "predict_bands": "workflows.bands",
-    "read": "model.data",
-    "select": "workflows.selection.select",
-    "suggest": "workflows.maintain.suggest",
-    "train": "model.training",
-    "train_bands": "workflows.bands",
-    "transfer": "workflows.maintain.transfer",
-    "validate": "workflows.maintain.validate",
-    "write_evaluation": "report.evaluation",
-    "write_training_report": "report.training",
-}
-__all__ = list(_PUBLIC)
+from nutrispec.lazy import on_first_use
 
+if TYPE_CHECKING:
+    from nutrispec.errors import InputError
+    from nutrispec.imaging.translator.predictor import Translator
+    from nutrispec.model.data import read
+    from nutrispec.model.estimator import SpectralRegressor
+    from nutrispec.model.export import export
+    from nutrispec.model.model import Model, load
+    from nutrispec.model.performance import Performance
+    from nutrispec.model.training import train
+    from nutrispec.model.translators import load_translator
+    from nutrispec.parallel import cluster
+    from nutrispec.report.cube import write_map
+    from nutrispec.report.evaluation import write_evaluation
+    from nutrispec.report.selection import write_selection
+    from nutrispec.report.training import write_training_report
+    from nutrispec.report.validation import write_validation
+    from nutrispec.samples.captures import Captures
+    from nutrispec.samples.spectra import Spectra
+    from nutrispec.workflows.average import predict_average
+    from nutrispec.workflows.bands import predict_bands, train_bands
+    from nutrispec.workflows.cube import NutrientMap, predict_cube
+    from nutrispec.workflows.evaluation.evaluate import evaluate
+    from nutrispec.workflows.evaluation.result import Evaluation
+    from nutrispec.workflows.foods import foods
+    from nutrispec.workflows.inspection import inspect
+    from nutrispec.workflows.maintain.suggest import suggest
+    from nutrispec.workflows.maintain.transfer import transfer
+    from nutrispec.workflows.maintain.validate import Validation, validate
+    from nutrispec.workflows.meal import meal
+    from nutrispec.workflows.photo import photo
+    from nutrispec.workflows.selection.select import Selection, select
+else:
+    __getattr__ = on_first_use(__name__)
 
-def __getattr__(name: str) -> Any:
-    if name not in _PUBLIC:
-        raise AttributeError(f"module 'nutrispec' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"nutrispec.{_PUBLIC[name]}"), name)
+__version__ = "0.2.0"
+__all__ = [
+    "Captures",
+    "Evaluation",
+    "InputError",
+    "Model",
+    "NutrientMap",
+    "Performance",
+    "Selection",
+    "Spectra",
+    "SpectralRegressor",
+    "Translator",
+    "Validation",
+    "cluster",
+    "evaluate",
+    "export",
+    "foods",
+    "inspect",
+    "load",
+    "load_translator",
+    "meal",
+    "photo",
+    "predict_average",
+    "predict_bands",
+    "predict_cube",
+    "read",
+    "select",
+    "suggest",
+    "train",
+    "train_bands",
+    "transfer",
+    "validate",
+    "write_evaluation",
+    "write_map",
+    "write_selection",
+    "write_training_report",
+    "write_validation",
+]
 
 
 def __dir__() -> list[str]:

@@ -56,7 +56,13 @@ def threads_for(rows: int) -> AbstractContextManager[object]:
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Send every `parallel_map` in this block to the Dask scheduler at `address`."""
+    """Run the folds, searches and long predictions of a `with` block on a Dask cluster.
+
+    Parameters
+    ----------
+    address : str or None
+        The scheduler, such as "tcp://127.0.0.1:8786". None keeps the work on this machine.
+    """
     if address is None:
         yield
         return

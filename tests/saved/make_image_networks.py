@@ -12,7 +12,7 @@ from nutrispec import train
 from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.method.graph import Graph
-from nutrispec.outputs import csv_text, write_text
+from nutrispec.outputs import Kind, csv_text, write_text
 
 BANDS = (970.0,)
 OPTIONS = {"size": 32, "depths": (6, 12), "hidden": 16, "members": 2, "epochs": 40, "batch_size": 8}
@@ -27,4 +27,6 @@ for name, translator in (("cnn", None), ("cnn-translator", stand_in)):
     model.save(folder / "model.nsm")
     photos = replace(simulate_rig(1, 1, 48, seed=1)[::3], bands=() if translator else BANDS)
     manifest = write_rig(photos, folder).replace(folder / "input.csv")
-    write_text(folder / "expected.csv", csv_text(model.predict(manifest, show_rejected=True)))
+    write_text(
+        folder / "expected.csv", csv_text(model.predict(manifest, show_rejected=True)), Kind.PREDICTIONS
+    )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nutrispec import train
 from nutrispec.datasets.nir_simulation import simulate_foods
-from nutrispec.outputs import csv_text, write_text
+from nutrispec.outputs import Kind, csv_text, write_text
 
 OPTIONS = {"hidden": (24,), "members": 2}
 
@@ -20,5 +20,9 @@ for name in ("uncertainty-mlp", "mlp", "cnn1d", "multimodal"):
     folder = Path(__file__).parent / name
     model = train(foods[[row % 21 > 0 for row in range(126)]], method=name, group="food", options=OPTIONS)
     model.save(folder / "model.nsm")
-    write_text(folder / "input.csv", csv_text(scans))
-    write_text(folder / "expected.csv", csv_text(model.predict(folder / "input.csv", show_rejected=True)))
+    write_text(folder / "input.csv", csv_text(scans), Kind.EXAMPLE)
+    write_text(
+        folder / "expected.csv",
+        csv_text(model.predict(folder / "input.csv", show_rejected=True)),
+        Kind.PREDICTIONS,
+    )

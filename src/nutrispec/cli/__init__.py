@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from nutrispec import __version__
 from nutrispec.errors import InputError
 from nutrispec.outputs import printable
 from nutrispec.progress import log
@@ -84,9 +85,7 @@ app = typer.Typer(cls=_Commands, no_args_is_help=True, **_STYLE)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"nutrispec {version('nutrispec')}")
+        print(f"nutrispec {__version__}")
         raise typer.Exit
 
 

@@ -1,7 +1,10 @@
 """Turning whatever the user gives into samples: spectra or captures."""
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -9,6 +12,16 @@ from nutrispec.errors import InputError
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.wording import option
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from PIL.Image import Image
+
+    Source: TypeAlias = (
+        str | os.PathLike[str] | bytes | IO[bytes] | Image | np.ndarray
+    )  # the last four are images
+    Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+    Data: TypeAlias = Source | Iterable[Source] | pd.DataFrame | Samples
 
 
 def read(

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
 
+from nutrispec import __version__
 from nutrispec.errors import InputError, require
 from nutrispec.method.contract import Estimate
-from nutrispec.model.model import Model, load
+from nutrispec.model.model import Model, as_model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.traced_bands import with_predicted_bands
 from nutrispec.model.traced_products import plain_products
@@ -55,7 +55,7 @@ def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool =
     ndonnx = require("ndonnx", "export")
     onnx = require("onnx", "export")
     check_outputs({Path(path): Kind.EXPORT}, [model])
-    model = model if isinstance(model, Model) else load(model)
+    model = as_model(model)
     name = "spectra" if model.inputs.kind == "spectra" else "pixels"
     example = _example(model)
     x = ndonnx.argument(shape=("rows", *example.shape[1:]), dtype=ndonnx.asarray(example).dtype)
@@ -64,7 +64,7 @@ def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool =
     for output in graph.graph.output:
         output.type.tensor_type.shape.dim[0].dim_param = "rows"
     graph.producer_name = "nutrispec"
-    graph.producer_version = version("nutrispec")
+    graph.producer_version = __version__
     onnx.helper.set_model_props(graph, _metadata(model, show_rejected))
     with writing(path, Kind.EXPORT) as draft:
         draft.write_bytes(graph.SerializeToString())

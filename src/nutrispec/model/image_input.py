@@ -66,5 +66,9 @@ class ImageInput(Part, name="image-input"):
         )
         return self.prepare(captures)[0]
 
+    def examples(self) -> Captures:
+        """One is enough, since a photo costs a pass of the encoder."""
+        return self.example()
+
     def summary(self) -> dict[str, Any]:
         return {"bands": list(self.bands), "bands_predicted": self.translator is not None}

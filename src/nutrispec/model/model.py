@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from nutrispec.model.performance import Performance
 from nutrispec.model.record import TrainingRecord
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.nutrition.panel import Panel
+from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
@@ -29,9 +30,26 @@ from nutrispec.storage import archive
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.verdict import Assessment
 
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Part, name="model"):
+    """A trained model, from `train`, `transfer` or `load`.
+
+    Attributes
+    ----------
+    method : str
+        The method that made it.
+    validation : Performance
+        What it was tested on, and its held-out figures.
+    classes : tuple of str
+        Its labels, if it has any.
+    withheld : list of str
+        The targets that did not beat their own mean, and that it never gives.
+    """
+
     method: str
     inputs: SpectralInput | ImageInput
     predictor: Predictor
@@ -44,29 +62,64 @@ class Model(Part, name="model"):
     def __repr__(self) -> str:
         return f"<Model {self.method} on {self.inputs.kind}: {listing(self.panel.names or self.classes)}>"
 
+    def _repr_html_(self) -> str:
+        main = ["target", "n", "rmse", "r2", "coverage", "accuracy", "acceptance"]
+        scores = pd.DataFrame([scores.measured() for scores in self.validation.held_out]).filter(main)
+        return notebook_html(f"Method {self.method} on {self.inputs.kind}. Held-out figures:", scores)
+
     def predict(
         self,
-        data: Any,
+        data: Data,
         *,
         show_rejected: bool = False,
         signal: str | None = None,
         x_unit: str | None = None,
         wavelengths: Wavelengths | None = None,
     ) -> pd.DataFrame:
-        """One row per input, in input order. Rejected rows have no values unless `show_rejected`."""
+        """Give values with intervals, or a reason for giving none.
+
+        A row's values depend on that row alone. Its intervals are wider if the input as a whole has moved, and
+        the column `widened` then says so.
+
+        Parameters
+        ----------
+        data : path, list of paths, DataFrame, Spectra or images
+            Images may be files, bytes, open files, Pillow images or arrays.
+        show_rejected : bool, default False
+            Show the values of rejected rows and withheld targets too. Do not act on them.
+        signal, x_unit, wavelengths : optional
+            How to read `data`: see `read`.
+
+        Returns
+        -------
+        DataFrame
+            One row an input, in input order: `id`, each target with its `_low` and `_high`, `label` and
+            `confidence` where there are classes, `uncertainty`, `widened`, `basis`, `accepted` and `reason`.
+        """
         tables = list(self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected))
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
     def predict_blocks(
         self,
-        data: Any,
+        data: Data,
         *,
         show_rejected: bool = False,
         signal: str | None = None,
         x_unit: str | None = None,
         wavelengths: Wavelengths | None = None,
     ) -> Iterator[pd.DataFrame]:
-        """`predict`, a block of rows at a time, so that input of any length fits in memory."""
+        """`predict`, a block of rows at a time, so that input of any length fits in memory.
+
+        Parameters
+        ----------
+        data, show_rejected, signal, x_unit, wavelengths
+            See `predict`.
+
+        Yields
+        ------
+        DataFrame
+            Up to 4,096 rows.
+        """
         return self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected)
 
     def _tables(self, data: Any, options: ReadOptions, show_rejected: bool) -> Iterator[pd.DataFrame]:
@@ -124,10 +177,23 @@ class Model(Part, name="model"):
         return [name for name, useful in zip(self.panel.names, self.trust.useful, strict=True) if not useful]
 
     def save(self, path: str | Path) -> None:
+        """Write the model file: a zip of JSON and arrays, with no code in it.
+
+        Parameters
+        ----------
+        path : str or Path
+            It replaces only an earlier model.
+        """
         archive.save_part(self, path)
 
     def summary(self) -> dict[str, Any]:
-        """Plain values for `inspect` and the service."""
+        """What the model takes and gives, and how it did.
+
+        Returns
+        -------
+        dict
+            Plain values for JSON, as `inspect` and the service show them.
+        """
         return {
             "method": self.method,
             "takes": self.inputs.kind,
@@ -143,13 +209,20 @@ class Model(Part, name="model"):
         }
 
     def check_output(self) -> np.ndarray:
-        """The answer to a stored input, in units of the difference allowed between machines."""
-        result = self.assess(self.inputs.example())
+        """The answers to stored inputs, in units of the difference allowed between machines.
+
+        Files hold a beginning of this list, so anything new goes at its end.
+        """
+        with np.errstate(all="ignore"):
+            found = self.assess(self.inputs.examples())
         half = self.trust.intervals.half_width(self.trust.intervals.typical) + 1e-9
-        chances = [] if result.probabilities is None else result.probabilities[0]
-        return (
-            np.concatenate([result.value[0] / half, result.high[0] / half, chances]) / self.inputs.tolerance
-        )
+        chances = [] if found.probabilities is None else found.probabilities[0]
+        scores = [found.novelty, found.uncertainty, [] if found.doubt is None else found.doubt]
+        logarithms = [np.arcsinh(np.nan_to_num(np.ravel(score), posinf=0)) for score in scores]
+        answers = np.concatenate([found.value[0] / half, found.high[0] / half, chances, *logarithms])
+        # Between machines a photo's scores can cross a limit, so there they stand in for its verdict.
+        verdicts = 2 * found.verdict if self.inputs.kind == "spectra" else []
+        return np.concatenate([answers / self.inputs.tolerance, verdicts])
 
 
 def as_model(model: Model | str | Path) -> Model:
@@ -158,5 +231,19 @@ def as_model(model: Model | str | Path) -> Model:
 
 
 def load(path: str | Path) -> Model:
-    """Open a model file, and check that it still gives its stored answer."""
+    """Open a model file of this release or any earlier one, and check that it still gives its stored answers.
+
+    Parameters
+    ----------
+    path : str or Path
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or comes from a newer release.
+    """
     return archive.load_part(path, Model)

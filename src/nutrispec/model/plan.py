@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,12 @@ class Plan:
     bands: Sequence[float] | None = None  # nm, for images; all by default, and () for RGB alone
     translator: Any = None  # a Translator or its file, to predict the bands from RGB
     options: Mapping[str, Any] = field(default_factory=dict)  # the method's own settings
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Plan:
+        """From a function's own arguments. Those that are None, or are not fields, are passed over."""
+        names = {one.name for one in fields(cls)}
+        return cls(**{name: value for name, value in keywords.items() if name in names and value is not None})
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.coverage < 1:

@@ -63,6 +63,15 @@ class SpectralInput(Part, name="spectral-input"):
     def example(self) -> np.ndarray:
         return self.envelope[1:2]
 
+    def examples(self) -> np.ndarray:
+        """The example, and then scans that leave it by ever more of a fault, so that each limit is put to work."""
+        low, median, high = self.envelope
+        bands = np.arange(len(median))
+        faults = np.stack([bands >= len(bands) // 2, np.cos(bands * bands)]) * (high - low).mean()
+        return np.vstack(
+            [median, low, high, *(median + size * faults for size in 10.0 ** np.arange(-4, 1, 0.5))]
+        )
+
     def summary(self) -> dict[str, Any]:
         first, last = self.axis[[0, -1]].tolist()
         return {

@@ -9,13 +9,22 @@ from nutrispec.outputs import Kind, records
 from nutrispec.report.folder import write_results
 from nutrispec.report.outcome import outcome_plots, score_sections
 from nutrispec.report.page import Section
-from nutrispec.workflows.evaluation.evaluate import Evaluation
+from nutrispec.workflows.evaluation.result import Evaluation
 
 _MOST_PLOTTED = 3
 
 
 def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[str, ...] = ()) -> None:
-    """report.html, results.json, predictions.csv and one CSV file a table."""
+    """Write report.html, results.json, predictions.csv and one CSV file for each table.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+    folder : str or Path
+        In it, only the files of an earlier evaluation are replaced.
+    remarks : tuple of str, optional
+        Sentences to open the report with.
+    """
     tables = evaluation.tables()
     remarks += evaluation.remarks
     results = {"remarks": remarks} | {name: records(table) for name, table in tables.items()}

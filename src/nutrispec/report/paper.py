@@ -7,7 +7,6 @@ import pandas as pd
 from nutrispec.outputs import cell_text
 from nutrispec.report import paper_plots
 from nutrispec.report.page import Section
-from nutrispec.workflows.evaluation.evaluate import Evaluation
 from nutrispec.workflows.evaluation.paper_study import (
     ALL,
     EQUAL,
@@ -20,6 +19,7 @@ from nutrispec.workflows.evaluation.paper_study import (
     starred,
     subject,
 )
+from nutrispec.workflows.evaluation.result import Evaluation
 
 _HEADINGS = {
     "r2": "R2",

@@ -16,6 +16,17 @@ from nutrispec.workflows.evaluation.importance import wavelength_importance
 
 
 def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ...] = ()) -> None:
+    """Write the report of a training as one offline HTML file.
+
+    Parameters
+    ----------
+    model : Model
+        As `train` gave it. A model file keeps no training rows, so a loaded model has no report.
+    path : str or Path
+        It replaces only an earlier training report.
+    remarks : tuple of str, optional
+        Sentences to open the report with.
+    """
     if (record := model.record) is None:
         raise InputError(
             "A model file keeps no training rows. Write the report from the model that `train` gave."

@@ -12,6 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from nutrispec import __version__
 from nutrispec.errors import InputError
 from nutrispec.limits import MAX_MODEL_BYTES
 from nutrispec.outputs import Kind, writing
@@ -33,7 +34,7 @@ def save_part(part: Part, path: str | Path) -> None:
     payload = Payload()
     manifest = {
         "format_version": FORMAT_VERSION,
-        "versions": {name: version(name) for name in ("nutrispec", "numpy", "onnxruntime")},
+        "versions": {"nutrispec": __version__} | {name: version(name) for name in ("numpy", "onnxruntime")},
         "summary": part.summary() if hasattr(part, "summary") else {},
         "check": encode(part.check_output() if hasattr(part, "check_output") else None, payload),
         "content": encode(part, payload),

@@ -12,7 +12,8 @@ from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.errors import require
 from nutrispec.model.model import Model
 from nutrispec.model.training import train
-from nutrispec.workflows.evaluation.evaluate import Evaluation, evaluate
+from nutrispec.workflows.evaluation.evaluate import evaluate
+from nutrispec.workflows.evaluation.result import Evaluation
 
 REMARK = "Data: a simulated LED rig. It shows how the tool works, and is no evidence of accuracy."
 _PORTIONS = 14  # of each food

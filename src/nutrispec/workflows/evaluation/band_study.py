@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from nutrispec.errors import InputError
 from nutrispec.model.model import Model
@@ -15,9 +14,7 @@ from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
 from nutrispec.wording import option
-
-if TYPE_CHECKING:
-    from nutrispec.workflows.evaluation.evaluate import Arm
+from nutrispec.workflows.evaluation.arms import Arm
 
 RGB = "RGB"
 REAL = "RGB + real bands"

@@ -12,7 +12,7 @@ import pandas as pd
 from nutrispec.model.record import Outcome
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.numerics.bootstrap import resampled, with_interval
-from nutrispec.numerics.metrics import rmse, share
+from nutrispec.numerics.metrics import is_zero, rmse, share
 from nutrispec.numerics.paper_metrics import (
     Errors,
     rank_correlation,
@@ -23,7 +23,7 @@ from nutrispec.numerics.threshold_sweep import threshold_sweep
 from nutrispec.samples.spectra import Spectra
 
 if TYPE_CHECKING:
-    from nutrispec.workflows.evaluation.evaluate import Evaluation
+    from nutrispec.workflows.evaluation.result import Evaluation
 
 PROPOSED, RECONSTRUCTING = "uncertainty-mlp", "multimodal"
 EQUAL_ACCEPTANCE = 0.72  # what the paper's own threshold accepted
@@ -96,7 +96,7 @@ def _metrics(evaluation: Evaluation) -> pd.DataFrame:
                 row |= {
                     key: float(value[0]) for key, value in errors.metrics(1.0 * kept[None], bands).items()
                 }
-                row["zero_references"] = int((scored & (errors.reference == 0)).sum())
+                row["zero_references"] = int((scored & is_zero(errors.reference)).sum())
                 if target != POOLED:  # in the target's own unit
                     physical = (errors.predicted - errors.reference)[scored]
                     row |= {"rmse": rmse(physical), "mae": share(np.abs(physical))}

@@ -28,7 +28,8 @@ from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
 from nutrispec.wording import option
-from nutrispec.workflows.evaluation.evaluate import Split, make_splits
+from nutrispec.workflows.evaluation.splits import make_splits
+from nutrispec.workflows.fold_column import Split
 from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses
 
@@ -158,26 +159,7 @@ def select(
     """
     if not (isinstance(count, Integral) and 1 <= count <= MOST_BANDS):
         raise InputError(f"{option('count')} must be a whole number from 1 to {MOST_BANDS}; found {count!r}.")
-    plan = Plan(
-        targets=targets,
-        label=label,
-        group=group,
-        batch=batch,
-        nutrients=nutrients or {},
-        basis=basis,
-        carbohydrate=carbohydrate,
-        coverage=coverage,
-        seed=seed,
-        ranges=ranges,
-        exclude=exclude,
-        signal=signal,
-        x_unit=x_unit,
-        wavelengths=wavelengths,
-        references=references,
-        bands=bands,
-        translator=translator,
-        options=options or {},
-    )
+    plan = Plan.of(locals())
     samples, lab_values = read_training_data(data, plan)
     spectral = isinstance(samples, Spectra)
     plan = replace(plan, method=method or ("auto" if spectral else "cnn"))

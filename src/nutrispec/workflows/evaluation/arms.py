@@ -1,0 +1,74 @@
+"""Fitting each thing to be compared on every split, and pooling the test rows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.errors import InputError
+from nutrispec.model.model import Model
+from nutrispec.model.plan import Plan
+from nutrispec.model.record import Outcome
+from nutrispec.numerics.records import join_rows
+from nutrispec.parallel import parallel_map
+from nutrispec.samples.base import Samples
+from nutrispec.samples.references import References
+from nutrispec.trust.verdict import Assessment
+from nutrispec.workflows.evaluation.result import Evaluation
+from nutrispec.workflows.fold_column import Split
+
+# One thing to compare: given a fold's training rows, it gives a model. It must be picklable.
+Arm = Callable[[Samples, References], Model]
+
+
+def run_arms(
+    samples: Samples,
+    references: References,
+    arms: Mapping[str, Arm],
+    splits: list[Split],
+    plan: Plan,
+    remarks: tuple[str, ...] = (),
+) -> Evaluation:
+    """Fit every arm on every split, and pool the test rows."""
+    jobs = (
+        (arm, samples[split.train], references[split.train], samples[split.test], split.name)
+        for arm in arms.values()
+        for split in splits
+    )
+    results = list(parallel_map(_run_fold, jobs, "Evaluating", len(arms) * len(splits)))
+    positions = np.concatenate([np.flatnonzero(split.test) for split in splits])
+    order = np.argsort(positions)
+    rows = positions[order]
+    folds = np.concatenate([np.full(split.test.sum(), split.name, dtype=object) for split in splits])[order]
+    tested = references[rows]
+    truth = {f"{name}_reference": tested.values[:, i] for i, name in enumerate(tested.panel.names)}
+    if tested.labels is not None:
+        truth["label_reference"] = np.array(tested.classes, dtype=object)[tested.labels]
+    outcomes, tables, seconds = {}, [], {}
+    for i, name in enumerate(arms):
+        assessments, parts, times = zip(*results[i * len(splits) : (i + 1) * len(splits)], strict=True)
+        outcomes[name] = Outcome(samples.ids[rows], tested, join_rows(list(assessments), order))
+        table = pd.concat(parts, ignore_index=True).iloc[order]
+        tables.append(table.assign(method=name, fold=folds, group=tested.groups, **truth))
+        seconds[name] = float(sum(times))
+    return Evaluation(
+        samples[rows], folds, outcomes, pd.concat(tables, ignore_index=True), seconds, remarks, plan
+    )
+
+
+def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> tuple[Assessment, pd.DataFrame, float]:
+    arm, training, references, test, name = job
+    start = time.process_time()
+    try:
+        model = arm(training, references)
+    except InputError as error:
+        raise InputError(f"While fitting without fold {name}: {error}") from error
+    assessment, reasons = model.judge(test)
+    return (
+        assessment,
+        model.table(test.ids, assessment, reasons, show_rejected=True),
+        time.process_time() - start,
+    )

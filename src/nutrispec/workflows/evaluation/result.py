@@ -1,0 +1,77 @@
+"""What an evaluation gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from nutrispec.errors import listing
+from nutrispec.model.plan import Plan
+from nutrispec.model.record import Outcome
+from nutrispec.outputs import notebook_html
+from nutrispec.samples.base import Samples
+from nutrispec.samples.references import References
+from nutrispec.workflows.evaluation.comparison import compare, confused_pairs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """The test of one or more methods on held-out groups.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        One row for each method and target, pooled over the folds.
+    predictions : DataFrame
+        The rows of `Model.predict` with rejected values shown, beside the method, fold and lab values.
+    remarks : tuple of str
+        How the rows were split.
+    seconds : dict of str to float
+        The processor time of each method.
+    """
+
+    samples: Samples  # the tested rows, in input order
+    folds: np.ndarray  # each tested row's fold name
+    outcomes: dict[str, Outcome]  # by arm, for the tested rows
+    predictions: pd.DataFrame
+    seconds: dict[str, float]
+    remarks: tuple[str, ...]
+    plan: Plan
+    study: dict[str, pd.DataFrame] = field(default_factory=dict)  # the NIR paper's tables
+
+    def __repr__(self) -> str:
+        folds = len(set(self.folds))
+        return (
+            f"<Evaluation of {listing(self.outcomes, 4)} on {len(self.samples)} rows in {folds} test folds>"
+        )
+
+    def _repr_html_(self) -> str:
+        main = ["method", "target", "n", "rmse", "bias", "r2", "coverage", "accuracy", "acceptance"]
+        return notebook_html(" ".join(self.remarks), self.scores.filter(main))
+
+    @property
+    def references(self) -> References:
+        return next(iter(self.outcomes.values())).references
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """One row for each method and target, pooled over the folds."""
+        tables = {name: outcome.scores() for name, outcome in self.outcomes.items()}
+        return pd.concat(tables, names=["method", None]).reset_index(level=0).reset_index(drop=True)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every result, by the name of its file.
+
+        Returns
+        -------
+        dict of str to DataFrame
+            `scores`, and where they apply `comparison`, `confused` and the papers' tables.
+        """
+        found = {
+            "scores": self.scores,
+            "comparison": compare(self.outcomes, self.plan.seed),
+            "confused": confused_pairs(self.outcomes),
+        }
+        return {name: table for name, table in (found | self.study).items() if len(table)}

@@ -25,7 +25,9 @@ def draw(name, method, random):
     noise = {column: random.normal(size=len(training)).round(3).astype(str) for column in NOISE}
     training = replace(training, table=training.table.assign(**noise))
     targets = choices["targets"]
-    model = nutrispec.train(training, method=method, targets=targets + NOISE, group=choices["group"], batch="none")
+    model = nutrispec.train(
+        training, method=method, targets=targets + NOISE, group=choices["group"], batch="none"
+    )
     test = spectra[random.permutation(np.flatnonzero(~np.isin(groups, chosen)))[:200]]
     found = model.assess(test.values)
     real = slice(len(targets))

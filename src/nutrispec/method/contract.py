@@ -81,6 +81,7 @@ class Fit:
     own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
     details: tuple[str, ...] = ()  # sentences for the report: what was chosen
     doubt: Doubt | None = None  # where the estimates have one
+    selective: bool = False  # the held-out estimates also chose among many models, which flatters them
     refit: Callable[[Task], Fit] | None = (
         None  # a quicker fit on some of the rows, that keeps this one's choices
     )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Fit, Task
+from nutrispec.method.nesting import with_nested_errors
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
 from nutrispec.model.performance import Performance, Scores
@@ -185,6 +186,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
             f"Method '{plan.method}' diverged on {samples.source}. Try other options, or {option('method', 'auto')}."
         )
 
+    fit = with_nested_errors(fit, task, partial(method.fit, settings=settings))
     calibration = calibrate(fit, task, trusted, features, *guard, plan.coverage)
     trust, evidence = calibration.trust, calibration.evidence
     if isinstance(inputs, ImageInput):

@@ -41,9 +41,7 @@ class Settings:
 def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> Fit:
     if settings.landmarks < 10 or settings.kernels < 1:
         raise InputError("Option 'landmarks' must be 10 or more, and 'kernels' 1 or more.")
-    assert task.axis is not None
-    fit = _fit(task, settings, members or library())
-    return fit
+    return _fit(task, settings, members or library())
 
 
 def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
@@ -66,6 +64,7 @@ def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
         blend_estimate(results[0], results[1], results[2], _DISAGREEMENT_SHARE),
         details=tuple(sentence for part in parts for sentence in part.details),
         doubt=Doubt(_DOUBT_REASON),
+        selective=True,
         refit=partial(
             _fit,
             settings=replace(settings, landmarks=min(settings.landmarks, _REFIT_LANDMARKS)),

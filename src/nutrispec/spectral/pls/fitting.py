@@ -59,7 +59,12 @@ def fit(task: Task, settings: Settings) -> Fit:
         np.array(intercepts),
         _LEVERAGE_WEIGHT,
     )
-    return Fit(model, Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT)), details=tuple(details))
+    return Fit(
+        model,
+        Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT)),
+        details=tuple(details),
+        selective=True,
+    )
 
 
 def _search(

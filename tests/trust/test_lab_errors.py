@@ -129,3 +129,10 @@ def test_a_slipped_decimal_point_where_photos_have_one_target():
     row = np.argsort(y[:, 0])[70]
     y[row, 0] *= 10
     assert screened_photos(y, slice(1)) == ([[row, 0]], 2)
+
+
+def test_a_true_zero_that_the_energy_confirms_survives():
+    y = plates()
+    row = np.argmax(y[:, 2] / y[:, 0])
+    y[row, [0, 2]] -= y[row, 2] * 4, y[row, 2]
+    assert screened_photos(y)[0] == []

@@ -51,7 +51,7 @@ def screened_fit(
     y = _without(task.y, errors, panel)
     fitted = fit(replace(task, y=y))
     # Images have no quick model, so the method's own estimates judge, and it is fitted again only at need.
-    if more := photo_errors(y, np.asarray(fitted.held_out.value), task.targets):
+    if more := photo_errors(y, np.asarray(fitted.held_out.value), panel):
         y = _without(y, more, panel)
         fitted = fit(replace(task, y=y))
     findings = _findings(errors + more, task, rows, "photo")

@@ -1,8 +1,12 @@
 """Judging lab values by their photos. Estimates from photos err by a third, so only ratios count."""
 
+from collections import Counter
+
 import numpy as np
 
+from nutrispec.nutrition.panel import Panel
 from nutrispec.nutrition.target import Target
+from nutrispec.trust.lab_errors.sums import energy_confirms
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
 
 _TOO_LARGE, _TOO_SMALL = (
@@ -12,6 +16,7 @@ _TOO_LARGE, _TOO_SMALL = (
 _BEYOND = 1.5  # times the largest sound value: a larger portion than any other is not yet wrong
 _ESTIMATED_HIGHEST = 0.97  # a photo that is estimated above this share of the others supports a high value
 _GAP = 4.0  # one value over the next, below which small values are just the tail of the others
+_NEAR_ZERO = 0.04  # of the median; a nutrient that often lies under this can truly be absent
 _SPIKE = 3  # objects with one and the same row of nines, where other values hardly repeat
 _FEWEST_VALUES = 12
 
@@ -37,8 +42,9 @@ def placeholder_errors(y: np.ndarray, targets: tuple[Target, ...], groups: np.nd
     return errors
 
 
-def photo_errors(y: np.ndarray, estimates: np.ndarray, targets: tuple[Target, ...]) -> list[LabError]:
+def photo_errors(y: np.ndarray, estimates: np.ndarray, panel: Panel) -> list[LabError]:
     """Values that are both far from all others and far from their photo's held-out estimate."""
+    targets = panel.targets
     measured = [j for j, target in enumerate(targets) if not target.computed]
     blank_rows = (y[:, measured] == 0).all(axis=1) & (len(measured) > 2)
     errors = []
@@ -53,7 +59,8 @@ def photo_errors(y: np.ndarray, estimates: np.ndarray, targets: tuple[Target, ..
                 misses = np.abs(np.log(values[row] * factors / estimate[row]))
             factor = factors[misses.argmin()] if misses.min() < np.log(2) else np.nan
             errors.append(LabError(row, j, cause_of(values[row], factor), estimate[row]))
-    return errors
+    in_row = Counter(error.row for error in errors)
+    return [error for error in errors if in_row[error.row] > 1 or not energy_confirms(y, error, panel)]
 
 
 def _too_large(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
@@ -73,10 +80,13 @@ def _too_large(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
 def _too_small(values: np.ndarray, estimates: np.ndarray, blank_rows: np.ndarray) -> np.ndarray:
     positive = values[values > 0]
     far = _past_a_gap(values, upwards=False)
-    sound = values[(values > 0) & ~far]
-    never_near_zero = np.quantile(sound, 0.02) > np.median(sound) / 25
-    apart = (far & never_near_zero) | ((values == 0) & (never_near_zero | blank_rows))
     under = (values * _TOO_SMALL < estimates) & (estimates > np.median(positive) / 4)
+    sound = values[(values > 0) & ~far & ~under]
+    if not sound.size:
+        return np.zeros_like(far)
+    far |= (values > 0) & (values * _BEYOND < sound.min())
+    never_near_zero = np.quantile(sound, 0.02) > np.median(sound) * _NEAR_ZERO
+    apart = (far & never_near_zero) | ((values == 0) & (never_near_zero | blank_rows))
     most_are = apart.any() and under[apart].mean() > 0.5
     return apart & (values * _TOO_LARGE < estimates) & most_are
 

@@ -18,9 +18,10 @@ def energy_errors(y: np.ndarray, panel: Panel) -> list[LabError]:
         return []
     odd = (rule.mismatch(y) > _ODD_MISMATCH) & (np.abs(rule.stated(y) - rule.implied(y)) > _ODD_KCAL)
     unexplained = "is over 25% from its macronutrients: is it kJ, or is there alcohol?"
+    largest = np.nanmax(y[~odd], axis=0, initial=0)
     errors = []
     for row in np.flatnonzero(odd).tolist():
-        causes = _explanations(y[row], panel, rule)
+        causes = _explanations(y[row], largest, panel, rule)
         if len(causes) == 1:
             column, cause = causes[0]
             errors.append(LabError(row, column, f"{cause}; energy and macronutrients disagree"))
@@ -29,7 +30,9 @@ def energy_errors(y: np.ndarray, panel: Panel) -> list[LabError]:
     return errors
 
 
-def _explanations(values: np.ndarray, panel: Panel, rule: EnergyRule) -> list[tuple[int, str]]:
+def _explanations(
+    values: np.ndarray, largest: np.ndarray, panel: Panel, rule: EnergyRule
+) -> list[tuple[int, str]]:
     """The cells of one row that could each be to blame, and how. Energy as kJ is the likeliest by far."""
     columns = [rule.column, *np.flatnonzero(rule.factors).tolist()]
     if blank := [j for j in columns if is_nines(values[j]) or (j == rule.column and values[j] == 0)]:
@@ -37,6 +40,10 @@ def _explanations(values: np.ndarray, panel: Panel, rule: EnergyRule) -> list[tu
     causes = []
     for j in columns:
         factors = unit_factors(panel.targets[j])
+        if (
+            j != rule.column and values[j] <= largest[j]
+        ):  # taking away any ordinary amount would often mend a row
+            factors = factors[factors > 1]
         mended = np.tile(values, (len(factors), 1))
         mended[:, j] *= factors
         mismatch = np.where(mended[:, j] <= panel.highest[j], rule.mismatch(mended), np.inf)
@@ -46,6 +53,16 @@ def _explanations(values: np.ndarray, panel: Panel, rule: EnergyRule) -> list[tu
             if j == rule.column and np.log10(factor) % 1:
                 break
     return causes
+
+
+def energy_confirms(y: np.ndarray, error: LabError, panel: Panel) -> bool:
+    """Whether a row's stated energy agrees with the doubted value, and would not with the estimate."""
+    rule = panel.energy
+    if rule is None or panel.targets[rule.column].computed:
+        return False
+    replaced = y[error.row].copy()
+    replaced[error.column] = error.estimate
+    return bool(rule.mismatch(y[error.row]) < _MENDED and rule.mismatch(replaced) > 2 * _MENDED)
 
 
 def residuals_from_others(y: np.ndarray, column: int, trusted: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from nutrispec.model.export import export
     from nutrispec.model.model import Model, load
     from nutrispec.model.performance import Performance
-    from nutrispec.model.training import train
     from nutrispec.model.translators import load_translator
     from nutrispec.parallel import cluster
     from nutrispec.report.cube import write_map
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from nutrispec.workflows.meal import meal
     from nutrispec.workflows.photo import photo
     from nutrispec.workflows.selection.select import Selection, select
+    from nutrispec.workflows.train import train
 else:
     __getattr__ = on_first_use(__name__)
 

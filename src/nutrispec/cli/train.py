@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Train a model on spectra or images, and write it with its report."""
     from nutrispec.model.registry import COMPARATORS_ONLY
-    from nutrispec.model.training import train
+    from nutrispec.workflows.train import train
 
     if method in COMPARATORS_ONLY:
         raise InputError(

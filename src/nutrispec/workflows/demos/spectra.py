@@ -6,8 +6,8 @@ import numpy as np
 
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.model.model import Model
-from nutrispec.model.training import train
 from nutrispec.samples.spectra import Spectra
+from nutrispec.workflows.train import train
 
 
 def demo_model() -> Model:

@@ -1,0 +1,118 @@
+"""Training a model from the user's files and choices."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from nutrispec.errors import listing
+from nutrispec.model.image_input import ImageInput
+from nutrispec.model.model import Model
+from nutrispec.model.plan import Plan, kind_of, read_training_data
+from nutrispec.model.registry import check_options, find_method
+from nutrispec.model.training import fit_model
+from nutrispec.progress import note
+from nutrispec.samples.captures import Captures
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from nutrispec.imaging.translator.predictor import Translator
+    from nutrispec.model.data import Data, Table
+    from nutrispec.readers.options import Wavelengths
+
+
+def train(
+    data: Data,
+    *,
+    method: str = "auto",
+    targets: str | Sequence[str] = (),
+    label: str | None = None,
+    group: str | None = None,
+    batch: str | None = None,
+    nutrients: Mapping[str, str | float] | None = None,
+    basis: str | None = None,
+    carbohydrate: str | None = None,
+    coverage: float = 0.9,
+    seed: int = 0,
+    ranges: Sequence[tuple[float, float]] = (),
+    exclude: str | Sequence[str] = (),
+    signal: str | None = None,
+    x_unit: str | None = None,
+    wavelengths: Wavelengths | None = None,
+    references: Table | None = None,
+    bands: Sequence[float] | None = None,
+    translator: Translator | str | Path | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Model:
+    """Train a model on spectra or images, and calibrate its intervals and refusals.
+
+    Parameters
+    ----------
+    data : path, list of paths, DataFrame, Spectra or Captures
+        Spectra with lab values, or a manifest or folder of images.
+    method : str, default "auto"
+        How to estimate: see the page on methods.
+    targets : str or sequence of str, optional
+        The columns to predict. By default, every column that is named for a nutrient.
+    label : str, optional
+        A column of classes to learn.
+    group : str, optional
+        The column of physical samples. By default, replicates are found from the ids and the measurements.
+    batch : str, optional
+        The column of days, lots or instruments, so that intervals hold for the next one. By default it is
+        found by its name; "none" uses no batches.
+    nutrients : mapping of str to str or float, optional
+        The column of a nutrient, or its constant amount in grams, such as ``{"carbohydrate": 0}``.
+    basis : {"as-is", "dry", "portion"}, optional
+        What the amounts are per, where the column names do not say.
+    carbohydrate : {"total", "available"}, optional
+        Whether carbohydrate includes fibre (total) or not (available).
+    coverage : float, default 0.9
+        The share of lab values that the intervals should hold, from 0.5 to under 1.
+    seed : int, default 0
+        For folds and networks.
+    ranges : sequence of (float, float), optional
+        Use only these wavelengths, in nm.
+    exclude : str or sequence of str, optional
+        The ids of samples to leave out.
+    signal, x_unit, wavelengths, references : optional
+        How to read `data`, and a lab sheet to join to it: see `read`.
+    bands : sequence of float, optional
+        For images, the extra bands to use, in nm. By default all, and ``()`` for RGB alone.
+    translator : Translator or path, optional
+        Predicts those bands from RGB, so that the model needs only photos.
+    options : mapping, optional
+        The method's own settings, such as ``{"max_components": 10}``.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    InputError
+        If the data cannot be used. The message gives the place and what to do.
+
+    Examples
+    --------
+    >>> model = nutrispec.train("scans.csv", nutrients={"carbohydrate": 0})
+    >>> model.save("model.nsm")
+    """
+    plan = Plan.of(locals())
+    samples, references = read_training_data(data, plan)
+    check_options([find_method(kind_of(samples), plan.method)], plan.options)
+    model = fit_model(samples, references, plan)
+    assert model.record is not None
+    for action, rows in model.record.findings.groupby("action", sort=False):
+        note(f"Doubtful, and {action}: {listing(rows.id.unique(), 30)}. The report says why.")
+    translator = model.inputs.translator if isinstance(model.inputs, ImageInput) else None
+    if (
+        translator is not None
+        and isinstance(samples, Captures)
+        and (seen := translator.has_seen(samples).sum())
+    ):
+        note(f"The translator was trained on {seen} of these photos, so the held-out scores can flatter.")
+    if model.withheld:
+        note(f"No better than the mean out of fold, so withheld from predictions: {listing(model.withheld)}.")
+    return model

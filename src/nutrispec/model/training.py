@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -37,9 +36,6 @@ from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.screening import screened_fit
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import option
-
-if TYPE_CHECKING:
-    pass
 
 
 def fit_model(samples: Samples, references: References, plan: Plan) -> Model:

@@ -133,6 +133,6 @@ def test_a_slipped_decimal_point_where_photos_have_one_target():
 
 def test_a_true_zero_that_the_energy_confirms_survives():
     y = plates()
-    row = np.argmax(y[:, 2] / y[:, 0])
+    row = np.argmin(np.abs(4 * y[:, 2] / y[:, 0] - 0.35))
     y[row, [0, 2]] -= y[row, 2] * 4, y[row, 2]
     assert screened_photos(y)[0] == []

@@ -84,8 +84,9 @@ def _too_small(values: np.ndarray, estimates: np.ndarray, blank_rows: np.ndarray
     sound = values[(values > 0) & ~far & ~under]
     if not sound.size:
         return np.zeros_like(far)
-    far |= (values > 0) & (values * _BEYOND < sound.min())
-    never_near_zero = np.quantile(sound, 0.02) > np.median(sound) * _NEAR_ZERO
+    lowest = np.quantile(sound, 0.02)
+    far |= under & (values > 0) & (values * _GAP < lowest)
+    never_near_zero = lowest > np.median(sound) * _NEAR_ZERO
     apart = (far & never_near_zero) | ((values == 0) & (never_near_zero | blank_rows))
     most_are = apart.any() and under[apart].mean() > 0.5
     return apart & (values * _TOO_LARGE < estimates) & most_are

@@ -110,11 +110,11 @@ def in_grams(grams: float | str) -> Amount:
     if not isinstance(grams, str):
         check_grams(grams)
         return Amount(f"{grams:g} g", grams, grams, grams, "g", "g")
-    text = _tidy(grams)
-    if not re.fullmatch(rf"-?{_FIGURE} ?(?:{_SPELLINGS['g']})?", text):
+    text = re.sub(r"(?<=\d) (?=\d{3}\b)", "", _tidy(grams))
+    if re.fullmatch(r"-?\d+(?:\.\d+)?e[-+]?\d{1,3}|-\d+(?:\.\d+)?", text):
+        return in_grams(float(text))
+    if not re.fullmatch(rf"{_FIGURE} ?(?:{_SPELLINGS['g']})?", text):
         raise InputError(f"grams must be a number, such as 150; found '{grams[:MAX_LETTERS]}'.")
-    if text.startswith("-"):
-        check_grams(-_number(_COUNT.findall(text)[0][1], "g", grams))
     return parse_amount(f"{text} g" if text[-1].isdigit() else text)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -18,6 +18,7 @@ from rapidfuzz.distance import OSA
 
 from nutrispec.food.words import HARMLESS, sound_of, word_set
 
+_QUERY_POWER = 1.5  # leaving out a word of the query costs more than having one too many
 _OWN_COVER = 0.6  # how much of the score hangs on the name having no words beyond the query's
 _HEAD_WEIGHT = 1.5  # "blueberry pancakes" are pancakes: the last word before any "with" says what the food is
 _HEAD_BONUS = 1.12  # for a name with the same head; enough to outweigh a rarer word in front
@@ -32,16 +33,22 @@ _EVERYDAY_PRIOR = 0.95  # a word of no name this likely, such as "stake", may we
 _UNFINISHED = 0.8  # the least likeness of a word that the last word begins
 _UNFINISHED_IF_KNOWN = 0.55  # "pea" is a food already, and should not bring pears first
 _COMMON = 200  # a word of this many names is the likeliest end to "che"
+_KIN = 0.85  # "battered" for "fried"
+_REAL_WORD_SLIP = 0.85  # a word that some name has is less likely a slip
 _JOINED = 0.97  # "water melon"
 _SHORTEST_PART = 3  # of a word that is split in two
 _LINKS = word_set("with in on from without")
-_MINOR = HARMLESS | _LINKS | word_set("hot cold small medium large big little whole my")
+_MINOR = (
+    HARMLESS
+    | _LINKS
+    | word_set("hot cold small medium large big little whole my fillet piece slice stick meal")
+)
 
 
 @dataclass(frozen=True)
 class Name:
     weights: Mapping[str, float]  # how much each word belongs to what a person would say
-    head: str
+    heads: Set[str]
     prior: float
 
 
@@ -51,14 +58,17 @@ def head_of(words: Sequence[str]) -> str:
 
 
 class Ranker:
-    def __init__(self, names: Sequence[Name], known: Ranker | None = None) -> None:
-        """The words that another ranker knows are taken for no misspellings, and keep their weight."""
+    def __init__(
+        self, names: Sequence[Name], kin: Mapping[str, Set[str]], known: Ranker | None = None
+    ) -> None:
+        """`kin` has words of like meaning. A word that the `known` ranker has is no misspelling."""
+        self._kin = kin
         self._known = known._postings if known else {}
         postings = defaultdict(list)
         for at, name in enumerate(names):
             total = sum(name.weights.values())
             for word, weight in name.weights.items():
-                postings[word].append((at, weight / total, word == name.head))
+                postings[word].append((at, weight / total, word in name.heads))
         self._postings = {word: np.array(rows).T for word, rows in postings.items()}
         self._priors = np.array([name.prior for name in names])
         self._everyday = {word for name in names if name.prior >= _EVERYDAY_PRIOR for word in name.weights}
@@ -80,7 +90,7 @@ class Ranker:
             if word == head:
                 same_head = is_head
         own = 1 - _OWN_COVER * (1 - own_cover.clip(max=1))
-        return query_cover / total * own * self._priors * _HEAD_BONUS ** (same_head - 1)
+        return (query_cover / total) ** _QUERY_POWER * own * self._priors * _HEAD_BONUS ** (same_head - 1)
 
     def _weight(self, word: str, likeness: np.ndarray) -> float:
         if word in _MINOR:
@@ -104,10 +114,9 @@ class Ranker:
         known = word in self._postings
         if known:
             yield word, 1.0
-        if len(word) >= _SHORTEST_TYPO and word not in self._everyday and word not in self._known:
-            slips = dict(self._misspelt(word))
-            least = max(slips.values(), default=0) - _RIVAL_SLIP
-            yield from ((other, likeness) for other, likeness in slips.items() if likeness >= least)
+        yield from ((other, _KIN) for other in self._kin.get(word, ()) if other in self._postings)
+        if len(word) >= _SHORTEST_TYPO and word not in self._known:
+            yield from self._slips(word, is_alone=len(words) == 1)
         for pair in (words[max(at - 1, 0) : at + 1], words[at : at + 2]):
             if len(pair) == 2 and "".join(pair) in self._postings:
                 yield "".join(pair), _JOINED
@@ -117,6 +126,17 @@ class Ranker:
             for longer in takewhile(lambda other: other.startswith(word), later):
                 commonness = min(np.log1p(self._postings[longer].shape[1]) / np.log(_COMMON), 1)
                 yield longer, least + (_TYPO - _UNFINISHED) * (len(word) / len(longer) + 2 * commonness) / 3
+
+    def _slips(self, word: str, is_alone: bool) -> Iterator[tuple[str, float]]:
+        """An everyday word is doubted only beside others, which can bear a slip out: "tartare sauce"."""
+        is_everyday = word in self._everyday
+        if is_everyday and (is_alone or len(word) < _LONG_WORD):
+            return
+        slips = dict(self._misspelt(word))
+        least = max(slips.values(), default=0) - _RIVAL_SLIP
+        for other, likeness in slips.items():
+            if likeness >= least:
+                yield other, likeness * _REAL_WORD_SLIP if word in self._postings else likeness
 
     def _misspelt(self, word: str) -> Iterator[tuple[str, float]]:
         """By Damerau-Levenshtein distance, between the spellings and between the sounds."""
@@ -130,8 +150,10 @@ class Ranker:
         for at in sorted(near):
             other = self._words[at]
             heard = OSA.distance(sound, self._sounds[at])
-            slips = min((OSA.distance(word, other) + heard) / 2, heard + 1)
-            slips += (sound[:1] != self._sounds[at][:1]) / 2  # people seldom miss the first letter
+            spelt = OSA.distance(word, other)
+            slips = min((spelt + heard) / 2, heard + 1, spelt + 0.5)
+            if word[0] != other[0] and sound[:1] != self._sounds[at][:1]:
+                slips += 0.5  # people seldom miss the first letter
             if 0 < (share := slips / max(len(word), len(other))) <= _MOST_SLIPS:
                 yield other, _TYPO - _SLIP * share
 

@@ -13,6 +13,7 @@ _SAME = {
     "barbeque": "barbecue",
     "bbq": "barbecue",
     "beetroot": "beet",
+    "bluberrie": "blueberry",  # as FNDDS spells it once
     "brinjal": "eggplant",
     "capsicum": "bell pepper",
     "chile": "chili",
@@ -31,6 +32,7 @@ _SAME = {
     "filet": "fillet",
     "flavour": "flavor",
     "flavoured": "flavored",
+    "iced": "ice",
     "lasagne": "lasagna",
     "liquorice": "licorice",
     "lite": "light",
@@ -49,6 +51,7 @@ _SAME = {
     "uncooked": "raw",
     "veg": "vegetable",
     "veggie": "vegetable",
+    "wada": "vada",
     "whisky": "whiskey",
     "wholegrain": "whole grain",
     "wholemeal": "whole wheat",

@@ -17,6 +17,7 @@ from nutrispec.food.tables import Food
 
 _FILES = ("model", "scan", "photo")
 COLUMNS = ("item", "food", "amount", "unit", "grams", *_FILES, "scan_id")
+_REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")  # the user's own, and not read
 _HEADINGS = {"quantity": "amount", "qty": "amount", "weight_(g)": "grams", "weight_g": "grams"}
 
 
@@ -57,7 +58,7 @@ def read_items(items: TableSource, model: Any) -> list[Item]:
     """One item a row. Files are found from the table's folder; `model` serves rows that name none."""
     source, headings, rows = read_rows(items, _HEADINGS)
     folder = Path() if isinstance(items, pd.DataFrame) else Path(items).parent
-    if unknown := [written for plain, written in headings.items() if plain not in COLUMNS]:
+    if unknown := [written for plain, written in headings.items() if plain not in COLUMNS + _REMARKS]:
         # A misspelt 'scan' would otherwise turn a measurement into a table value.
         raise InputError(
             f"{source} has the unknown column {listing(unknown)}. Use only: {listing(COLUMNS, 12)}."
@@ -66,7 +67,9 @@ def read_items(items: TableSource, model: Any) -> list[Item]:
         raise InputError(f"{source} needs a row for each item.")
     found = []
     for row in rows:
-        given: dict[str, Any] = {"model": model} | row.cells
+        given: dict[str, Any] = {"model": model} | {
+            name: row.cells[name] for name in COLUMNS if name in row.cells
+        }
         given |= {name: folder / Path(row.cells[name]).expanduser() for name in _FILES if name in row.cells}
         with naming_row(row.place):
             if unit := given.pop("unit", ""):

@@ -1,4 +1,4 @@
-"""The figures in docs/bands.md: `python benchmarks/bands.py [translators] [grocery] [naip] [rig]`."""
+"""The figures in docs/benchmarks/images.md: `python benchmarks/bands.py [translators] [grocery] [naip] [rig]`."""
 
 import sys
 import time
@@ -66,7 +66,7 @@ def grocery():
     right = result.label == captures[tested].column("label")
     row = {
         "seconds": seconds,
-        "held_out_accuracy": model.validation["held_out"][0]["accuracy"],
+        "held_out_accuracy": model.validation.scores("label").accuracy,
         "accuracy": right.mean(),
         "mean_confidence": result.confidence.mean(),
         "accepted": result.accepted.mean(),

@@ -1,4 +1,4 @@
-"""The figures in docs/images.md: `python benchmarks/images.py [grocery] [unseen] [nutrition5k] [ecustfd] [speed]`.
+"""For docs/benchmarks/images.md: `python benchmarks/images.py [grocery] [nutrition5k] [ecustfd] [speed]`.
 
 With `resnet`, the comparator `encoder` runs in place of `auto`. A first run embeds about 4,300 photos.
 """
@@ -53,16 +53,6 @@ def grocery():
         print(f"  {len(others)} images of {name}: rejected {1 - others.accepted.mean():.1%}")
 
 
-def unseen():
-    """Foods from the same shelves that the model was never taught: every ninth class is left out."""
-    captures = read_captures(DATA / "photos" / "grocery")
-    is_new = np.unique(captures.column("label"), return_inverse=True)[1] % 9 == 0
-    is_test = captures.column("split") == "test"
-    model = nutrispec.train(captures[~is_test & ~is_new], method=METHOD, label="label")
-    table = model.predict(captures[is_test & is_new])
-    print(f"grocery, {len(table)} photos of classes left out: rejected {1 - table.accepted.mean():.1%}")
-
-
 def nutrition5k():
     result = nutrispec.evaluate(DATA / "photos" / "nutrition5k", methods=METHOD, fold_column="fold")
     print(
@@ -115,6 +105,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (grocery, unseen, nutrition5k, ecustfd, speed)}
+    parts = {part.__name__: part for part in (grocery, nutrition5k, ecustfd, speed)}
     for part in [parts[name] for name in sys.argv[1:] if name != "resnet"] or parts.values():
         part()

@@ -55,7 +55,9 @@ class ImageInput(Part, name="image-input"):
     def capture_check(self, task: Task, predictor: Any) -> tuple[CaptureCheck, np.ndarray]:
         """The check of the measured channels that an image method uses, and its held-out scores."""
         bands = self.measured_bands if predictor.uses_bands else ()
-        return CaptureCheck.calibrate(task.x, predictor.size, bands, task.folds(), task.groups)
+        return CaptureCheck.calibrate(
+            task.x, predictor.size, bands, task.folds(), task.groups, predictor.reads_levels
+        )
 
     def example(self) -> Captures:
         bands = self.measured_bands

@@ -84,13 +84,19 @@ class CaptureCheck(Part, name="capture-check"):
 
     @classmethod
     def calibrate(
-        cls, captures: Captures, size: int, bands: tuple[float, ...], folds: np.ndarray, groups: np.ndarray
+        cls,
+        captures: Captures,
+        size: int,
+        bands: tuple[float, ...],
+        folds: np.ndarray,
+        groups: np.ndarray,
+        reads_levels: bool = True,
     ) -> tuple[CaptureCheck, np.ndarray]:
         """The check of RGB and `bands` at a side of `size` pixels, and the training rows' held-out scores."""
         meter = CaptureMeter(size, bands)
         readings = meter.read(captures)
         count = group_count(groups)
-        lighting, gains = Lighting.calibrate(readings.levels, readings.shapes, folds, count)
+        lighting, gains = Lighting.calibrate(readings.levels, readings.shapes, folds, count, reads_levels)
         most_burnt = outlier_limit(readings.burnt, 1.0, count) + _BURNT_MARGIN
         register = None if readings.matches is None else Register.calibrate(readings.matches, count)
         check = cls(meter, lighting, most_burnt, register)

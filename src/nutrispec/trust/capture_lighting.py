@@ -13,16 +13,19 @@ import numpy as np
 from nutrispec.numerics.linalg import Array
 from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks
 from nutrispec.parts import Part
-from nutrispec.trust.limits import outlier_limit
 
 RGB = 3  # the first channels
 
 _PENALTIES = np.array([0.1, 1.0, 10.0, 100.0, 1e4])  # from almost none to almost the plain mean
 _LEAST_SCALE = 0.01  # of a shape statistic, so that one that hardly varied in training counts little
-_DRIFT = 0.012  # the deviation of a sound LED's gain; at `_LEAST_LIMIT` it lets 5% pass on the steadiest rig
-_CAMERA_DRIFT = 0.05  # the same for a plain photo, whose camera sets its own exposure and white balance
-_LEAST_LIMIT = 4.0  # standard deviations, which a Gaussian passes once in 16,000
-_MARGIN = 1.1  # past nearly all held-out scores; a wider one lets through gains that already mislead
+# The deviation of the log gain that is allowed on top of what the training captures show.
+_DRIFT = 0.015  # lets about 5% pass on the steadiest rig
+_HARMLESS_DRIFT = 0.08  # for a method that ignores brightness; lets a quarter more or less light pass
+# The shares of sound captures that may be refused. Smaller ones let through gains that already mislead `cnn`.
+_EXPOSURE_ALARMS = 0.01
+_BAND_ALARMS = 0.015  # for all bands together
+_COLOUR_ALARMS = 0.003  # for the three together
+_LEAST_FREEDOM = 8  # degrees, for a set of very few objects; fewer would let a third of the light go missing
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,9 @@ class Lighting(Part, name="lighting"):
 
     @classmethod
     def calibrate(
-        cls, levels: np.ndarray, shapes: np.ndarray, folds: np.ndarray, group_count: int
+        cls, levels: np.ndarray, shapes: np.ndarray, folds: np.ndarray, group_count: int, reads_levels: bool
     ) -> tuple[Lighting, np.ndarray]:
-        """The check, and the training rows' held-out `faults`."""
+        """The check, and the training rows' held-out `faults`. `reads_levels`: brightness sways the method."""
         centre = shapes.mean(axis=0)
         scale = shapes.std(axis=0) + _LEAST_SCALE
         standard = (shapes - centre) / scale
@@ -119,14 +122,12 @@ class Lighting(Part, name="lighting"):
         held_out = fit.held_out @ basis
 
         leftover = (levels - held_out) / _leeway(standard, cls.most_leeway)
-        drift = _DRIFT if levels.shape[1] > RGB else _CAMERA_DRIFT
+        drift = _DRIFT if reads_levels else _HARMLESS_DRIFT
         covariance = leftover.T @ leftover / len(leftover) + drift**2 * patterns.T @ patterns
         matched = np.linalg.solve(covariance, patterns.T)
         precisions = np.sum(matched * patterns.T, axis=0)
         filters = matched / precisions
-        deviations = np.abs(leftover @ filters) * np.sqrt(precisions)
-        limit = max(float(outlier_limit(deviations.max(axis=1), _MARGIN, group_count)), _LEAST_LIMIT)
-        limits = limit / np.sqrt(precisions)
+        limits = _limits(leftover @ filters, precisions**-0.5, group_count)
         lighting = cls(centre, scale, weights[1:], weights[0], patterns, filters, limits)
         return lighting, leftover @ filters / limits
 
@@ -137,6 +138,24 @@ class Lighting(Part, name="lighting"):
         expected = standard @ xp.asarray(self.weights) + xp.asarray(self.bias)
         leftover = (levels - expected) / _leeway(standard, self.most_leeway)
         return leftover @ xp.asarray(self.filters / self.limits)
+
+
+def _limits(gains: np.ndarray, deviations: np.ndarray, group_count: int) -> np.ndarray:
+    """Student's t limit for each column of held-out gains, or further out where its tail is heavier."""
+    from scipy.special import stdtrit
+
+    of_bands = len(deviations) - 1 - RGB
+    alarms = np.array(
+        [_EXPOSURE_ALARMS, *[_COLOUR_ALARMS / RGB] * RGB, *[_BAND_ALARMS / max(of_bands, 1)] * of_bands]
+    )
+    factors = stdtrit(
+        max(group_count / 2, _LEAST_FREEDOM), 1 - alarms / 2
+    )  # the regression spends some of the groups
+    tails = [
+        np.quantile(np.abs(gain), 1 - max(2 * alarm, 2 / len(gain)))
+        for gain, alarm in zip(gains.T, alarms, strict=True)
+    ]
+    return np.maximum(factors * deviations, tails)
 
 
 def _leeway(standard: Array, most: float) -> Array:

@@ -37,6 +37,7 @@ class ImageNetwork(Part, name="image-network"):
     classes: int
 
     uses_bands: ClassVar[bool] = True
+    reads_levels: ClassVar[bool] = True  # a network takes brightness for evidence
 
     def estimate(self, x: Captures) -> Estimate:
         return join_rows(

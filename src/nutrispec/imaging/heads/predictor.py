@@ -145,6 +145,11 @@ class EncoderModel(Part, name="image-head"):
     def uses_bands(self) -> bool:
         return bool(self.viewer.bands)
 
+    @property
+    def reads_levels(self) -> bool:
+        """Band statistics take brightness for evidence. A pretrained encoder all but ignores it."""
+        return self.uses_bands
+
     def estimate(self, x: Captures) -> Estimate:
         return self.estimate_views(self.viewer.of_captures(x))
 

@@ -51,7 +51,9 @@ class CnnSettings(Schedule):
     mape: bool = True  # energy and mass by relative error; if false, by squared error like the rest
     alpha: float = 1.0  # these two weigh the uncertainty loss, where there is an energy check
     beta: float = 0.01
-    gain_jitter: float = 0.08  # the deviation of the log exposure, and of each band's log gain, in training
+    # The deviation of the log exposure and of each band's log gain in training. With none, gains too small
+    # for the capture check mislead; from 0.045 on, accuracy falls where brightness tells the classes apart.
+    gain_jitter: float = 0.03
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from nutrispec import train
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.errors import InputError
 from nutrispec.food.plate import reader
@@ -20,8 +21,6 @@ from nutrispec.food.portions import precision
 from nutrispec.food.search import find_food
 from nutrispec.food.tables import food_of, nutrient_cells
 from nutrispec.food.usda import MAIN_NUTRIENTS
-from nutrispec.model.model import Model
-from nutrispec.model.training import train
 from nutrispec.nutrition.basis import Basis
 from nutrispec.outputs import records
 from nutrispec.workflows.meal import add_up, meal
@@ -250,13 +249,19 @@ def test_scans_that_disagree_are_not_averaged(model, meats):
     assert "replicates disagree" in found.reason[0]
 
 
-def test_a_withheld_nutrient_has_no_total_and_the_others_do(model, meats, monkeypatch):
+def test_a_withheld_nutrient_has_no_total_and_the_others_do(model, meats):
     withheld = model.predict(meats[:1]).assign(fat_pct=np.nan, fat_pct_low=np.nan, fat_pct_high=np.nan)
-    monkeypatch.setattr(Model, "predict", lambda *_, **__: withheld)
-    total = meal(model=model, scan=meats[:1], grams=100).iloc[-1]
+    total = add_up([Item(model=model, predictions=withheld, grams=100)]).iloc[-1]
     assert np.isnan(total.fat_g)
     assert total.protein_g > 0
     assert total.reason == "no total of fat, unknown for item 1"
+
+
+def test_a_widened_scan_says_why(model, meats):
+    moved = model.predict(meats[:1]).assign(widened="the file has moved")
+    assert (
+        "widened: the file has moved" in add_up([Item(model=model, predictions=moved, grams=100)]).reason[0]
+    )
 
 
 def test_targets_are_converted_to_grams(model, meats):

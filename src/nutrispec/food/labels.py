@@ -18,7 +18,7 @@ _MARGIN = 0.20  # labels are averages, and commonly allowed to be this far out
 _ENERGY_SHARE = 0.45
 _ENERGY_KCAL = 25.0
 _MOST_SOLIDS = 105.0  # grams in 100 g, with rounding
-_VALUE = re.compile(r"(?P<under>< ?)?(?P<number>\d*[.,]?\d+) ?(?P<unit>g|kcal|kj)?")
+_VALUE = re.compile(r"(?P<under>< ?)?(?P<number>\d*[.,]?\d+(?:e[-+]?\d{1,2})?) ?(?P<unit>g|kcal|kj)?")
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 

@@ -16,7 +16,7 @@ from nutrispec.food.ranking import Name, Ranker, head_of
 from nutrispec.food.tables import Food, entry_food, links, listed_food, other_names
 from nutrispec.food.usda import FNDDS, SR28, Entry, entries
 from nutrispec.food.words import word_set, words_of
-from nutrispec.wording import command
+from nutrispec.wording import command, interface
 
 MAX_LETTERS = 200  # the longest USDA description has 134
 # Of two names that fit equally, the more everyday one comes first.
@@ -99,7 +99,8 @@ def find_food(name: str, own: OwnFoods = NO_FOODS) -> Food:
         raise InputError(f"'{name}' can mean {_either([food.name for food in found])}. Name one of them.")
     near = [match.food.name for match in search(name, own, _SUGGESTIONS)]
     offer = f" Did you mean {_either(near)}?" if near else ""
-    raise InputError(f"No food is named '{name}'.{offer} Search with {command('foods')}.")
+    advice = "" if interface() == "service" else f" Search with {command('foods')}."
+    raise InputError(f"No food is named '{name}'.{offer}{advice}")
 
 
 def check_length(words: str) -> None:

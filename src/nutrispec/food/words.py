@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import lru_cache
 
 # Single words that mean the same in any name. Whole names, such as "crisps", belong in tools/vocabulary.txt.
 _SAME = {
@@ -82,7 +81,7 @@ def words_of(text: str) -> list[str]:
     text = text.casefold().replace("'", "").replace("\u2019", "")
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return [part for word in _WORD.findall(text) for part in _standard(word)]
+    return [_stem(part) for word in _WORD.findall(text) if word not in _SILENT for part in _standard(word)]
 
 
 def key_of(text: str) -> str:
@@ -90,12 +89,9 @@ def key_of(text: str) -> str:
     return "".join(words_of(text))
 
 
-@lru_cache(maxsize=1 << 14)
-def _standard(word: str) -> tuple[str, ...]:
-    if word in _SILENT:
-        return ()
+def _standard(word: str) -> list[str]:
     single = _singular(word)
-    return tuple(_stem(part) for part in _SAME.get(word, _SAME.get(single, single)).split())
+    return (_SAME.get(word) or _SAME.get(single) or single).split()
 
 
 def _singular(word: str) -> str:

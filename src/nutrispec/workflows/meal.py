@@ -89,14 +89,7 @@ def meal(
     else:
         others = listing(map(option, ("food", "amount", "grams", "photo", "scan")))
         raise InputError(f"Give either a table of items, or {others}.")
-    table = add_up(listed, my_foods, ReadOptions(signal, x_unit, wavelengths))
-    if (table["source"] == TABLE).any():
-        note(TABLE_NOTE)
-    if (table["source"] == PHOTO).any():
-        from nutrispec.workflows.photo import PHOTO_NOTE
-
-        note(PHOTO_NOTE)
-    return table
+    return add_up(listed, my_foods, ReadOptions(signal, x_unit, wavelengths))
 
 
 def add_up(
@@ -119,7 +112,14 @@ def add_up(
             if strict:
                 raise
             portions.append(Portion(item.item or item.food or fallback, None, None, "", None, (str(error),)))
-    return pd.DataFrame([_row(portion) for portion in (*portions, _total(portions))])
+    table = pd.DataFrame([_row(portion) for portion in (*portions, _total(portions))])
+    if (table["source"] == TABLE).any():
+        note(TABLE_NOTE)
+    if (table["source"] == PHOTO).any():
+        from nutrispec.workflows.photo import PHOTO_NOTE
+
+        note(PHOTO_NOTE)
+    return table
 
 
 def _several(value: Any) -> list[Any]:

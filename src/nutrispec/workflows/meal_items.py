@@ -31,21 +31,23 @@ class Item:
     item: str | None = None  # the user's own label
     model: Any = None  # a Model or its file
     scan: Any = None  # whatever `Model.predict` takes
+    predictions: pd.DataFrame | None = None  # in place of `scan`: what the model gave for it earlier
     scan_id: str | None = None  # which sample, where the scan's file holds several
     photo: str | os.PathLike[str] | None = None
-    composition: Food | None = None  # per 100 g, as an earlier photo or scan gave it
-    source: str = "photo"  # which of the two
+    composition: Food | None = None  # per 100 g, as an earlier photo gave it
     plate: Sequence[tuple[str, float]] = ()  # foods, with their shares of the weight
     place: str = ""  # for messages
 
+    @property
+    def is_scanned(self) -> bool:
+        return self.scan is not None or self.predictions is not None
+
     def checked_amount(self) -> Amount | None:
         """The amount, if one is given apart from the food's words."""
-        if (
-            all(part is None for part in (self.scan, self.photo, self.food, self.composition))
-            and not self.plate
-        ):
+        is_named = self.food is not None or self.composition is not None or self.plate
+        if not is_named and not self.is_scanned and self.photo is None:
             raise InputError("An item needs a scan, a photo or a food's name.")
-        if self.scan is not None and self.model is None:
+        if self.is_scanned and self.model is None:
             raise InputError("A scan needs a model. Give its file after `meal`, or in a column 'model'.")
         if self.grams is not None and self.amount is not None:
             raise InputError("An item has grams or an amount, and not both.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,7 +68,7 @@ class Portioner:
         portion = Portion(
             item.item or name or fallback, name, identity.weight, identity.source, None, identity.remarks
         )
-        if item.scan is not None:
+        if item.is_scanned:
             return self._with_scan(portion, item, identity)
         if food is None:
             return portion
@@ -83,10 +83,7 @@ class Portioner:
         if amount is None:
             raise no_amount("of it")
         if item.composition is not None:
-            measured = self._measured([name for name, _ in item.plate])
-            return _Identity(
-                item.composition, weigh(amount, measured), item.source, is_mixed=len(item.plate) > 1
-            )
+            return self._seen(item.composition, item.plate, amount)
         if item.plate:
             return self._mixed(item, amount)
         if item.photo is not None:
@@ -118,10 +115,16 @@ class Portioner:
                 raise InputError(f"'{amount.text}' cannot be weighed, since {remark}.")
             return _Identity(None, weigh(amount, _UNNAMED), PHOTO, (remark,))
         shares = [(seen.food, seen.share) for seen in plate.items]
-        food = replace(plate.composition, stated_origin=f"by the photo, {_shares(shares)}", sources=())
-        remarks = (f"{plate.question.text} The interval covers each",) if plate.question else ()
-        measured = _UNNAMED if plate.question else self._measured([name for name, _ in shares])
-        return _Identity(food, weigh(amount, measured), PHOTO, remarks, is_mixed=len(shares) > 1)
+        return self._seen(plate.composition, shares, amount, plate.question.text if plate.question else "")
+
+    def _seen(
+        self, food: Food, plate: Sequence[tuple[str, float]], amount: Amount, question: str = ""
+    ) -> _Identity:
+        """A photo's composition, with the foods and shares that it showed."""
+        food = replace(food, stated_origin=f"by the photo, {_shares(plate)}" if plate else "", sources=())
+        remarks = (f"{question} The interval covers each",) if question else ()
+        measured = _UNNAMED if question else self._measured([name for name, _ in plate])
+        return _Identity(food, weigh(amount, measured), PHOTO, remarks, is_mixed=len(plate) > 1)
 
     def _with_scan(self, portion: Portion, item: Item, identity: _Identity) -> Portion:
         # Imported here, so that a meal of named foods starts without the models' code.
@@ -130,7 +133,10 @@ class Portioner:
         if item.model not in self._models:
             self._models[item.model] = open_model(item.model)
         model = self._models[item.model]
-        found = scanned(model, model.predict(item.scan, **asdict(self._options)), item.scan_id)
+        predictions = item.predictions
+        if predictions is None:
+            predictions = model.predict(item.scan, **vars(self._options))
+        found = scanned(model, predictions, item.scan_id)
         includes_fibre = model.panel.carbohydrate_includes_fibre
         remarks = [*identity.remarks, *found.remarks]
         measured = found.composition

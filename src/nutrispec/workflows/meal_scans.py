@@ -47,6 +47,8 @@ def scanned(model: Model, predictions: pd.DataFrame, scan_id: str | None) -> Sca
     remarks = [merged["reason"]] if merged["reason"] else []
     if len(rejected := scans[~scans["accepted"]]):
         remarks.append(f"{len(rejected)} of {len(scans)} scans were rejected: {rejected['reason'].iloc[0]}")
+    if merged["widened"]:
+        remarks.append(f"the scan's intervals were widened: {merged['widened']}")
     composition = _composition(model, merged)
     if absent := lacking(composition.typical):
         remarks.append(f"the model gives no {listing(absent)}")

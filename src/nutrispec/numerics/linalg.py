@@ -39,6 +39,12 @@ class Landmarks:
         return xp.abs(xp.concat([points, xp.ones_like(lengths), lengths], axis=-1) @ xp.asarray(self._terms))
 
 
+def unit_rows(rows: Array) -> Array:
+    """Rows of length 1. A row of zeros stays so."""
+    xp = rows.__array_namespace__()
+    return rows / xp.sqrt(xp.sum(rows * rows, axis=1, keepdims=True) + 1e-30)
+
+
 def softmax(logits: Array) -> Array:
     xp = logits.__array_namespace__()
     odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))

@@ -46,7 +46,7 @@ def check_pairs(captures: Captures, groups: np.ndarray) -> Pairing:
         others = groups[rows, None] != groups[rivals]
         for band, (down, right) in enumerate(shifts):
             found = np.tensordot(
-                overlap(bands[:, band], down, right), overlap(photos, -down, -right), [(1, 2, 3)] * 2
+                overlap(bands[:, band], down, right), overlap(photos, -down, -right), ((1, 2, 3), (1, 2, 3))
             )
             best_rival[rows, band] = np.where(others, found, -1).max(axis=1)
     offsets = np.hypot(*np.transpose(shifts)) / EDGE_SIDE

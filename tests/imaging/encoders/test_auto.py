@@ -10,9 +10,10 @@ import pytest
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.imaging.encoder.frozen import Encoder
-from nutrispec.imaging.heads.vocabulary import Vocabulary, unit_rows
+from nutrispec.imaging.heads.vocabulary import Vocabulary
 from nutrispec.model.export import export
 from nutrispec.model.image_input import ImageInput
+from nutrispec.numerics.linalg import unit_rows
 from nutrispec.samples.base import per_row
 from nutrispec.samples.memory_capture import ArrayCapture
 from nutrispec.trust.verdict import Verdict

@@ -6,8 +6,8 @@ import pytest
 from nutrispec.imaging.heads.familiarity import familiarity_of_classes, familiarity_of_photos
 from nutrispec.imaging.heads.groups import anchors_of
 from nutrispec.imaging.heads.views import POOLED
-from nutrispec.imaging.heads.vocabulary import FoodTexts, Vocabulary, unit_rows
-from nutrispec.numerics.linalg import softmax
+from nutrispec.imaging.heads.vocabulary import FoodTexts, Vocabulary
+from nutrispec.numerics.linalg import softmax, unit_rows
 from nutrispec.trust.doubt import parting_limit
 
 FOODS = 30

@@ -42,7 +42,7 @@ def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[f
     if task.labels is None:
         familiarity = familiarity_of_photos(embeddings, familiar[POOLED], kept, texts, task.groups)
     else:
-        folds = sitting_folds(views.get("depth1", embeddings), task.labels, task.groups)
+        folds = sitting_folds(views["depth1" if "depth1" in views else POOLED], task.labels, task.groups)
         classes, logits = fit_classes(views, task.labels, len(task.classes), task.groups, folds)
         familiarity = familiarity_of_classes(
             embeddings, familiar[POOLED], kept, texts, task.labels, logits, folds

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array, softmax
+from nutrispec.numerics.linalg import Array, softmax, unit_rows
 from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 
@@ -56,12 +56,6 @@ class FoodTexts(Part, name="food-texts"):
         """(rows, texts): the square roots of the probabilities, so that each row has a length of 1."""
         xp = embeddings.__array_namespace__()
         return xp.sqrt(softmax(unit_rows(embeddings) @ xp.asarray(self._weights)))
-
-
-def unit_rows(rows: Array) -> Array:
-    """Rows of length 1. A row of zeros stays so."""
-    xp = rows.__array_namespace__()
-    return rows / xp.sqrt(xp.sum(rows * rows, axis=1, keepdims=True) + 1e-30)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,6 @@ from nutrispec.errors import InputError
 from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.units import Unit, one_unit, take_units, words_of
 
-AS_IS, DRY, PORTION = Basis.AS_IS, Basis.DRY, Basis.PORTION
-
 DRY_MATTER = "dry matter"
 _ETHANOL_DENSITY = 0.789  # g/ml at 20 °C
 

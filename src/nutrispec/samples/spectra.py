@@ -10,7 +10,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError
 from nutrispec.samples.base import Samples, row_fields
-from nutrispec.wording import option
+from nutrispec.wording import interface, option
 
 SIGNALS = ("absorbance", "reflectance", "transmittance", "kubelka-munk", "counts", "unknown")
 _RATIOS = ("reflectance", "transmittance")
@@ -164,10 +164,10 @@ class Spectra(Samples):
         if (np.abs(self.axis[nearest] - axis) <= 0.02 * spacing).all():  # a superset, or rounded headers
             return replace(self, values=self.values[:, nearest], axis=axis)
         if self.axis[0] > axis[0] + spacing[0] / 4 or self.axis[-1] < axis[-1] - spacing[-1] / 4:
+            retrain = "" if interface() == "service" else f", or train again with {option('ranges')}"
             raise InputError(
                 f"{self.source} covers {self.axis[0]:g}-{self.axis[-1]:g} nm, but {axis[0]:g}-{axis[-1]:g} "
-                f"nm is needed. Scan the whole range, check {option('x_unit')}, or train again with "
-                f"{option('ranges')}."
+                f"nm is needed. Scan the whole range or check {option('x_unit')}{retrain}."
             )
         steps = np.diff(self.axis)[np.clip(np.searchsorted(self.axis, axis) - 1, 0, len(self.axis) - 2)]
         steps[np.isin(axis, self.axis)] = 0

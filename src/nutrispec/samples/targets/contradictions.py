@@ -133,9 +133,10 @@ def _implied_energy(table: LabTable, choice: Choice, basis: Basis) -> tuple[np.n
     for name, grams in _grams(table, choice, basis).items():
         amounts[choice.nutrient_columns[name].nutrient or ""] = grams
     known = amounts.keys() & {*MACRONUTRIENTS, "alcohol"}
-    return sum(
-        (KCAL_PER_GRAM[kind] * amounts[kind] for kind in sorted(known)), np.zeros(len(table.samples))
-    ), known
+    kcal = np.zeros(len(table.samples))
+    for kind in sorted(known):
+        kcal += KCAL_PER_GRAM[kind] * amounts[kind]
+    return kcal, known
 
 
 def _rest_is_water(table: LabTable, choice: Choice, basis: Basis, known: set[str]) -> bool:

@@ -38,7 +38,7 @@ def placeholder_errors(y: np.ndarray, targets: tuple[Target, ...], groups: np.nd
             objects = len(np.unique(groups[values == value]))
             piled = objects >= _SPIKE * np.median(usual) and (value % 1 != 0 or value > values[plain].max())
             wrong |= (values == value) & (beyond or piled)
-        errors += [LabError(row, j, cause_of(values[row], np.nan)) for row in np.flatnonzero(wrong)]
+        errors += [LabError(row, j, cause_of(values[row], np.nan)) for row in np.flatnonzero(wrong).tolist()]
     return errors
 
 
@@ -54,7 +54,7 @@ def photo_errors(y: np.ndarray, estimates: np.ndarray, panel: Panel) -> list[Lab
             continue
         wrong = _too_large(values, estimate) | _too_small(values, estimate, blank_rows)
         factors = unit_factors(targets[j])
-        for row in np.flatnonzero(wrong):
+        for row in np.flatnonzero(wrong).tolist():
             with np.errstate(all="ignore"):
                 misses = np.abs(np.log(values[row] * factors / estimate[row]))
             factor = factors[misses.argmin()] if misses.min() < np.log(2) else np.nan

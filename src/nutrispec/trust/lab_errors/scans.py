@@ -111,7 +111,7 @@ def _can_fit(task: Task, rows: np.ndarray) -> bool:
 def _checks(task: Task, suspects: np.ndarray, columns: list[int]) -> dict[int, _Check]:
     left_out = suspects[:, columns]
     if left_out.any(axis=1).mean() < 0.1:  # then one fit serves all the columns
-        left_out = left_out.any(axis=1, keepdims=True)
+        left_out = np.any(left_out, axis=1).reshape(-1, 1)
     part = task.take_targets(np.array(columns))
     y = np.where(left_out, np.nan, part.y)
     held_out = auto.fit(replace(part, y=y), auto.Settings(landmarks=200), _QUICK_BLEND).held_out

@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from nutrispec.errors import InputError
 from nutrispec.food.amounts import in_grams, parse_amount
-from nutrispec.food.measures import household_measures, weigh
+from nutrispec.food.measures import household_measures
 from nutrispec.food.portions import named_portion
 from nutrispec.food.tables import links, listed_food
+from nutrispec.food.weighing import weigh
 
 
 def portion(food, amount):
@@ -101,6 +102,7 @@ def test_a_dry_cup_is_not_a_cooked_one():
     for words in (("rice", "1 cup dry"), ("rice", "1 cup, uncooked"), ("raw rice", "1 cup")):
         dry, weight = portion(*words)
         assert (dry.name, weight.grams, weight.note) == ("uncooked rice", 185, "")
+    assert "'raw chicken breast'" in portion("chicken breast", "200 g")[1].note
     assert portion("oats", "1 cup cooked")[0].name == "oatmeal"
     assert portion("chicken breast", "200 g raw")[0].name == "raw chicken breast"
 

@@ -81,7 +81,7 @@ _COUNTED = (
     rf"(?:{_ROUGHLY})?{_NUMBER}(?:(?: ?- ?| to | or ){_NUMBER})?(?![\d%/]) ?(?:x(?![a-z]) ?(?:{_FIGURE} ?)?)?"
 )
 _LEADING = re.compile(rf"(?P<amount>(?:{_COUNTED})?{_MEASURE})(?:of )?(?P<food>[^\W_].*)")
-_LEADING_COUNT = re.compile(rf"(?P<amount>{_COUNTED})(?P<food>[^\W_].*)")
+_LEADING_COUNT = re.compile(rf"(?P<amount>{_FIGURE}|half an?|{_SPOKEN}) (?P<food>[^\W_].*)")
 _TRAILING = re.compile(
     rf"(?P<food>.*?\w)[ ,(]+(?:x ?(?P<times>\d+)|(?P<amount>{_FIGURE} ?(?=[a-z]){_MEASURE}))"
 )
@@ -153,7 +153,7 @@ def splits(text: str) -> Iterator[tuple[str, str]]:
     for pattern in (_LEADING, _LEADING_COUNT):
         if (found := pattern.fullmatch(tidy)) and (amount := found["amount"].strip()):
             counts_food = _COUNT.fullmatch(amount.removesuffix("x").strip())
-            yield f"{amount} each" if counts_food else amount, found["food"]
+            yield f"{re.sub('^an?$', '1', amount)} each" if counts_food else amount, found["food"]
     if found := _TRAILING.fullmatch(tidy.removesuffix(")")):
         yield f"{found['times']} each" if found["times"] else found["amount"].strip(), found["food"]
 

@@ -26,7 +26,7 @@ _SIGNS_OF_STATE = {
     "raw": re.compile(r"\braw\b"),
     "dry": re.compile(r"(?<!from )\b(dry|dried)\b(?! heat)"),
     "cooked": re.compile(
-        r"cooked|cooking method|boiled|baked|roast|grilled|from dried|^Beef, (steak|ground$)"
+        r"cooked|cooking method|added fat|boiled|baked|roast|grilled|from dried|^Beef, (steak|ground$)"
     ),
 }
 
@@ -53,6 +53,13 @@ def dry_form(food: Food) -> Food | None:
     return next((form for form in forms if form.typical[0] > _DRY_TO_COOKED * food.typical[0]), None)
 
 
+def uncooked_form(food: Food) -> Food | None:
+    """The listed food that `food` was before cooking changed its weight much."""
+    if food.kind != "plain" or not _is_in_state(food, "cooked"):
+        return dry_form(food)
+    return dry_form(food) or next((raw for raw in _forms(food, "raw") if not _alike(food, raw)), None)
+
+
 def is_listed(name: str) -> bool:
     """Whether the vocabulary has the name. A comma marks a USDA description: "Bread, fruit" is no breadfruit."""
     return "," not in name and key_of(name) in _vocabulary()
@@ -61,7 +68,7 @@ def is_listed(name: str) -> bool:
 @cache
 def _vocabulary() -> dict[str, list[str]]:
     """The foods under each key. A food's own name comes before any other food's claim to it."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for name, food in other_names():
         if food not in found[key_of(name)]:
             found[key_of(name)].append(food)

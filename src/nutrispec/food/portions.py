@@ -10,10 +10,10 @@ import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.food.amounts import Amount, parse_amount, splits
-from nutrispec.food.lookup import NO_FOODS, OwnFoods, dry_form, meanings
-from nutrispec.food.measures import Weight, weigh
+from nutrispec.food.lookup import NO_FOODS, OwnFoods, meanings, uncooked_form
 from nutrispec.food.search import check_length, find_food
 from nutrispec.food.tables import Food
+from nutrispec.food.weighing import Weight, weigh
 from nutrispec.food.words import STATES, word_set
 from nutrispec.wording import option
 
@@ -74,7 +74,8 @@ def split_words(words: str, own: OwnFoods = NO_FOODS) -> tuple[str, str]:
     """The amount and the food in "2 eggs". "7 up" and "pound cake" are names, and have no amount."""
     check_length(words)
     readings = list(splits(words))
-    if not readings or meanings(words, own):
+    has_article = words.casefold().split()[:1] in (["a"], ["an"])  # which a name's key leaves out
+    if not readings or (meanings(words, own) and not has_article):
         return "", words
     return next((reading for reading in readings if meanings(reading[1], own)), readings[0])
 
@@ -95,8 +96,8 @@ def named_portion(words: str, amount: Amount | None, own: OwnFoods = NO_FOODS) -
     food = find_food(name, own)
     weight = weigh(amount, food, name)
     said_state = STATES & word_set(f"{name} {amount.words}")
-    if not said_state and not weight.note and (dry := dry_form(food)):
-        weight = replace(weight, note=f"taken as cooked; before cooking it is '{dry.name}'")
+    if not said_state and not weight.note and (uncooked := uncooked_form(food)):
+        weight = replace(weight, note=f"taken as cooked; before cooking it is '{uncooked.name}'")
     return food, weight
 
 

@@ -63,13 +63,13 @@ class Ranker:
     ) -> None:
         """`kin` has words of like meaning. A word that the `known` ranker has is no misspelling."""
         self._kin = kin
-        self._known = known._postings if known else {}
+        self._known: Set[str] = known._postings.keys() if known else set()
         postings = defaultdict(list)
         for at, name in enumerate(names):
             total = sum(name.weights.values())
             for word, weight in name.weights.items():
                 postings[word].append((at, weight / total, word in name.heads))
-        self._postings = {word: np.array(rows).T for word, rows in postings.items()}
+        self._postings: dict[str, np.ndarray] = {word: np.array(rows).T for word, rows in postings.items()}
         self._priors = np.array([name.prior for name in names])
         self._everyday = {word for name in names if name.prior >= _EVERYDAY_PRIOR for word in name.weights}
         self._words = sorted(postings)

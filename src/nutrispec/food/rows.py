@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from nutrispec.errors import InputError
 from nutrispec.readers.tables.cells import as_text, trimmed
 from nutrispec.readers.tables.plain import read_table
 
-TableSource = pd.DataFrame | str | os.PathLike[str]
+TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_ROWS = 10_000  # a year's log; a larger table is some other file
 
 

@@ -162,7 +162,7 @@ def _index() -> tuple[Ranker, list[Entry | str]]:
 
 def _kin() -> dict[str, set[str]]:
     """Words of like meaning: those of `_KIN`, and a food's last word for its other names of one word ("spud")."""
-    kin = defaultdict(set)
+    kin: dict[str, set[str]] = defaultdict(set)
     for group in map(word_set, _KIN):
         for word in group:
             kin[word] |= group - {word}
@@ -185,7 +185,8 @@ def _described(entry: Entry) -> Name:
     text = entry.description
     title, _, details = UNSAID_CLASS.sub("", UNSPECIFIED.sub("", text)).partition(",")
     main = words_of(title)
-    weights = dict.fromkeys(words_of(text), _UNSAID_WEIGHT / 2)
+    unsaid = " ".join(found[0] for pattern in (UNSAID_CLASS, UNSPECIFIED) for found in pattern.finditer(text))
+    weights = dict.fromkeys(words_of(unsaid), _UNSAID_WEIGHT / 2)
     weights |= dict.fromkeys(words_of(details), _DETAIL_WEIGHT) | dict.fromkeys(main, 1.0)
     weights |= dict.fromkeys(_UNSAID & weights.keys(), _UNSAID_WEIGHT)
     return Name(weights, {head_of(main)}, _RARE_PRIOR if _RARE.search(text) else _TABLE_PRIORS[entry.table])

@@ -13,12 +13,12 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.measures import Weight
 from nutrispec.food.own import read_own_foods
 from nutrispec.food.portions import precision
 from nutrispec.food.rows import TableSource, naming_row
 from nutrispec.food.tables import NO_VALUES, TABLE_NOTE, cells_of, lacking
 from nutrispec.food.usda import CARBOHYDRATE
+from nutrispec.food.weighing import Weight
 from nutrispec.nutrition.basis import Basis
 from nutrispec.progress import note
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
@@ -147,7 +147,10 @@ def _keyword_items(
             "An amount can also stand with its food, as in '2 eggs'."
         )
     columns = (values or [None] * count for values in (foods, amounts, grams))
-    return [Item(*cells, model=model, **single) for cells in zip(*columns, strict=True)]
+    return [
+        Item(food, amount, weight, model=model, **single)
+        for food, amount, weight in zip(*columns, strict=True)
+    ]
 
 
 def _row(portion: Portion) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +13,11 @@ import numpy as np
 from nutrispec.errors import InputError
 from nutrispec.food.amounts import GRAMS, Amount
 from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.measures import Weight, weigh
 from nutrispec.food.plate.mixture import mix
 from nutrispec.food.portions import named_portion, no_amount, nutrients_in
 from nutrispec.food.search import check_length, find_food
 from nutrispec.food.tables import NO_VALUES, OWN_KINDS, Food
+from nutrispec.food.weighing import Weight, weigh
 from nutrispec.readers.options import ReadOptions
 from nutrispec.workflows.meal_items import Item
 
@@ -87,7 +88,7 @@ class Portioner:
         if item.plate:
             return self._mixed(item, amount)
         if item.photo is not None:
-            return self._photographed(item, amount)
+            return self._photographed(item.photo, amount)
         return _Identity(None, weigh(amount, _UNNAMED), SCAN)
 
     def _measured(self, names: list[str]) -> Food:
@@ -100,14 +101,14 @@ class Portioner:
         food = replace(food, stated_origin=_shares(item.plate))
         return _Identity(food, weigh(amount, self._measured(names)), TABLE, is_mixed=len(names) > 1)
 
-    def _photographed(self, item: Item, amount: Amount) -> _Identity:
+    def _photographed(self, photo: str | os.PathLike[str], amount: Amount) -> _Identity:
         # Imported here, so that a meal with no photo needs no encoder.
         from nutrispec.food.plate.reader import plate_reader
         from nutrispec.readers.images.manifest import read_captures
 
-        captures = read_captures(item.photo, bands=())
+        captures = read_captures(photo, bands=())
         if len(captures) != 1:
-            raise InputError(f"{item.photo} holds {len(captures)} photos. Give one for each item.")
+            raise InputError(f"{photo} holds {len(captures)} photos. Give one for each item.")
         plate = plate_reader().read(captures)[0]
         if plate.composition is None:
             remark = f"the photo was rejected: {plate.reason}"

@@ -12,9 +12,9 @@ from nutrispec.datasets.rig import simulate_rig
 from nutrispec.imaging.translator.quality import psnr
 from nutrispec.imaging.translator.scores import score_translator
 from nutrispec.imaging.translator.training import train_translator
-from nutrispec.model.training import train
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.evaluation.evaluate import evaluate
+from nutrispec.workflows.train import train
 
 SALAMI_BANDS = (410, 835, 863, 880, 913, 929, 940)  # those that RGB does not cover
 

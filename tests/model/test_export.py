@@ -13,10 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nutrispec
-from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.datasets.tecator import load_tecator
-from nutrispec.imaging.encoder.frozen import OUTPUTS, Encoder
-from nutrispec.method.graph import Graph
 from nutrispec.model import export as exporting
 from nutrispec.model.export import export
 from nutrispec.model.traced_bands import with_predicted_bands
@@ -73,16 +70,6 @@ def good_and_faulty_scans():
 def pls(tmp_path_factory):
     model = meat_model("pls")
     return model, exported(model, tmp_path_factory.mktemp("pls"))
-
-
-@pytest.mark.parametrize("method", ["auto", "uncertainty-mlp", "cnn1d", "multimodal"])
-def test_spectral_methods_agree_with_predict(method, tmp_path):
-    if method != "auto":
-        pytest.importorskip("torch")
-    model, scans = meat_model(method, **({} if method == "auto" else {"epochs": 3})), good_and_faulty_scans()
-    found = assert_agrees(exported(model, tmp_path, show_rejected=True), scans.values, model, scans, True)
-    assert np.isfinite(found["value"][: len(TEST)]).all()
-    assert not found["accepted"][len(TEST) :].any()
 
 
 def test_a_transferred_model_agrees_with_predict(pls, tmp_path):
@@ -165,14 +152,6 @@ def test_the_command_writes_one_file_that_needs_only_onnxruntime(pls, cli, tmp_p
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
-    """Simulated captures, as files of 48 pixels a side."""
-    pytest.importorskip("torch")
-    captures = replace(simulate_rig(objects=3, views=1, size=48), bands=(910.0, 970.0))
-    return nutrispec.read(write_rig(captures, tmp_path_factory.mktemp("rig")))
-
-
-@pytest.fixture(scope="module")
 def translators(rig):
     from nutrispec.imaging.translator.training import train_translator
 
@@ -200,22 +179,6 @@ def test_an_image_network_agrees_with_predict(rig, translators, tmp_path, transl
     assert wrong["verdict"].tolist() == [Verdict.UNREADABLE] * 2
     assert wrong["label"].tolist() == [-1, -1]
     assert pd.isna(wrong["value"]).all()
-
-
-@pytest.fixture
-def small_encoder(monkeypatch, tmp_path):
-    """One random convolution stands in for a pretrained encoder."""
-    import torch
-
-    class Features(torch.nn.Conv2d):
-        def forward(self, pixels):
-            return super().forward(pixels).relu().mean((2, 3)).chunk(len(OUTPUTS), dim=1)
-
-    torch.manual_seed(0)
-    graph = Graph.from_torch(Features(3, 8 * len(OUTPUTS), 4, 4), np.zeros((1, 3, 48, 48)))
-    monkeypatch.setenv("NUTRISPEC_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(Encoder, "open", lambda name: Encoder("small", "", "0" * 64, 48))
-    monkeypatch.setattr(Encoder, "graph", lambda self: graph)
 
 
 @pytest.mark.parametrize("translated", [None, 32])

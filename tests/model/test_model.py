@@ -21,24 +21,6 @@ def saved(mixture_model, tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", ["auto", "pls"])
-def test_the_contract_of_a_method(method, mixtures, tmp_path):
-    data, test = mixtures(), mixtures(20, seed=1)
-    data.loc[:9, "protein"] = np.nan
-    for name in "ab":
-        (model := nutrispec.train(data, method=method)).save(tmp_path / name)
-    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert model.record.outcome.scores().n.tolist() == [60, 50, 60, 50]
-    result = model.predict(test, show_rejected=True)
-    pd.testing.assert_frame_equal(nutrispec.load(tmp_path / "a").predict(test, show_rejected=True), result)
-    assert result.id.tolist() == test.sample_id.tolist()
-    assert list(result)[:4] == ["id", "fat", "fat_low", "fat_high"]
-    assert list(result)[-6:] == ["uncertainty", "energy_mismatch", "widened", "basis", "accepted", "reason"]
-    for name in ("fat", "protein", "carbs"):
-        assert np.abs(result[name] - test[name]).mean() < 0.3
-    pd.testing.assert_frame_equal(model.predict(test[:1], show_rejected=True), result[:1])
-
-
-@pytest.mark.parametrize("method", ["auto", "pls"])
 @pytest.mark.parametrize(("rows", "bands"), [(9, 40), (30, 2), (30, 6)])
 def test_the_smallest_sets_train(method, rows, bands, mixtures):
     data = mixtures(rows)

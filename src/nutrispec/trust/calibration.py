@@ -26,7 +26,7 @@ from nutrispec.trust.widening import FACTOR, Widening
 
 # Scans up to this many times past the limits of sound ones are usable with a wider interval. Further out, real
 # changes give errors of any size. Photos have no such band: an untaught food has no useful interval.
-_REACH = 2.5
+_REACH = 2.0
 _MARGIN = 1.25  # past nearly all held-out rows, so that under 1% of sound ones are lost to each limit
 _LEAST_WIDTH = 2.0  # an interval under twice the typical one is never too wide
 _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight
@@ -56,7 +56,7 @@ def calibrate(
 
     difficulty, spread = None, held_out.spread
     if spectral and panel.targets:
-        novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors)
+        novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors, group_count(groups))
         difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
     limit, details = doubt_limit(fit, task, reach)
     trust = Trust(

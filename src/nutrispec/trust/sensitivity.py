@@ -6,19 +6,25 @@ import numpy as np
 
 from nutrispec.method.contract import Predictor
 from nutrispec.numerics.rows import even_sample
-from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.limits import outlier_limit
+from nutrispec.trust.novelty import DISTANCES, Novelty, fault_columns
 from nutrispec.trust.signatures import signatures
 
 _TRIALS = 24  # scans that each kind of fault is tried on
 # Both are shares of the error that nine in ten held-out scans stay under.
 _HARMFUL = 0.6  # a fault that moves a prediction further takes many past three times the RMSE
 _HARMLESS = 0.25  # and one that moves it less is lost in the ordinary error
-_TIGHT_QUANTILE = 0.95  # with its margin, this costs about 3% of sound scans
-_TIGHT_MARGIN = 1.1
+_TIGHT_QUANTILE = 0.95  # with its margin, this costs about 2% of sound scans
+_TIGHT_MARGIN = 1.08
 
 
 def weigh_faults(
-    novelty: Novelty, scores: np.ndarray, predictor: Predictor, x: np.ndarray, errors: np.ndarray
+    novelty: Novelty,
+    scores: np.ndarray,
+    predictor: Predictor,
+    x: np.ndarray,
+    errors: np.ndarray,
+    group_count: int,
 ) -> tuple[Novelty, np.ndarray]:
     """Ignore a fault that is too small to matter, and lower the limit of one that would matter as it passes.
 
@@ -28,22 +34,27 @@ def weigh_faults(
     before = predictor.estimate(scans).value
     usual_error = np.nanquantile(np.abs(errors), 0.9, axis=0) + 1e-300
     lengths = novelty.lengths(scores)
-    limits = novelty.limits.copy()
-    harmless = np.empty(len(novelty.filters))
-    scores = scores.copy()
+    passing = novelty.limits[fault_columns(novelty)] * np.median(
+        lengths
+    )  # the match that a usual scan just passes with
+    harms = np.empty(len(passing))
     for kind, (shapes, filters) in enumerate(zip(signatures(scans), novelty.filters, strict=True)):
-        column = DISTANCES + kind
-        passing = limits[column] * np.median(lengths)  # the match that an ordinary scan just passes with
         picks = np.linspace(0, len(shapes) - 1, len(scans)).astype(int)
-        units = shapes[picks] / (
-            np.abs((shapes[picks] * filters.T[picks]).sum(axis=1, keepdims=True)) + 1e-300
-        )
-        moved = np.abs(predictor.estimate(scans + passing * units).value - before) / usual_error
+        matches = np.abs((shapes[picks] * filters.T[picks]).sum(axis=1, keepdims=True))
+        faulty = scans + shapes[picks] * passing[kind] / (matches + 1e-300)
+        moved = np.abs(predictor.estimate(faulty).value - before) / usual_error
         # A fault of one shape is judged on a typical scan, and one of many by its worse shapes.
-        harm = np.quantile(moved, 0.5 if len(shapes) == 1 else 0.9, axis=0).max()
-        harmless[kind] = passing * _HARMLESS / max(harm, 1e-3)
-        shares = scores[:, column] * limits[column]
-        if len(shapes) == 1 and harm > _HARMFUL:
-            limits[column] = min(limits[column], _TIGHT_MARGIN * np.quantile(shares, _TIGHT_QUANTILE) + 1e-12)
-        scores[:, column] = np.minimum(shares / limits[column], shares * lengths / harmless[kind])
+        harms[kind] = np.quantile(moved, 0.5 if len(shapes) == 1 else 0.9, axis=0).max()
+    harmless = passing * _HARMLESS / np.maximum(harms, 1e-3)
+
+    raw = scores * novelty.limits
+    limits = novelty.limits.copy()
+    # Each tight limit costs sound scans, so only the most harmful fault of one shape gets one.
+    worst = np.argmax(harms * [one.shape[1] == 1 for one in novelty.filters])
+    if harms[worst] > _HARMFUL:
+        tight = outlier_limit(raw[:, DISTANCES + worst], _TIGHT_MARGIN, group_count, _TIGHT_QUANTILE)
+        limits[DISTANCES + worst] = min(limits[DISTANCES + worst], tight)
+    scores = raw / limits
+    faults = fault_columns(novelty)
+    scores[:, faults] = np.minimum(scores[:, faults], raw[:, faults] * lengths[:, None] / harmless)
     return replace(novelty, limits=limits, harmless=harmless), scores

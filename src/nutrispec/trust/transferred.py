@@ -20,6 +20,11 @@ from nutrispec.trust.rules import Trust
 from nutrispec.trust.scan_shift import signs_of
 
 _MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
+_TYPICAL_MARGIN = 1.5  # over their median distance, which adds to the old limit in squares
+_REACH = 1.25  # a few samples' correction does not carry far beyond them
+# Loosened limits would let other foods pass. A row's level is measured from the transfer samples' own, so it loses
+# nothing; this much is past all but one sound scan in a hundred.
+_FURTHEST = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +81,11 @@ def transferred_trust(
     mapped = np.asarray(held_out.features)
     scores = old.novelty.scores(mapped)
     loosened = np.maximum(outlier_limit(scores, _MARGIN, count), 1)
+    # The highest of a few scans is a loose limit, which other foods can pass. So it is only where refusal starts:
+    # intervals widen from the old limit, with what the new instrument adds to a typical scan.
+    typical = np.minimum(loosened, np.hypot(1, _TYPICAL_MARGIN * np.median(scores, axis=0)))[:DISTANCES]
+    reach = np.minimum(loosened[:DISTANCES] / typical, np.minimum(old.reach, _REACH))
+    loosened[:DISTANCES] = typical
     new, new_scores = Novelty.calibrate(task.x, task.folds(min(count, 10)), task.groups, spectral=True)
     novelty = TransferredNovelty(old.novelty, standardisation, loosened, new)
     trust = replace(
@@ -83,17 +93,21 @@ def transferred_trust(
         intervals=Intervals(old.intervals.coverage, factors, np.median(held_out.spread, axis=0)),
         novelty=novelty,
         useful=useful,
-        # The band of wider intervals does not grow with the limits, or other foods would come to lie in it.
-        reach=np.maximum(old.reach / loosened[:DISTANCES], 1),
+        reach=reach,
         taught=tuple(region.through(standardisation) for region in old.taught),
     )
     if old.widening is not None:
-        signs = signs_of(novelty.joined(scores, new_scores), trust.relative(held_out.spread / old.widening.usual_spread))
+        signs = signs_of(
+            novelty.joined(scores, new_scores), trust.relative(held_out.spread / old.widening.usual_spread)
+        )
         levels = old.widening.scan.level(old.novelty.components(mapped), signs)
-        scan = replace(old.widening.scan, offset=old.widening.scan.offset + old.widening.file.usual_level - float(np.median(levels)))
+        scan = replace(
+            old.widening.scan,
+            offset=old.widening.scan.offset + old.widening.file.usual_level - float(np.median(levels)),
+        )
         origin = np.hstack(novelty.whitened(task.x)).mean(axis=0)
         file = replace(old.widening.file, samples=float(count), origin=origin)
-        trust = replace(trust, widening=replace(old.widening, scan=scan, file=file))
+        trust = replace(trust, widening=replace(old.widening, scan=scan, file=file, furthest=_FURTHEST))
     found = {
         "width_limit": trust.relative(held_out.spread / trust.intervals.typical),
         "mismatch_limit": None if panel.energy is None else panel.energy.mismatch(held_out.value),

@@ -15,6 +15,11 @@ from nutrispec.trust.scan_shift import ScanShift
 # After a real change of food, season or instrument, nine errors in ten are within about twice the ordinary
 # half-width, however large the change looks. benchmarks/shifts.py --search gives the figures.
 FACTOR = 2.3
+_FURTHEST = 8.0  # a level that few usable scans reach, and that wheat passes in a model of meat
+# Added to the limits of the faults for a scan that has clearly moved. A fault that moved it so far would explain
+# most of its distance, while any other change has a little of some fault's shape.
+_FAULT_ALLOWANCE = 0.35
+_GROWTH = 1.0  # past the limits of sound scans, errors grow with this power of the distance
 _OVERSHOOT = 0.5  # of an estimate's distance beyond the lab values, added to its half-width
 _EDGE = 0.5  # of the half-width: an estimate this far beyond them gets the whole factor
 
@@ -32,16 +37,23 @@ class Widening(Part, name="widening"):
     factors: np.ndarray  # for each target: a clearly moved row's half-width over an ordinary one's
     lowest: np.ndarray  # of the lab values
     highest: np.ndarray
+    furthest: float = _FURTHEST  # a row with a higher level is refused
+    fault_allowance: float = _FAULT_ALLOWANCE
+    growth: float = _GROWTH
     overshoot: float = _OVERSHOOT
     edge: float = _EDGE
 
-    def widths(self, value: Array, ordinary: Array, level: Array) -> Widths:
-        """`level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one."""
+    def widths(self, value: Array, ordinary: Array, level: Array, distance: Array) -> Widths:
+        """`level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one.
+
+        `distance` is the largest of its novelty distances, over their limits.
+        """
         xp = value.__array_namespace__()
         beyond = xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest))
         beyond = xp.maximum(beyond, 0.0)
         degree = xp.maximum(level[:, None], beyond / (self.edge * ordinary + 1e-300))
         half = ordinary * (1 + xp.minimum(degree, 1.0) * xp.asarray(self.factors - 1))
+        half = half * xp.maximum(distance, 1.0)[:, None] ** self.growth
         return Widths(half + self.overshoot * beyond, beyond > 0)
 
     def too_wide(self, low: Array, high: Array) -> Array:

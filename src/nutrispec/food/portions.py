@@ -83,7 +83,9 @@ def split_words(words: str, own: OwnFoods = NO_FOODS) -> tuple[str, str]:
 def named_portion(words: str, amount: Amount | None, own: OwnFoods = NO_FOODS) -> tuple[Food, Weight]:
     """The food and the weight that a person means. The amount may stand among the words instead."""
     within, name = split_words(words, own)
-    if within and amount:
+    if amount and meanings(words, own):  # "a banana", 120 g
+        name = words
+    elif within and amount:
         amount, name = _one_amount(within, name, amount, words)
     elif amount is None:
         if not within:

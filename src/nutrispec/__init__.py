@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nutrispec.model.data import read
     from nutrispec.model.estimator import SpectralRegressor
     from nutrispec.model.export import export
+    from nutrispec.model.identity import Provenance
     from nutrispec.model.model import Model, load
     from nutrispec.model.performance import Performance
     from nutrispec.model.translators import load_translator
@@ -46,6 +47,7 @@ __all__ = [
     "Model",
     "NutrientMap",
     "Performance",
+    "Provenance",
     "Selection",
     "Spectra",
     "SpectralRegressor",

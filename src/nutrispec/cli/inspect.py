@@ -12,6 +12,8 @@ from nutrispec.cli.options import Signal, Wavelengths, XUnit
 from nutrispec.errors import listing
 from nutrispec.outputs import printable
 
+_SHOWN_FILES = 10
+
 
 class Format(StrEnum):
     table = "table"
@@ -41,6 +43,8 @@ def command(
 
 def _text(summary: dict[str, Any]) -> str:
     facts = _spectra_facts(summary) if "n_grids" in summary else summary | {"file": None}
+    if "provenance" in facts:
+        facts["provenance"] = _provenance_facts(summary["provenance"])
     return "\n".join([summary["file"], *_lines(facts, "  ")])
 
 
@@ -61,6 +65,15 @@ def _lines(facts: dict[str, Any], indent: str) -> Iterator[str]:
             yield from _lines(value, indent + "  ")
         else:
             yield f"{indent}{name:<{width}}  {_plain(value)}"
+
+
+def _provenance_facts(step: dict[str, Any]) -> dict[str, Any]:
+    """The files as `sha256sum` lists them."""
+    files = {file["sha256"]: file["name"] for file in step["files"][:_SHOWN_FILES]}
+    if len(step["files"]) > _SHOWN_FILES:
+        files[f"and {len(step['files']) - _SHOWN_FILES:,} more"] = "--format json lists all"
+    earlier = _provenance_facts(step["earlier"]) if "earlier" in step else None
+    return step | {"date": step["date"] or "not recorded", "files": files, "earlier": earlier}
 
 
 def _spectra_facts(summary: dict[str, Any]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from nutrispec.model.identity import Provenance
 from nutrispec.model.plan import Plan
 from nutrispec.model.registry import check_options, find_method
 from nutrispec.model.training import fit_model
@@ -117,7 +119,8 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         spectra = Spectra.from_arrays(values, self.axis_, table=table, source="X")
         codes, grouping = find_groups(spectra, None if groups is None else "group", list(table.columns))
         panel = Panel(tuple(map(Target, self.targets_)), Basis.NONE)
-        self.model_ = fit_model(spectra, References(panel, truth, codes, grouping, exact=True), plan)
+        model = fit_model(spectra, References(panel, truth, codes, grouping, exact=True), plan)
+        self.model_ = replace(model, provenance=Provenance.of(None, spectra))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

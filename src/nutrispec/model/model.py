@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor
 from nutrispec.model import judging
 from nutrispec.model.data import stream
+from nutrispec.model.identity import IDENTITY_DIGITS, Provenance
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.performance import Performance
 from nutrispec.model.record import TrainingRecord
@@ -27,6 +28,7 @@ from nutrispec.parts import Part
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.storage import archive
+from nutrispec.storage.fingerprint import DESCRIPTIVE, fingerprint
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.verdict import Assessment
 
@@ -48,6 +50,10 @@ class Model(Part, name="model"):
         Its labels, if it has any.
     withheld : list of str
         The targets that did not beat their own mean, and that it never gives.
+    identity : str
+        Sixteen hexadecimal digits that change whenever its answers could.
+    provenance : Provenance
+        Its date, its parent, and the names and hashes of its training files.
     """
 
     method: str
@@ -55,9 +61,20 @@ class Model(Part, name="model"):
     predictor: Predictor
     panel: Panel
     trust: Trust
-    validation: Performance
+    validation: Performance = field(metadata=DESCRIPTIVE)
     classes: tuple[str, ...] = ()
     record: TrainingRecord | None = field(default=None, metadata={"stored": False})
+    provenance: Provenance = field(default=Provenance(), metadata=DESCRIPTIVE)
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of all that decides its answers. It is the same before saving and after loading."""
+        return fingerprint(self)[:IDENTITY_DIGITS]
+
+    @property
+    def identity_line(self) -> str:
+        """The sentence by which reports name it."""
+        return f"Model {self.identity}, {self.provenance}."
 
     def __repr__(self) -> str:
         return f"<Model {self.method} on {self.inputs.kind}: {listing(self.panel.names or self.classes)}>"
@@ -195,6 +212,9 @@ class Model(Part, name="model"):
             Plain values for JSON, as `inspect` and the service show them.
         """
         return {
+            "identity": self.identity,
+            "date": self.provenance.date,
+            "parent": self.provenance.parent,
             "method": self.method,
             "takes": self.inputs.kind,
             **self.inputs.summary(),

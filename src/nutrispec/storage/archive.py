@@ -51,7 +51,8 @@ def save_part(part: Part, path: str | Path) -> None:
             archive.writestr(zipfile.ZipInfo(name), data)  # undated, so equal models give equal files
 
 
-def load_part(path: str | Path, kind: type[P]) -> P:
+def load_part(path: str | Path, kind: type[P], check: bool = True) -> P:
+    """Without `check` nothing is run, so the part can be described, but must not be used."""
     with _opened(path) as (archive, manifest):
         if (found := manifest["content"]["part"]) != kind.stored_as:
             raise InputError(f"{path} holds a {found}, but a {kind.stored_as} is needed here.")
@@ -64,7 +65,7 @@ def load_part(path: str | Path, kind: type[P]) -> P:
             content = migrated(content, manifest["format_version"])
         part = transform(content, build)
         # Later releases may add to the end of the answer. A file is held to as much as it stored.
-        expected = decode(manifest["check"], payload)
+        expected = decode(manifest["check"], payload) if check else None
         if expected is not None and not np.allclose(
             part.check_output()[: len(expected)], expected, rtol=0, atol=1
         ):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ def _summary(path: Path, options: ReadOptions) -> dict[str, Any]:
     if images.is_image(path):
         return images.describe_image(path)
     if archive.is_model_file(path):
-        return archive.describe_file(path)
+        return _stored_summary(path)
     if holds_images(path):
         captures = read_captures(path, strict=False)
         problems = [text for text in captures.problems if text]
@@ -79,3 +80,15 @@ def _summary(path: Path, options: ReadOptions) -> dict[str, Any]:
             "problems": problems[:10],
         }
     return describe(path, options)
+
+
+def _stored_summary(path: Path) -> dict[str, Any]:
+    """A model's identity is computed, as for `load`. A file from a newer release shows what it says of itself."""
+    from nutrispec.model.model import Model
+
+    facts = archive.describe_file(path)
+    with suppress(InputError):
+        model = archive.load_part(path, Model, check=False)
+        facts |= {"identity": model.identity, "date": model.provenance.date}
+        facts["provenance"] = model.provenance.summary()
+    return facts

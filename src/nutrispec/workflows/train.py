@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from nutrispec.errors import listing
+from nutrispec.model.identity import Provenance
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan, kind_of, read_training_data
@@ -100,9 +102,12 @@ def train(
     >>> model.save("model.nsm")
     """
     plan = Plan.of(locals())
+    if isinstance(data, Iterator) and not hasattr(data, "read"):  # such as Path.glob, which runs only once
+        data = list(data)
     samples, references = read_training_data(data, plan)
     check_options([find_method(kind_of(samples), plan.method)], plan.options)
-    model = fit_model(samples, references, plan)
+    provenance = Provenance.of(samples, data, plan.references, plan.wavelengths, plan.translator)
+    model = replace(fit_model(samples, references, plan), provenance=provenance)
     assert model.record is not None
     for action, rows in model.record.findings.groupby("action", sort=False):
         note(f"Doubtful, and {action}: {listing(rows.id.unique(), 30)}. The report says why.")

@@ -8,9 +8,9 @@ import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from nutrispec.outputs import replacing
 from nutrispec.parts import Part
 from nutrispec.progress import note, track
 from nutrispec.samples.captures import Captures
+from nutrispec.storage.fingerprint import DESCRIPTIVE
 
 SIGLIP = "google/siglip-base-patch16-224"
 OUTPUTS = ("pooled", "depth1", "depth2", "depth3", "depth4")  # `convert.export` describes them
@@ -31,15 +32,19 @@ _REGIONS = "regions.onnx"
 
 @dataclass(frozen=True)
 class Encoder(Part, name="encoder"):
-    name: str  # on the Hugging Face hub, or a folder's absolute path
-    revision: str  # the hub's commit; empty for a folder
+    name: str = field(metadata=DESCRIPTIVE)  # on the Hugging Face hub, or a folder's own name
+    revision: str = field(metadata=DESCRIPTIVE)  # the hub's commit; empty for a folder
     sha256: str  # of the weights and settings
     size: int  # the side of its input, in pixels
     # Of each channel, used where the encoder's files state none.
     default_mean: tuple[float, ...] = source.IMAGENET_MEAN
     default_std: tuple[float, ...] = source.IMAGENET_STD
+    location: str = field(default="", compare=False, metadata={"stored": False})  # a folder's path is private
 
     def __post_init__(self) -> None:
+        if (path := PureWindowsPath(self.name)).anchor:  # absolute, on any system
+            object.__setattr__(self, "location", self.name)
+            object.__setattr__(self, "name", path.name)
         if not re.fullmatch("[0-9a-f]{64}", self.sha256) or not 0 < self.size <= 2048:
             raise InputError(f"The encoder {self.name} has a damaged hash or input size.")
         for name in ("default_mean", "default_std"):  # JSON gives lists, which cannot be hashed
@@ -114,8 +119,10 @@ class Encoder(Part, name="encoder"):
 
     def _files(self) -> Path:
         """The folder of the pinned weights. A damaged download is fetched again."""
+        on_hub = self.revision or "/" in self.name
+        place = self.location or (self.name if on_hub else f"./{self.name}")
         for afresh in (False, True):
-            folder, _ = source.locate(self.name, self.revision, afresh)
+            folder, _ = source.locate(place, self.revision, afresh)
             if source.digest(folder) == self.sha256:
                 return folder
         raise InputError(

@@ -145,7 +145,7 @@ def _mapped(header: Header, given: Path) -> tuple[np.ndarray, int]:
     axes = _AXES.get(header.fields.get("interleave", "").lower())
     if axes is None:
         raise damaged(header.path, "its 'interleave' is not bsq, bil or bip")
-    file = _data_file(header.path) if given == header.path else given
+    file = data_file(header.path) if given == header.path else given
     shape = tuple(sizes[axis] for axis in axes)
     offset = int(header.fields.get("header offset", 0))
     needed = math.prod(shape) * dtype.itemsize
@@ -157,7 +157,7 @@ def _mapped(header: Header, given: Path) -> tuple[np.ndarray, int]:
     return stored.transpose([axes.index(axis) for axis in "lsb"]), surplus
 
 
-def _data_file(header: Path) -> Path:
+def data_file(header: Path) -> Path:
     names = (
         header.with_name(header.stem + case(suffix)) for suffix in DATA_SUFFIXES for case in (str, str.upper)
     )

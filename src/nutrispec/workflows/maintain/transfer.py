@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 
 from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
+from nutrispec.model.identity import Provenance
 from nutrispec.model.model import Model, as_model
 from nutrispec.model.performance import Performance, Scores
 from nutrispec.model.spectral_input import SpectralInput
@@ -121,7 +122,13 @@ def transfer(
         transferred="by " + ("lab values" if samples.old_scans is None else "paired scans"),
     )
     return replace(
-        old, inputs=samples.inputs, predictor=whole.predictor, trust=trust, validation=validation, record=None
+        old,
+        inputs=samples.inputs,
+        predictor=whole.predictor,
+        trust=trust,
+        validation=validation,
+        record=None,
+        provenance=Provenance.of(None, data, source, references, action="transferred", parent=old),
     )
 
 

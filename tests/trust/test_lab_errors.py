@@ -11,6 +11,7 @@ from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.panel import Panel
 from nutrispec.nutrition.target import Target
 from nutrispec.samples.targets.energy import with_energy
+from nutrispec.trust.lab_errors.photos import photo_errors
 from nutrispec.trust.screening import screen, screened_fit
 
 MEAT = load_tecator()[0]
@@ -136,3 +137,19 @@ def test_a_true_zero_that_the_energy_confirms_survives():
     row = np.argmin(np.abs(4 * y[:, 2] / y[:, 0] - 0.35))
     y[row, [0, 2]] -= y[row, 2] * 4, y[row, 2]
     assert screened_photos(y)[0] == []
+
+
+def test_kilojoules_where_photos_have_only_energy():
+    y = plates()
+    rows = np.sort(np.argsort(y[:, 0])[70:110:5])
+    y[rows, 0] *= 4.184
+    found = [row for row, _ in screened_photos(y, slice(1))[0]]
+    assert set(found) <= set(rows)
+    assert len(found) >= 6
+
+
+def test_a_block_in_another_unit_is_found_even_if_the_photos_learn_it():
+    y = plates()[:, 4:]
+    y[:25] *= 1000
+    panel = Panel((Target("mass", "mass"),), Basis.PORTION)
+    assert [error.row for error in photo_errors(y, 0.9 * y, panel)] == list(range(25))

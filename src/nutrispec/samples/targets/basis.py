@@ -43,10 +43,11 @@ def choose_basis(samples: Samples, columns: dict[str, Column], given: str | None
             f"{option('targets')}, or state one with {option('basis')}."
         )
     basis = next(iter(stated.values()), Basis.AS_IS if shares else assumed)
-    if unstated := [
-        name for name in solids if name not in stated or not (solids[name].basis or assumed is Basis.PORTION)
-    ]:
-        note(f"Taken as {basis.text}: {listing(unstated)}. State another basis with {option('basis')}.")
+    named = any(column.basis for column in solids.values())
+    if amounts and not named:
+        note(f"Values are taken as {basis.text}. State another basis with {option('basis')}.")
+    elif unnamed := [name for name, column in solids.items() if not column.basis]:
+        note(f"Taken as {basis.text}, like the others: {listing(unnamed)}. Train them apart if they are not.")
     return basis
 
 

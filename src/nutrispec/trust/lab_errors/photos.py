@@ -9,13 +9,17 @@ from nutrispec.nutrition.target import Target
 from nutrispec.trust.lab_errors.sums import energy_confirms
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
 
-_TOO_LARGE, _TOO_SMALL = (
-    4.0,
-    10.0,
-)  # value over estimate, and the reverse; a garnish is often much overestimated
+_TOO_LARGE = 4.0  # value over estimate, or the reverse
+_ANY_PORTION = 10.0  # times the largest sound value: no photo supports more
+_OTHER_UNIT = 50.0  # times under the typical value, as fractions or kilograms are
+_RICHEST = 200.0  # times the typical value, as the fat of nuts is among fruit; mg and g differ by more
+_MOST_ZEROS = 0.15  # a nutrient that is absent from more of the rows is truly absent
+_ORDINARY = 0.15  # truly small amounts are estimated below this share of the others; placeholders are not
+_AS_KILOJOULES = 2.5  # value over estimate; less than 4.18, since such rows raise all the estimates
+_KILOJOULE_ROWS = 0.03  # rich plates that are this much underestimated are fewer
 _BEYOND = 1.5  # times the largest sound value: a larger portion than any other is not yet wrong
 _ESTIMATED_HIGHEST = 0.97  # a photo that is estimated above this share of the others supports a high value
-_GAP = 4.0  # one value over the next, below which small values are just the tail of the others
+_GAP = 3.0  # one value over the next, below which small values are just the tail of the others
 _NEAR_ZERO = 0.04  # of the median; a nutrient that often lies under this can truly be absent
 _SPIKE = 3  # objects with one and the same row of nines, where other values hardly repeat
 _FEWEST_VALUES = 12
@@ -53,6 +57,8 @@ def photo_errors(y: np.ndarray, estimates: np.ndarray, panel: Panel) -> list[Lab
         if (values > 0).sum() < _FEWEST_VALUES or (values < 0).any():
             continue
         wrong = _too_large(values, estimate) | _too_small(values, estimate, blank_rows)
+        if targets[j].nutrient == "energy":
+            wrong |= _kilojoules(values, estimate)
         factors = unit_factors(targets[j])
         for row in np.flatnonzero(wrong).tolist():
             with np.errstate(all="ignore"):
@@ -66,30 +72,45 @@ def photo_errors(y: np.ndarray, estimates: np.ndarray, panel: Panel) -> list[Lab
 def _too_large(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
     typical = np.median(values[values > 0])
     over = values > _TOO_LARGE * np.maximum(estimates, typical / 2)
-    # Many rows in a far smaller unit raise every estimate, but then the photos do not single those rows out.
     far = _past_a_gap(values, upwards=True)
-    if far.any() and np.median(estimates[far]) < np.quantile(estimates[~far], 0.9):
+    if far.any() and not _is_rich_food(values, estimates, far):
         over |= far
     largest = np.nanmax(values[~over], initial=0)
     supported = (
-        (estimates > np.quantile(estimates, _ESTIMATED_HIGHEST)) & (values < _TOO_SMALL * largest) & ~far
+        (estimates > np.quantile(estimates, _ESTIMATED_HIGHEST)) & (values < _ANY_PORTION * largest) & ~far
     )
     return over & (values > _BEYOND * largest) & ~supported
 
 
+def _is_rich_food(values: np.ndarray, estimates: np.ndarray, far: np.ndarray) -> bool:
+    """Whether the photos bear out values far above the rest: many are learned, and a few at least stand out."""
+    if far.sum() < _FEWEST_VALUES:
+        return bool(np.median(estimates[far]) >= np.quantile(estimates[~far], 0.9))
+    # One day's rows in another unit can be learned too, from that day's light and dishes.
+    in_reach = np.median(values[far]) < _RICHEST * np.median(values[~far & (values > 0)])
+    return bool(in_reach and np.median(estimates[far] / values[far]) > 0.5)
+
+
+def _kilojoules(values: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """Several values beyond the others that are each nearer to their estimate as kJ than as kcal."""
+    over = values > _AS_KILOJOULES * estimates
+    sound = values[np.isfinite(values) & ~over]
+    beyond = over & (values > _BEYOND * np.quantile(sound, 0.95)) if sound.size else np.zeros_like(over)
+    return beyond & (beyond.sum() >= max(_SPIKE, _KILOJOULE_ROWS * len(values)))
+
+
 def _too_small(values: np.ndarray, estimates: np.ndarray, blank_rows: np.ndarray) -> np.ndarray:
-    positive = values[values > 0]
+    """Small amounts are common and much overestimated, so only those far below all the others can be wrong."""
     far = _past_a_gap(values, upwards=False)
-    under = (values * _TOO_SMALL < estimates) & (estimates > np.median(positive) / 4)
-    sound = values[(values > 0) & ~far & ~under]
-    if not sound.size:
-        return np.zeros_like(far)
-    lowest = np.quantile(sound, 0.02)
-    far |= under & (values > 0) & (values * _GAP < lowest)
-    never_near_zero = lowest > np.median(sound) * _NEAR_ZERO
-    apart = (far & never_near_zero) | ((values == 0) & (never_near_zero | blank_rows))
-    most_are = apart.any() and under[apart].mean() > 0.5
-    return apart & (values * _TOO_LARGE < estimates) & most_are
+    sound = (values > 0) & ~far
+    never_near_zero = np.quantile(values[sound], 0.02) > np.median(values[sound]) * _NEAR_ZERO
+    zeros = (values == 0) & (blank_rows | (never_near_zero and (values == 0).mean() < _MOST_ZEROS))
+    hundredfold = far.any() and np.median(values[far]) * _OTHER_UNIT < np.median(values[sound])
+    wrong = np.zeros_like(far)
+    for kind in (zeros, far & (never_near_zero and hundredfold)):
+        if kind.any() and np.median(estimates[kind]) > np.quantile(estimates[sound], _ORDINARY):
+            wrong |= kind & (values * _TOO_LARGE < estimates)
+    return wrong
 
 
 def _past_a_gap(values: np.ndarray, upwards: bool) -> np.ndarray:

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from data import DATA
+from nutrispec.food.naming import Sight, recogniser
 from PIL import Image
 
-from nutrispec.food.naming import Sight, recogniser
 from nutrispec.food.tables import foods
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.photo import photo

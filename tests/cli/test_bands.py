@@ -43,7 +43,7 @@ def test_train_scores_each_band_on_whole_held_out_objects(cli, manifest, tmp_pat
     seen = load_part(path, Translator).has_seen(read_captures(manifest)).reshape(-1, 2)
     assert (seen[:, 0] == seen[:, 1]).all()
     assert seen.mean() == 0.75
-    assert (tmp_path / "t.html").read_text().count("<img") == 2
+    assert (tmp_path / "t.html").read_text().count("<img") == 16
 
 
 def test_a_split_by_view_is_called_optimistic(manifest):

@@ -1,14 +1,11 @@
 """Each report says what its result says, keeps users' text as text, and needs no other file."""
 
-import base64
-import io
 from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 import nutrispec
 from nutrispec.outputs import cell_text, kind_of
@@ -16,9 +13,11 @@ from nutrispec.report.page import Section, write_page
 from nutrispec.report.selection import write_selection
 from nutrispec.report.validation import write_validation
 
-NAME = '<img src="x"> $a^$ & b'  # markup, and a formula that Matplotlib cannot draw
+NAME = '<img src="x"> $a^$ & b'
 TAGS = {"html", "head", "meta", "title", "style", "body", "footer"}
-TAGS |= {"h1", "h2", "p", "code", "div", "img", "table", "tr", "th", "td"}
+TAGS |= {"h1", "h2", "p", "code", "div", "table", "tr", "th", "td", "header", "section", "nav", "a", "script"}
+TAGS |= {"ul", "li", "strong", "span", "i", "details", "summary", "figure", "figcaption"}
+TAGS |= {"svg", "g", "line", "path", "circle", "text"}
 
 
 class Page(HTMLParser):
@@ -81,12 +80,12 @@ def test_a_column_name_stays_text(report):
 
 def test_it_is_self_contained(report):
     page, _ = report
-    sources = [attributes["src"] for tag, attributes in page.tags if tag == "img"]
-    assert sources and "default-src 'none'" in page.source
-    for source in sources:
-        picture = Image.open(io.BytesIO(base64.b64decode(source.removeprefix("data:image/png;base64,"))))
-        assert picture.convert("L").getextrema()[0] < 100
-    assert not any(text in page.source for text in ("href=", "url(", "@import", "://"))
+    links = [
+        value for _, attributes in page.tags for name, value in attributes.items() if name in ("href", "src")
+    ]
+    assert all(link.startswith("#") for link in links)
+    assert "default-src 'none'" in page.source and "<circle" in page.source
+    assert not any(text in page.source for text in ("url(", "@import", "://"))
 
 
 @given(st.text(st.sampled_from("<>&\"'`/b {}%"), min_size=1))

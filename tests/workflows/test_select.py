@@ -134,4 +134,4 @@ def test_the_command_prints_and_writes_a_report(cli, tmp_path):
     options = ("--count", 3, "--method", "pls", "--folds", 2, "--bands", "950,1050,1150", "--format", "json")
     rows = json.loads(cli("select", path, *options, "-o", tmp_path / "out").stdout)
     assert [row["bands"] for row in rows][::2] == ["full spectrum", "950 1150"]
-    assert (tmp_path / "out" / "report.html").read_text().count("<img") == 2
+    assert (tmp_path / "out" / "report.html").read_text().count("<figure") >= 3

@@ -4,12 +4,20 @@ from typing import Annotated, Any
 from typer import Option
 
 from nutrispec.cli.destinations import check_result_folder
-from nutrispec.cli.options import Data, FoldColumn, Scheduler, training_inputs, with_training_options
+from nutrispec.cli.options import By, Data, FoldColumn, Scheduler, training_inputs, with_training_options
 from nutrispec.cli.printing import Format, emit, show, show_scores
 from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
-_FILES = ("results.json", "scores.csv", "predictions.csv", "comparison.csv", "confused.csv", "paper_*.csv")
+_FILES = (
+    "results.json",
+    "scores.csv",
+    "scores_by.csv",
+    "predictions.csv",
+    "comparison.csv",
+    "confused.csv",
+    "paper_*.csv",
+)
 
 
 @with_training_options
@@ -21,6 +29,7 @@ def command(
     ] = None,
     fold_column: FoldColumn = None,
     folds: Annotated[int | None, Option(help="5 by default, and 10 for 'paper'.")] = None,
+    by: By = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, CSV and JSON.")
     ] = None,
@@ -35,10 +44,15 @@ def command(
         output, Kind.EVALUATION_REPORT, Kind.EVALUATION, _FILES, training_inputs(data, choices)
     )
     with cluster(scheduler):
-        evaluation = evaluate(data, methods=method or (), fold_column=fold_column, folds=folds, **choices)
+        evaluation = evaluate(
+            data, methods=method or (), fold_column=fold_column, folds=folds, by=by or (), **choices
+        )
     if form == Format.table:
         tables = evaluation.tables()
         show_scores(tables["scores"])
+        if by and "scores_by" in tables:
+            print()
+            show_scores(tables["scores_by"])
         for name in [*list(evaluation.study)[:1], "comparison", "confused"]:
             if name in tables:
                 print()

@@ -44,6 +44,12 @@ LabColumns = Annotated[
 Group = Annotated[
     str | None, Option(metavar="COL", help="The column of physical samples. Overrides all others.")
 ]
+By = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COL|none", help="Score each food, instrument or batch too. Default: such columns are found."
+    ),
+]
 FoldColumn = Annotated[str | None, Option(metavar="COL", help="Each row's test fold, or 'train'.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 OutputFile = Annotated[Path | None, Option("--output", "-o", help="Write here, as CSV or by a .json suffix.")]

@@ -41,6 +41,10 @@ def command(
     ] = None,
     form: OutputFormat = None,
     show_rejected: ShowRejected = False,
+    diagnostics: Annotated[
+        bool,
+        Option("--diagnostics", help="Add leverage, residual and neighbour distance. Past 1 is rejected."),
+    ] = False,
     average: Annotated[
         bool, Option("--average", help="One row for each sample: merge scans that share an id, or --group.")
     ] = False,
@@ -64,6 +68,10 @@ def command(
     if mapping and wavelengths is not None:
         raise InputError(
             "A cube's wavelengths come from its header. Put them there, and leave out --wavelengths."
+        )
+    if mapping and diagnostics:
+        raise InputError(
+            "--diagnostics adds columns to a table of scans. A map has its verdict layer: leave it out."
         )
     if mapping:
         _check_map(model, data, [white, dark], output, average)
@@ -94,6 +102,7 @@ def command(
                 loaded,
                 data,
                 group=group,
+                diagnostics=diagnostics,
                 show_rejected=show_rejected,
                 signal=signal,
                 x_unit=x_unit,
@@ -103,7 +112,12 @@ def command(
         else:
             emit(
                 loaded.predict_blocks(
-                    data, show_rejected=show_rejected, signal=signal, x_unit=x_unit, wavelengths=wavelengths
+                    data,
+                    show_rejected=show_rejected,
+                    diagnostics=diagnostics,
+                    signal=signal,
+                    x_unit=x_unit,
+                    wavelengths=wavelengths,
                 ),
                 form,
                 output,

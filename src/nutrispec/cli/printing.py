@@ -76,7 +76,8 @@ def _write_json(tables: Iterable[pd.DataFrame], stream: TextIO) -> None:
 
 def show_scores(scores: pd.DataFrame) -> None:
     """The main held-out figures."""
-    main = ["method", "target", "n", "rmse", "bias", "rpd", "r2", "coverage", "accuracy", "acceptance"]
+    main = ["method", "by", "subset", "target", "n", "rmse", "batch_rmse", "bias", "rpd", "r2", "coverage"]
+    main += ["accuracy", "acceptance"]
     table = scores[[name for name in main if name in scores]]
     if "computed" in scores:
         table = table.assign(

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from nutrispec.cli.destinations import report_beside
-from nutrispec.cli.options import Data, training_inputs, with_training_options
+from nutrispec.cli.options import By, Data, training_inputs, with_training_options
 from nutrispec.cli.printing import show_scores
 from nutrispec.errors import InputError
 from nutrispec.outputs import Kind, is_stream, together
@@ -21,6 +21,7 @@ def command(
     method: Annotated[
         str, Option(help="auto, pls, uncertainty-mlp, cnn and more: see docs/methods.md.")
     ] = "auto",
+    by: By = None,
 ) -> None:
     """Train a model on spectra or images, and write it with its report."""
     from nutrispec.model.registry import COMPARATORS_ONLY
@@ -31,7 +32,7 @@ def command(
             f"'{method}' is a comparator and cannot be saved. Use: nutrispec evaluate --method {method}"
         )
     report = report_beside(output, Kind.MODEL, Kind.TRAINING_REPORT, training_inputs(data, choices))
-    model = train(data, method=method, **choices)
+    model = train(data, method=method, by=by or (), **choices)
     with together():
         model.save(output)
         if report is not None:

@@ -5,6 +5,7 @@ from typer import Option
 
 from nutrispec.cli.destinations import check_result_folder
 from nutrispec.cli.options import (
+    By,
     Data,
     Group,
     LabColumns,
@@ -32,6 +33,7 @@ def command(
     references: LabSheet = None,
     target: LabColumns = None,
     group: Group = None,
+    by: By = None,
     signal: Signal = None,
     x_unit: XUnit = None,
     wavelengths: Wavelengths = None,
@@ -41,7 +43,11 @@ def command(
 
     inputs = [model, *data, references, wavelengths]
     check_result_folder(
-        output, Kind.VALIDATION_REPORT, Kind.VALIDATION, ("validation.csv", "predictions.csv"), inputs
+        output,
+        Kind.VALIDATION_REPORT,
+        Kind.VALIDATION,
+        ("validation.csv", "scores_by.csv", "predictions.csv"),
+        inputs,
     )
     validation = validate(
         model,
@@ -49,6 +55,7 @@ def command(
         references=references,
         targets=parse_pairs(target, "--target", "fat_pct=Fat"),
         group=group,
+        by=by or (),
         signal=signal,
         x_unit=x_unit,
         wavelengths=wavelengths,

@@ -75,11 +75,23 @@ class Doubt:
 
 
 @dataclass(frozen=True, eq=False)
+class ComponentSearch:
+    """How PLS chose the components of one target, or of "label", for the report."""
+
+    target: str
+    errors: np.ndarray  # held out, with 1, 2, ... components: the RMSE, or the share of wrong labels
+    chosen: int
+    coefficients: np.ndarray | None = None  # (bands,), with any derivative filter folded in
+    snv: bool = False  # they multiply the spectrum's SNV, not the spectrum
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     predictor: Predictor
     held_out: Estimate  # for each training row, from a fit that saw none of its group
     own_energy: bool = False  # report the energy output itself, not 4/4/9 of the other outputs
     details: tuple[str, ...] = ()  # sentences for the report: what was chosen
+    searches: tuple[ComponentSearch, ...] = ()
     doubt: Doubt | None = None  # where the estimates have one
     selective: bool = False  # the held-out estimates also chose among many models, which flatters them
     refit: Callable[[Task], Fit] | None = (

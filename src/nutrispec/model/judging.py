@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nutrispec.errors import InputError, listing
 from nutrispec.model.frame import quick_frame
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.numerics.records import join_rows
@@ -16,14 +17,16 @@ from nutrispec.progress import note, track
 from nutrispec.samples.base import Samples
 from nutrispec.trust.diagnosis import diagnose, how_they_differ
 from nutrispec.trust.disclosure import disclose
+from nutrispec.trust.novelty import DISTANCES, LEVERAGE, NEIGHBOUR, RESIDUAL
 from nutrispec.trust.reasons import reason, why_widened, why_withheld
 from nutrispec.trust.verdict import Assessment, Verdict, Widened
-from nutrispec.wording import command
+from nutrispec.wording import command, option
 
 if TYPE_CHECKING:
     from nutrispec.model.model import Model
 
 _BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
+_DIAGNOSTICS = {"leverage": LEVERAGE, "residual": RESIDUAL, "neighbour_distance": NEIGHBOUR}
 
 
 def judge(model: Model, samples: Samples) -> tuple[Assessment, np.ndarray]:
@@ -97,7 +100,12 @@ def _advice(model: Model, source: str, x: Any) -> str:
 
 
 def table(
-    model: Model, ids: np.ndarray, found: Assessment, reasons: np.ndarray, show_rejected: bool
+    model: Model,
+    ids: np.ndarray,
+    found: Assessment,
+    reasons: np.ndarray,
+    show_rejected: bool,
+    diagnostics: bool,
 ) -> pd.DataFrame:
     """The rows that `predict` gives."""
     answer = disclose(found, show_rejected)
@@ -112,6 +120,8 @@ def table(
     columns |= {
         name: answer[name] for name in ("confidence", "uncertainty", "energy_mismatch") if name in answer
     }
+    if diagnostics:
+        columns |= _diagnostics(model, found)
     if "widened" in answer:
         causes = np.array([why_widened(code, spectral) for code in Widened], dtype=object)
         columns["widened"] = causes[answer["widened"]]
@@ -120,3 +130,12 @@ def table(
     withheld = why_withheld(found, model.trust, model.panel.names, spectral)
     columns["reason"] = np.where(answer["accepted"], withheld, reasons)
     return quick_frame(columns)
+
+
+def _diagnostics(model: Model, found: Assessment) -> dict[str, np.ndarray]:
+    """Each distance over the one past which a row is rejected."""
+    if taken := [name for name in _DIAGNOSTICS if name in model.panel.names]:
+        raise InputError(f"{option('diagnostics')} would replace the model's own target {listing(taken)}.")
+    distances = found.novelty[:, :DISTANCES] / model.trust.reach
+    distances[~np.isfinite(distances)] = np.nan
+    return {name: distances[:, i] for name, i in _DIAGNOSTICS.items()}

@@ -89,6 +89,7 @@ class Model(Part, name="model"):
         data: Data,
         *,
         show_rejected: bool = False,
+        diagnostics: bool = False,
         signal: str | None = None,
         x_unit: str | None = None,
         wavelengths: Wavelengths | None = None,
@@ -104,6 +105,8 @@ class Model(Part, name="model"):
             Images may be files, bytes, open files, Pillow images or arrays.
         show_rejected : bool, default False
             Show the values of rejected rows and withheld targets too. Do not act on them.
+        diagnostics : bool, default False
+            Add `leverage`, `residual` and `neighbour_distance`. Each is over its limit, so a row past 1 is rejected.
         signal, x_unit, wavelengths : optional
             How to read `data`: see `read`.
 
@@ -113,7 +116,9 @@ class Model(Part, name="model"):
             One row an input, in input order: `id`, each target with its `_low` and `_high`, `label` and
             `confidence` where there are classes, `uncertainty`, `widened`, `basis`, `accepted` and `reason`.
         """
-        tables = list(self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected))
+        tables = list(
+            self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected, diagnostics)
+        )
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
     def predict_blocks(
@@ -121,6 +126,7 @@ class Model(Part, name="model"):
         data: Data,
         *,
         show_rejected: bool = False,
+        diagnostics: bool = False,
         signal: str | None = None,
         x_unit: str | None = None,
         wavelengths: Wavelengths | None = None,
@@ -129,7 +135,7 @@ class Model(Part, name="model"):
 
         Parameters
         ----------
-        data, show_rejected, signal, x_unit, wavelengths
+        data, show_rejected, diagnostics, signal, x_unit, wavelengths
             See `predict`.
 
         Yields
@@ -137,11 +143,13 @@ class Model(Part, name="model"):
         DataFrame
             Up to 4,096 rows.
         """
-        return self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected)
+        return self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected, diagnostics)
 
-    def _tables(self, data: Any, options: ReadOptions, show_rejected: bool) -> Iterator[pd.DataFrame]:
+    def _tables(
+        self, data: Any, options: ReadOptions, show_rejected: bool, diagnostics: bool
+    ) -> Iterator[pd.DataFrame]:
         blocks = self.blocks(data, options)
-        predict = partial(self.predict_samples, show_rejected=show_rejected)
+        predict = partial(self.predict_samples, show_rejected=show_rejected, diagnostics=diagnostics)
         yield from map(predict, islice(blocks, 1))
         for second in blocks:  # workers are started only for input of several blocks
             yield from parallel_map(predict, chain([second], blocks), "Predicting", threads=True)
@@ -165,9 +173,11 @@ class Model(Part, name="model"):
         if not suited:
             raise refusals[0]
 
-    def predict_samples(self, samples: Samples, show_rejected: bool = False) -> pd.DataFrame:
+    def predict_samples(
+        self, samples: Samples, show_rejected: bool = False, diagnostics: bool = False
+    ) -> pd.DataFrame:
         assessment, reasons = self.judge(samples)
-        return self.table(samples.ids, assessment, reasons, show_rejected)
+        return self.table(samples.ids, assessment, reasons, show_rejected, diagnostics)
 
     def assess(self, x: Any) -> Assessment:
         """From prepared input to verdict codes, each row on its own. For spectra, `export` traces this."""
@@ -183,10 +193,15 @@ class Model(Part, name="model"):
         return judging.judge(self, samples)
 
     def table(
-        self, ids: np.ndarray, assessment: Assessment, reasons: np.ndarray, show_rejected: bool
+        self,
+        ids: np.ndarray,
+        assessment: Assessment,
+        reasons: np.ndarray,
+        show_rejected: bool,
+        diagnostics: bool = False,
     ) -> pd.DataFrame:
         """The rows that `predict` gives."""
-        return judging.table(self, ids, assessment, reasons, show_rejected)
+        return judging.table(self, ids, assessment, reasons, show_rejected, diagnostics)
 
     @property
     def withheld(self) -> list[str]:

@@ -99,24 +99,25 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
                 f"Too few samples remain without a batch of '{trusted.batch_column}', so batches are not used."
             )
 
-    outcome = Outcome(samples.ids[screened.rows], trusted, trust.assess(fit.held_out, evidence, panel))
+    outcome = Outcome(
+        samples.ids[screened.rows], trusted, trust.assess(fit.held_out, evidence, panel), trust.reach
+    )
     table = pd.DataFrame(
         [(samples.ids[f.row], samples.places[f.row], f.text, f.action) for f in screened.findings],
         columns=["id", "place", "finding", "action"],
     )
-    scores_table = outcome.scores()
     if batches:
         errors = batches.assessment.value - trusted.values[batches.rows]
-        scores_table["batch_rmse"] = pd.Series([rmse(column[np.isfinite(column)]) for column in errors.T])
+        outcome = replace(outcome, batch_rmse=[rmse(column[np.isfinite(column)]) for column in errors.T])
     validation = Performance(
         rows=len(screened.rows),
         groups=group_count(trusted.groups),
         grouping=references.grouping,
-        held_out=Scores.of(records(scores_table)),
+        held_out=Scores.of(records(outcome.scores())),
         doubtful_rows=len({finding.row for finding in screened.findings}),
         batch=trusted.batch_column if batches else None,
     )
-    record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x)
+    record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x, fit.searches)
     return Model(plan.method, inputs, fit.predictor, panel, trust, validation, references.classes, record)
 
 

@@ -56,6 +56,7 @@ _COLUMNS = (
     (Kind.PREDICTIONS, "id uncertainty basis accepted reason"),
     (Kind.VALIDATION, "target samples acceptance verdict why"),
     (Kind.EVALUATION, "method acceptance n|rmse_z"),
+    (Kind.VALIDATION, "by subset target n acceptance samples"),
     (Kind.EVALUATION, "method against measure|metric"),
     (Kind.EVALUATION, "method true predicted share_of_class"),
     (Kind.EVALUATION, "method signal spearman.*"),

@@ -1,18 +1,11 @@
 """The files of a nutrient map: its numbers as ENVI or TIFF, and a picture."""
 
-import math
 from pathlib import Path
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
 from nutrispec.outputs import Kind, check_outputs, together, writing
-from nutrispec.report.page import new_figure
 from nutrispec.workflows.cube import NutrientMap
-
-_MASKED = "#d4d7db"
-_MOST_PIXELS = 1200  # a side, in the picture
 
 
 def map_files(output: Path) -> list[Path]:
@@ -36,14 +29,14 @@ def write_map(result: NutrientMap, output: str | Path) -> None:
     """
     files = map_files(Path(output))
     check_outputs(dict.fromkeys(files, Kind.MAP))
-    layers = result.layers | {"verdict": result.verdict.astype(np.float32)}
+    codes = {"verdict": result.verdict, "widened": result.widened}
+    layers = result.layers | {name: layer.astype(np.float32) for name, layer in codes.items()}
     with together():
         if files[0].suffix.lower() == ".hdr":
             _write_envi(layers, files[0], files[1])
         elif len(files) > 1:
             _write_tiff(layers, files[0])
-        with writing(files[-1], Kind.MAP) as draft:
-            _picture(result).savefig(draft, format="png", dpi=130, metadata={"Software": Kind.MAP.mark})
+        _write_picture(result, files[-1])
 
 
 def _write_tiff(layers: dict[str, np.ndarray], path: Path) -> None:
@@ -71,29 +64,12 @@ def _write_envi(layers: dict[str, np.ndarray], header: Path, data: Path) -> None
         envi.write_envi_header(str(draft), fields | {"description": Kind.MAP.mark})
 
 
-def _picture(result: NutrientMap) -> Figure:
-    panel = result.model.panel
-    lines, samples = result.verdict.shape
-    names = [*panel.names, "uncertainty"]
-    step = math.ceil(max(lines, samples) / _MOST_PIXELS)
-    columns = min(len(names), 3)
-    height = float(np.clip(3.2 * lines / samples, 1.2, 6)) + 0.7
-    figure, axes = new_figure(math.ceil(len(names) / columns), columns, width=4.2, height=height)
-    accepted = result.verdict[::step, ::step] == 0
-    for axis in axes.flat:
-        axis.set_axis_off()
-    for name, axis in zip(names, axes.flat, strict=False):
-        values = np.where(accepted, result.layers[name][::step, ::step], np.nan)
-        known = values[np.isfinite(values)]
-        low, high = np.quantile(known, [0.01, 0.99]) if known.size else (0, 1)
-        colours = matplotlib.colormaps["magma" if name == "uncertainty" else "viridis"].with_extremes(
-            bad=_MASKED
-        )
-        image = axis.imshow(values, cmap=colours, vmin=low, vmax=high, interpolation="nearest")
-        axis.set_title(name + " (withheld)" * (name in result.model.withheld), parse_math=False)
-        if known.size:
-            figure.colorbar(image, shrink=0.85)
-    figure.suptitle(
-        f"Values {panel.basis.text}. Grey: rejected pixels ({(result.verdict != 0).mean():.0%}).", fontsize=10
-    )
-    return figure
+def _write_picture(result: NutrientMap, path: Path) -> None:
+    from PIL.PngImagePlugin import PngInfo
+
+    from nutrispec.report.map_picture import map_picture
+
+    notes = PngInfo()
+    notes.add_text("Software", Kind.MAP.mark)
+    with writing(path, Kind.MAP) as draft:
+        map_picture(result).save(draft, format="png", pnginfo=notes)

@@ -5,13 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.outputs import Kind, records
 from nutrispec.report.folder import write_results
-from nutrispec.report.outcome import outcome_plots, score_sections
-from nutrispec.report.page import Section
+from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
+from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
+from nutrispec.report.outcome.rows import verdict_section, worst_section
+from nutrispec.report.outcome.scores import score_sections, subset_sections
+from nutrispec.report.outcome.text import counted
+from nutrispec.report.page import Item, Section
+from nutrispec.samples.spectra import Spectra
 from nutrispec.workflows.evaluation.result import Evaluation
 
-_MOST_PLOTTED = 3
+_MOST_DETAILED = 4  # methods; of more, only the first gets its rows and plots, to keep the file small
 
 
 def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[str, ...] = ()) -> None:
@@ -36,22 +42,51 @@ def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[
 def _sections(
     evaluation: Evaluation, tables: dict[str, pd.DataFrame], remarks: tuple[str, ...]
 ) -> list[Section]:
-    tested = f"{len(evaluation.samples)} rows were tested. All tuning and calibration stayed inside the training folds."
-    sections = [
-        Section("Set-up", [*remarks, tested]),
-        *score_sections(tables["scores"], evaluation.plan.coverage),
-    ]
+    coverage = evaluation.plan.coverage
+    (first, outcome), *others = evaluation.outcomes.items()
+    tested = (
+        f"{counted(len(evaluation.samples), 'row')} were tested. All tuning and calibration stayed inside the "
+        "training folds."
+    )
+    opening: list[Item] = [fitness(outcome, coverage), " ".join([*remarks, tested])]
+    if outcome.references.panel.targets:
+        opening.append(f"Values are {outcome.references.panel.basis.text}. {RULE_OF_THUMB}")
+    if others:
+        opening.append(f"Sections that name no method are about '{first}'.")
+    sections = [Section(f"What '{first}' is fit for", opening)]
     if "comparison" in tables:
         text = "Each method minus the first, with a paired 95% bootstrap interval over groups."
-        sections.append(Section("Is the difference more than noise?", [text, tables["comparison"]]))
-    if "confused" in tables:
-        sections.append(Section("Most confused classes", [tables["confused"]]))
+        table = tables["comparison"].filter(
+            ["method", "target", "verdict", "measure", "difference", "low", "high"]
+        )
+        sections.append(Section("Is another method better?", [text, table]))
+    sections += [
+        *_row_sections(evaluation, first),
+        *score_sections(outcome, tables["scores"], coverage),
+        *_plot_sections(evaluation, first),
+    ]
+    for name, other in others if len(others) < _MOST_DETAILED else ():
+        parts = [*_row_sections(evaluation, name), *_plot_sections(evaluation, name)]
+        sections.append(
+            Section(f"Method '{name}'", [fitness(other, coverage), *(p for p in parts if p.items)])
+        )
     if evaluation.study:
         from nutrispec.report.paper import paper_sections
 
         sections += paper_sections(evaluation, evaluation.study)
-    plotted = list(evaluation.outcomes.items())
-    plotted = plotted[:1] if len(plotted) > _MOST_PLOTTED else plotted
-    return sections + [
-        Section(f"Test predictions: {name}", outcome_plots(outcome)) for name, outcome in plotted
-    ]
+    return sections
+
+
+def _row_sections(evaluation: Evaluation, method: str) -> list[Section]:
+    outcome = evaluation.outcomes[method]
+    predictions = evaluation.predictions[evaluation.predictions.method == method]
+    return [worst_section(outcome), verdict_section(outcome, predictions), *subset_sections(outcome)]
+
+
+def _plot_sections(evaluation: Evaluation, method: str) -> list[Section]:
+    outcome = evaluation.outcomes[method]
+    samples = evaluation.samples
+    scans = None
+    if isinstance(samples, Spectra):
+        scans = samples.on_axis(SpectralInput.of(samples, evaluation.plan.ranges).axis).values
+    return [prediction_section(outcome), class_section(outcome), distance_section(outcome, scans)]

@@ -15,6 +15,7 @@ def write_results(
     kind: Kind,
     title: str,
     sections: Sequence[Section],
+    byline: str = "",
 ) -> None:
     """Write report.html and `files`, which gives a table or a text for each file name."""
     report = Path(folder, "report.html")
@@ -22,4 +23,4 @@ def write_results(
     with together():
         for name, content in files.items():
             write_text(Path(folder, name), content if isinstance(content, str) else csv_text(content), kind)
-        write_page(report, title, sections)
+        write_page(report, title, sections, byline)

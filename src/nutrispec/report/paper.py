@@ -125,14 +125,16 @@ def _plot_sections(evaluation: Evaluation, tables: dict[str, pd.DataFrame]) -> l
         )
         sweep = paper_plots.sweep(tables["paper_sweep"], tables.get("paper_thresholds"))
         sections += [
-            Section("U and the worst errors", [f"For {name}.", paper_plots.worst_errors(outcome)]),
-            Section("Acceptance and p-value against threshold", [text, sweep]),
+            Section("U and the worst errors", [f"For {name}.", *paper_plots.worst_errors(outcome)]),
+            Section("Acceptance and p-value against threshold", [text, *sweep]),
         ]
-    scatter = "All targets, in standard deviations. Crosses are scans that the method's own rule rejects."
+    scatter = "All targets, in standard deviations. Rings are scans that the method's own rule rejects."
     boxes = "Whiskers reach the 5th and 95th percentiles. The axis is logarithmic beyond 10%."
     return [
         *sections,
-        Section("Predicted against true", [scatter, paper_plots.predicted_against_true(evaluation.outcomes)]),
+        Section(
+            "Predicted against true", [scatter, *paper_plots.predicted_against_true(evaluation.outcomes)]
+        ),
         Section("Percentage errors", [boxes, paper_plots.percentage_errors(evaluation.outcomes)]),
     ]
 

@@ -1,18 +1,16 @@
 """The report and result files of a band selection."""
 
-import math
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from nutrispec.outputs import Kind
+from nutrispec.report.charts import GREY, ORANGE, Axis, Bars, Chart, Line, Points, Rule
 from nutrispec.report.folder import write_results
-from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure
-from nutrispec.workflows.selection.select import RGB, Selection
+from nutrispec.report.page import Section
+from nutrispec.workflows.selection.select import Selection
 
-_MOST_LABELS = 20
+_COUNT = Axis("bands", whole=True)
 
 
 def write_selection(selection: Selection, folder: str | Path) -> None:
@@ -44,8 +42,8 @@ def write_selection(selection: Selection, folder: str | Path) -> None:
     folds.insert(0, "count", folds.index + 1)
     sections = [
         Section("Set-up", selection.remarks),
-        Section("Best bands for each count", [scores, table, _overview(selection), _measures(selection)]),
-        Section("Choice of each fold", [stability, folds]),
+        Section("Best bands for each count", [scores, table, _error_ratio(selection), *_measures(selection)]),
+        Section("Choice of each fold", [stability, _choices(selection), folds]),
     ]
     if len(correlations):
         text = "Pearson's r over the counts. So few points give a description, not a test."
@@ -54,44 +52,38 @@ def write_selection(selection: Selection, folder: str | Path) -> None:
     write_results(folder, files, Kind.SELECTION, "Band selection", sections)
 
 
-def _overview(selection: Selection) -> Figure:
-    figure, axes = new_figure(1, 2, width=5.4, height=3.4)
-    error, bands = axes[0]
-    baseline = selection.table.bands[0]
+def _error_ratio(selection: Selection) -> Chart:
     rows = selection.table.iloc[1:]
-    error.vlines(
-        rows["count"], rows.error_ratio_low, rows.error_ratio_high, color=BLUE, alpha=0.4, linewidth=4
-    )
-    error.plot(rows["count"], rows.error_ratio, "o-", color=BLUE)
-    error.axhline(1, color=GREY, linestyle="--", label=baseline)
-    error.set(xlabel="bands", ylabel="error ratio, with its 95% interval", ylim=(0, None))
-    error.legend(frameon=False, fontsize=8)
-    labelled = baseline == RGB and len(selection.candidates) <= _MOST_LABELS
-    place = {nm: i if labelled else nm for i, nm in enumerate(selection.candidates)}
-    layers = [(sets, GREY, 13, 0.25) for sets in selection.by_fold.values()] + [
-        (selection.chosen, ORANGE, 6, 1)
+    marks = [
+        Rule(y=1, dashed=True, name=selection.table.bands[0]),
+        Bars(rows["count"], rows.error_ratio_low, rows.error_ratio_high, 4, 0.4, name="95% interval"),
+        Line(rows["count"], rows.error_ratio),
+        Points(rows["count"], rows.error_ratio, rows.bands),
     ]
-    for sets, colour, size, alpha in layers:
-        points = [(place[nm], len(one)) for one in sets for nm in one]
-        bands.plot(
-            *zip(*points, strict=True), "o", color=colour, markersize=size, alpha=alpha, markeredgewidth=0
-        )
-    if labelled:
-        bands.set_xticks(list(place.values()), [f"{nm:g}" for nm in place])
-    bands.set(xlabel="wavelength, nm (orange: chosen on all rows; grey: by a fold)", ylabel="bands")
-    for axis in (error.xaxis, bands.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return figure
+    return Chart("Overall error", _COUNT, Axis("error ratio", low=0), marks)
 
 
-def _measures(selection: Selection) -> Figure:
-    columns = min(len(selection.measures), 4)
-    figure, axes = new_figure(math.ceil(len(selection.measures) / columns), columns, width=2.7, height=2.4)
-    for name, panel in zip(selection.measures, axes.flat, strict=False):
-        panel.plot(selection.table["count"][1:], selection.table[name][1:], "o-", color=BLUE)
-        panel.axhline(selection.table[name][0], color=GREY, linestyle="--")
-        panel.set(xlabel="bands", ylabel=name, ylim=(0, None))
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    for panel in axes.flat[len(selection.measures) :]:
-        panel.set_visible(False)
-    return figure
+def _measures(selection: Selection) -> list[Chart]:
+    rows = selection.table.iloc[1:]
+    charts = []
+    for name in selection.measures:
+        marks = [
+            Rule(y=selection.table[name][0], dashed=True, name=selection.table.bands[0]),
+            Line(rows["count"], rows[name]),
+            Points(rows["count"], rows[name], rows.bands),
+        ]
+        charts.append(Chart(name, _COUNT, Axis("", low=0), marks))
+    return charts
+
+
+def _choices(selection: Selection) -> Chart:
+    by_fold = [bands for sets in selection.by_fold.values() for bands in sets]
+    marks = []
+    for name, sets, colour, radius in (
+        ("chosen by a fold", by_fold, f"{GREY}60", 7),
+        ("chosen on all rows", selection.chosen, ORANGE, 4),
+    ):
+        wavelengths = [nm for bands in sets for nm in bands]
+        counts = [len(bands) for bands in sets for _ in bands]
+        marks.append(Points(wavelengths, counts, [name] * len(counts), radius, colour=colour, name=name))
+    return Chart("Chosen bands", Axis("wavelength, nm"), _COUNT, marks, wide=True)

@@ -4,15 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model.model import Model
+from nutrispec.model.record import Outcome, TrainingRecord
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.report.outcome import outcome_plots, score_sections
-from nutrispec.report.page import BLUE, GREY, Section, new_figure, write_page
-from nutrispec.workflows.evaluation.comparison import confused_pairs
-from nutrispec.workflows.evaluation.importance import wavelength_importance
+from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
+from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
+from nutrispec.report.outcome.rows import verdict_section, worst_section
+from nutrispec.report.outcome.scores import score_sections, subset_sections
+from nutrispec.report.outcome.text import counted
+from nutrispec.report.page import Section, write_page
+from nutrispec.report.spectra import spectral_sections
+from nutrispec.trust.reasons import reason
+from nutrispec.trust.verdict import Verdict
 
 
 def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ...] = ()) -> None:
@@ -31,54 +36,35 @@ def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ..
         raise InputError(
             "A model file keeps no training rows. Write the report from the model that `train` gave."
         )
+    outcome = record.outcome
+    coverage = model.trust.intervals.coverage
+    spectra = model.inputs if isinstance(model.inputs, SpectralInput) else None
     sections = [
-        Section("Model", [*remarks, _summary(model), *record.details]),
-        *score_sections(record.outcome.scores(), model.trust.intervals.coverage),
-        *_batch_section(model),
-        Section("Held-out predictions", outcome_plots(record.outcome)),
+        Section("What this model is fit for", [*remarks, fitness(outcome, coverage), _scope(model)]),
+        worst_section(outcome),
+        verdict_section(outcome, _predictions(model, outcome)),
+        _findings_section(record),
+        *subset_sections(outcome),
+        *score_sections(outcome, outcome.scores(), coverage),
+        prediction_section(outcome),
+        class_section(outcome),
+        distance_section(outcome, None if spectra is None else record.x),
+        *([] if spectra is None else spectral_sections(model, spectra, record)),
+        Section("How it was made", [_summary(model), *record.details, *_files(model)]),
     ]
-    if len(confused := confused_pairs({model.method: record.outcome})):
-        sections.append(Section("Most confused classes", [confused.drop(columns="method")]))
-    if isinstance(model.inputs, SpectralInput):
-        text = (
-            "How far each prediction moves when a narrow stretch of the spectrum changes by its usual local "
-            "variation. Each curve is scaled to its own peak. It shows what the model leans on, not the chemistry."
-        )
-        sections.append(Section("Important wavelengths", [text, _wavelengths(model, model.inputs, record.x)]))
-    left_out = "What was left out takes no part in the figures above. The evaluate command scores every row."
-    outliers = [left_out, record.findings] if len(record.findings) else ["No row looked doubtful."]
-    write_page(path, "Training report", [*sections, Section("Outliers", outliers)])
+    write_page(path, "Training report", sections, model.identity_line)
 
 
-def _batch_section(model: Model) -> list[Section]:
-    if (column := model.validation.batch) is None:
-        return []
-    text = (
-        f"New samples of a known batch have the first error. The second comes from models that saw neither the "
-        f"sample nor its '{column}', and is what to expect of the next one. The intervals are set to hold there too."
-    )
-    rows = [
-        (s.target, s.rmse, s.batch_rmse) for s in model.validation.held_out if s.target in model.panel.names
-    ]
-    table = pd.DataFrame(rows, columns=["target", "RMSE, known batches", "RMSE, a new batch"])
-    return [Section("The next batch", [text, table])]
-
-
-def _summary(model: Model) -> str:
-    panel, validation = model.panel, model.validation
+def _scope(model: Model) -> str:
+    inputs = model.inputs
+    takes = "photos"
+    if isinstance(inputs, SpectralInput):
+        takes = f"scans of {inputs.axis[0]:.0f} to {inputs.axis[-1]:.0f} nm"
     sentences = [
-        f"Method {model.method}, trained on {validation.rows} rows in {validation.groups} groups "
-        f"(by {validation.grouping}). Each row was predicted without its own group.",
-        "These same rows set the intervals, so their overall coverage is no test: the evaluate command gives one.",
+        f"This holds for {takes} like those of its {counted(model.validation.groups, 'training sample')}."
     ]
-    if panel.targets:
-        sentences.append(f"Values are {panel.basis.text}.")
-    sentences += [
-        f"{name.capitalize()} is declared as {grams:g} g." for name, grams in panel.constants.items()
-    ]
-    if any(target.nutrient == "carbohydrate" for target in panel.targets):
-        fibre = {True: "includes", False: "does not include", None: "may or may not include"}
-        sentences.append(f"Carbohydrate {fibre[panel.carbohydrate_includes_fibre]} fibre.")
+    if model.panel.targets:
+        sentences += [f"Values are {model.panel.basis.text}.", RULE_OF_THUMB]
     if model.withheld:
         sentences.append(
             f"No better than the mean, and so withheld from predictions: {listing(model.withheld)}."
@@ -86,20 +72,38 @@ def _summary(model: Model) -> str:
     return " ".join(sentences)
 
 
-def _wavelengths(model: Model, inputs: SpectralInput, x: np.ndarray) -> Figure:
-    figure, axes = new_figure(1, 2, width=5.4)
-    spectra, importance = axes[0]
-    spectra.fill_between(
-        inputs.axis, inputs.envelope[0], inputs.envelope[2], color=GREY, alpha=0.25, linewidth=0
+def _predictions(model: Model, outcome: Outcome) -> pd.DataFrame:
+    texts = np.array(
+        [reason(code, model.trust, model.inputs.kind == "spectra") for code in Verdict], dtype=object
     )
-    spectra.plot(inputs.axis, inputs.envelope[1], color=BLUE)
-    signal = "signal" if inputs.signal == "unknown" else inputs.signal
-    spectra.set(xlabel="wavelength, nm", ylabel=signal, title="Training scans: median, 1% and 99%")
-    centres, effects = wavelength_importance(model.predictor, x, inputs.axis)
-    for row, effect in enumerate(effects.T):
-        importance.fill_between(
-            centres, -row, 0.9 * effect / (effect.max() or 1) - row, color=BLUE, linewidth=0
-        )
-    importance.set_yticks(0.4 - np.arange(len(effects.T)), model.panel.names)
-    importance.set(xlabel="wavelength, nm", title="Importance")
-    return figure
+    return model.table(outcome.ids, outcome.assessment, texts[outcome.assessment.verdict], show_rejected=True)
+
+
+def _findings_section(record: TrainingRecord) -> Section:
+    left_out = (
+        "What was left out takes no part in this report's figures. The evaluate command scores every row."
+    )
+    findings = record.findings[["id", "action", "finding", "place"]]
+    return Section("Outliers", [left_out, findings] if len(findings) else ["No row looked doubtful."])
+
+
+def _files(model: Model) -> list[Section]:
+    files = model.provenance.files
+    return [Section(counted(len(files), "training file"), [files])] if len(files) else []
+
+
+def _summary(model: Model) -> str:
+    panel = model.panel
+    validation = model.validation
+    sentences = [
+        f"Method {model.method}, trained on {validation.rows} rows in {validation.groups} groups "
+        f"(by {validation.grouping}). Each row was predicted without its own group.",
+        "These same rows set the intervals, so their overall coverage is no test: the evaluate command gives one.",
+    ]
+    sentences += [
+        f"{name.capitalize()} is declared as {grams:g} g." for name, grams in panel.constants.items()
+    ]
+    if any(target.nutrient == "carbohydrate" for target in panel.targets):
+        fibre = {True: "includes", False: "does not include", None: "may or may not include"}
+        sentences.append(f"Carbohydrate {fibre[panel.carbohydrate_includes_fibre]} fibre.")
+    return " ".join(sentences)

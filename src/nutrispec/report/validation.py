@@ -3,12 +3,18 @@
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from nutrispec.outputs import Kind
+from nutrispec.report.charts import ORANGE, Axis, Chart, Line, Points, Rule
 from nutrispec.report.folder import write_results
-from nutrispec.report.page import BLUE, GREY, ORANGE, Section, new_figure
-from nutrispec.workflows.maintain.validate import LEVEL, Validation
+from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
+from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
+from nutrispec.report.outcome.rows import verdict_section, worst_section
+from nutrispec.report.outcome.scores import subset_sections
+from nutrispec.report.outcome.text import counted, shown
+from nutrispec.report.page import Item, Section
+from nutrispec.samples.spectra import Spectra
+from nutrispec.workflows.maintain.validate import FINE, LEVEL, Validation
 
 _DEFINITIONS = (
     "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "
@@ -27,7 +33,7 @@ _CHART = (
 
 
 def write_validation(validation: Validation, folder: str | Path) -> None:
-    """Write report.html, validation.csv and predictions.csv.
+    """Write report.html, validation.csv, predictions.csv and any scores_by.csv.
 
     Parameters
     ----------
@@ -37,42 +43,67 @@ def write_validation(validation: Validation, folder: str | Path) -> None:
         Made if absent. Only the files of an earlier validation are replaced.
     """
     scores = validation.scores
-    predictions = validation.predictions
+    outcome = validation.outcome
+    samples = validation.samples
     definitions = [text.format(coverage=validation.coverage, level=LEVEL) for text in _DEFINITIONS]
     tests = [name for name in scores if name.endswith("_p")]
     sections = [
-        Section(
-            f"Verdict: {validation.verdict}",
-            [validation.advice, *validation.remarks, scores[["target", "verdict", "why"]]],
-        ),
-        Section("Figures", [scores.drop(columns=["verdict", "why", *tests]), definitions[0]]),
+        _opening(validation),
+        worst_section(outcome),
+        verdict_section(outcome, validation.predictions),
+        *subset_sections(outcome),
+        Section("Figures", [shown(scores.drop(columns=["verdict", "why", *tests])), definitions[0]]),
+        Section("Tests", [shown(scores[["target", *tests]]), definitions[1]] if tests else []),
+        _control_section(validation),
+        prediction_section(outcome),
+        class_section(outcome),
+        distance_section(outcome, samples.values if isinstance(samples, Spectra) else None),
     ]
-    if tests:
-        sections.append(Section("Tests", [scores[["target", *tests]], definitions[1]]))
-    if charts := {name: chart for name, chart in validation.charts.items() if len(chart)}:
-        alarms = pd.concat(charts, names=["target"]).reset_index(level=0).query("alarm != ''")
-        seps = scores.set_index("target").expected_sep
-        plots = [plot for name, chart in charts.items() for plot in _plots(name, chart, seps[name])]
-        sections.append(
-            Section("Control chart", [_CHART, *plots, alarms if len(alarms) else "There is no alarm."])
+    files = {"validation.csv": scores, "predictions.csv": validation.predictions}
+    if len(validation.scores_by):
+        files["scores_by.csv"] = validation.scores_by
+    write_results(
+        folder, files, Kind.VALIDATION, "Validation report", sections, validation.model.identity_line
+    )
+
+
+def _opening(validation: Validation) -> Section:
+    """A target with a fault is fit for nothing until that is mended, however small its error looks."""
+    faults = validation.scores[validation.scores.verdict != FINE].itertuples()
+    cautions = {row.target: (row.verdict, f"{row.why[:1].upper()}{row.why[1:]}.") for row in faults}
+    items: list[Item] = [
+        validation.advice,
+        *validation.remarks,
+        fitness(validation.outcome, validation.coverage, cautions),
+    ]
+    if (panel := validation.model.panel).targets:
+        items.append(
+            f"The ranges are those of the lab values tested here, {panel.basis.text}. {RULE_OF_THUMB}"
         )
-    if len(rejected := predictions.loc[~predictions.accepted, ["id", "reason"]]):
-        sections.append(Section("Rejected rows", [rejected]))
-    files = {"validation.csv": scores, "predictions.csv": predictions}
-    write_results(folder, files, Kind.VALIDATION, "Validation report", sections)
+    return Section(f"Verdict: {validation.verdict}", items)
 
 
-def _plots(name: str, chart: pd.DataFrame, sep: float) -> list[Figure]:
-    """Predicted against reference, and the control chart. They are two figures, so that a phone stacks them."""
-    first, ((scatter,),) = new_figure(width=5.0, height=2.7)
-    scatter.axline((chart.reference.mean(),) * 2, slope=1, color=GREY, linewidth=1)
-    scatter.set(xlabel="reference", ylabel="predicted", title=name)
-    second, ((control,),) = new_figure(width=5.0, height=2.7)
-    control.plot(chart.index + 1, chart.error, color=BLUE, linewidth=0.6)
-    for times, style in ((0, "-"), (2, ":"), (-2, ":"), (3, "--"), (-3, "--")):
-        control.axhline(times * sep, color=GREY, linestyle=style, linewidth=1)
-    control.set(xlabel="sample, in input order", ylabel="error", title=name)
-    for rows, colour in ((chart[chart.alarm == ""], BLUE), (chart[chart.alarm != ""], ORANGE)):
-        scatter.plot(rows.reference, rows.value, ".", color=colour)
-        control.plot(rows.index + 1, rows.error, ".", color=colour)
-    return [first, second]
+def _control_section(validation: Validation) -> Section:
+    charts = {name: chart for name, chart in validation.charts.items() if len(chart)}
+    if not charts:
+        return Section("Control chart", [])
+    alarms = pd.concat(charts, names=["target"]).reset_index(level=0).query("alarm != ''")
+    alarms = alarms[["id", "target", "alarm", "error", "reference", "value"]]
+    seps = validation.scores.set_index("target").expected_sep
+    plots = [_control_chart(name, chart, seps[name]) for name, chart in charts.items()]
+    listed = Section(counted(len(alarms), "alarm"), [alarms]) if len(alarms) else "There is no alarm."
+    return Section("Control chart", [_CHART, *plots, listed])
+
+
+def _control_chart(name: str, chart: pd.DataFrame, sep: float) -> Chart:
+    calm = chart[chart.alarm == ""]
+    alarms = chart[chart.alarm != ""]
+    marks = [
+        Rule(y=0),
+        *(Rule(y=side * sep, dashed=True, name="2 SEP") for side in (-2, 2)),
+        *(Rule(y=side * sep, dashed=True, colour=ORANGE, name="3 SEP") for side in (-3, 3)),
+        Line(chart.index + 1, chart.error, 0.6),
+        Points(calm.index + 1, calm.error, calm.id),
+        Points(alarms.index + 1, alarms.error, alarms.id, 4, colour=ORANGE, name="alarm"),
+    ]
+    return Chart(name, Axis("sample, in input order", whole=True), Axis("error"), marks, wide=True)

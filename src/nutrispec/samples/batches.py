@@ -45,8 +45,8 @@ def find_batches(
     """The named column's batches, or else those of a column with a plain name that is not `taken`."""
     if column is not None:
         return None if column.strip().casefold() == "none" else _named_batches(samples, column)
-    names = [name for name in samples.table.columns if name not in taken and _is_batch_column(samples, name)]
-    found = [batches for name in names if _divides(batches := _read(samples, name), groups)]
+    names = [name for name in samples.table.columns if name not in taken and is_batch_column(samples, name)]
+    found = [batches for name in names if divides(batches := read_batches(samples, name), groups)]
     if not found:
         return None
     chosen = min(found, key=lambda batches: (len(batches.names) < _ENOUGH_BATCHES, len(batches.names)))
@@ -64,7 +64,7 @@ def find_batches(
 
 
 def _named_batches(samples: Samples, column: str) -> Batches:
-    batches = _read(samples, samples.column_name(column))
+    batches = read_batches(samples, samples.column_name(column))
     if len(batches.names) < 2:
         raise InputError(
             f"{samples.source}: every '{batches.column}' is {batches.names[0]}, so no batch can be held out. "
@@ -78,7 +78,7 @@ def _letters(name: str) -> str:
     return re.sub(r"\(.*\)|[\W_]", "", name.casefold())
 
 
-def _is_batch_column(samples: Samples, name: str) -> bool:
+def is_batch_column(samples: Samples, name: str) -> bool:
     if not _BATCH_NAME.fullmatch(_letters(name)):
         return False
     if re.search(f"{_PERIODS}|{_LOTS}", _letters(name)):
@@ -86,7 +86,7 @@ def _is_batch_column(samples: Samples, name: str) -> bool:
     return as_days([cell for cell in pd.unique(samples.column(name)) if cell]) is not None
 
 
-def _read(samples: Samples, column: str) -> Batches:
+def read_batches(samples: Samples, column: str) -> Batches:
     codes, cells = pd.factorize(samples.column(column))
     filled = [cell for cell in cells if cell]
     days = None if re.search(_LOTS, _letters(column)) else as_days(filled)
@@ -103,7 +103,7 @@ def _natural_order(name: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def _divides(batches: Batches, groups: np.ndarray) -> bool:
+def divides(batches: Batches, groups: np.ndarray) -> bool:
     """Whether there are several batches, and most rows lie in a named one that holds several samples."""
     named = np.array(batches.names) != _BLANK
     several = pd.Series(groups).groupby(batches.codes).nunique().to_numpy() > 1

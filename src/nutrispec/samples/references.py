@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.nutrition.panel import Panel
@@ -31,13 +32,20 @@ class References:
     batches: np.ndarray | None = None  # indices into `batch_names`; a group may span several batches
     batch_names: tuple[str, ...] = ()
     batch_column: str | None = None
+    subsets: pd.DataFrame | None = None  # a categorical column for each way to divide the scores
     exact: bool = False  # fit these very numbers: screening touches no row or value
 
     def __getitem__(self, rows: Any) -> References:
         labels = None if self.labels is None else self.labels[rows]
         batches = None if self.batches is None else self.batches[rows]
+        subsets = None if self.subsets is None else self.subsets.iloc[rows]
         return replace(
-            self, values=self.values[rows], groups=self.groups[rows], labels=labels, batches=batches
+            self,
+            values=self.values[rows],
+            groups=self.groups[rows],
+            labels=labels,
+            batches=batches,
+            subsets=subsets,
         )
 
 

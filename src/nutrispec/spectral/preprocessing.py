@@ -51,7 +51,7 @@ class View:
             max(int(self.width * len(axis)) | 1, _LEAST_WINDOW, stride | 1) if self.derivative else stride
         )
         columns = []
-        for segment in _segments(axis):
+        for segment in segments(axis):
             size = min(window, len(segment))
             order = min(2 if self.derivative else 0, size - 1)
             offsets = np.linspace(-1, 1, size)
@@ -72,7 +72,7 @@ class View:
         return np.vstack([np.zeros_like(matrix), matrix] if self.snv else [matrix, np.zeros_like(matrix)])
 
 
-def _segments(axis: np.ndarray) -> list[np.ndarray]:
+def segments(axis: np.ndarray) -> list[np.ndarray]:
     steps = np.diff(axis)
     around = np.pad(steps, 1, constant_values=np.inf)
     gaps = np.flatnonzero(steps > _GAP_STEPS * np.minimum(around[:-2], around[2:]))

@@ -6,7 +6,9 @@ from nutrispec.numerics.groups import group_means
 
 # Of the held-out RMSE over that of the mean.
 _CLEAR = 0.8  # noise does not reach this, given enough groups
-_CHANCE = 1.6  # over the root of their number: how far under 1 the logarithm of noise's ratio gets, 1 time in 50
+_CHANCE = (
+    1.6  # over the root of their number: how far under 1 the logarithm of noise's ratio gets, 1 time in 50
+)
 _SLIGHT = 0.98  # a smaller gain is of no use, however certain
 _STANDARD_ERRORS = 1.645  # a one-sided paired test at 5%
 

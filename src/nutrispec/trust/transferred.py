@@ -15,7 +15,7 @@ from nutrispec.parts import Part
 from nutrispec.spectral.transfer.predictor import Standardisation
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.limits import outlier_limit
-from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard, Novelty, Whitened
+from nutrispec.trust.novelty import DISTANCES, Guard, Novelty, Whitened
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.scan_shift import signs_of
 

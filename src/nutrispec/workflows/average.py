@@ -24,6 +24,7 @@ def predict_average(
     *,
     group: str | None = None,
     show_rejected: bool = False,
+    diagnostics: bool = False,
     signal: str | None = None,
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
@@ -43,6 +44,8 @@ def predict_average(
         The column of samples, in place of the ids.
     show_rejected : bool, default False
         Show rejected and withheld values too. Do not act on them.
+    diagnostics : bool, default False
+        Add the scans' mean `leverage`, `residual` and `neighbour_distance`: see `Model.predict`.
     signal, x_unit, wavelengths : optional
         How to read `data`: see `read`.
 
@@ -55,7 +58,7 @@ def predict_average(
     model = as_model(model)
     tables = []
     for block in model.blocks(data, ReadOptions(signal, x_unit, wavelengths)):
-        table = model.predict_samples(block, show_rejected)
+        table = model.predict_samples(block, show_rejected, diagnostics)
         if group is not None and (block.problems == "").any():
             table["id"] = np.where(block.column(group) == "", block.ids, block.column(group))
         tables.append(table)

@@ -20,8 +20,8 @@ from nutrispec.readers.instruments.envi import Cube, header_of, open_cube
 from nutrispec.readers.spectra import read_spectra
 from nutrispec.samples.spectra import Spectra
 from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.reasons import reason
-from nutrispec.trust.verdict import Verdict
+from nutrispec.trust.reasons import reason, why_widened
+from nutrispec.trust.verdict import Verdict, Widened
 from nutrispec.wording import option
 
 _BLOCK_CELLS = 4_000_000
@@ -43,11 +43,14 @@ class NutrientMap:
         Each target, with its `_low` and `_high`, and `uncertainty`.
     verdict : ndarray of shape (lines, samples)
         0 where the pixel is accepted, or else a position in `reasons`.
+    widened : ndarray of shape (lines, samples)
+        0 where the pixel's intervals are ordinary or hidden, or else a position in `why_widened`.
     """
 
     model: Model
     layers: dict[str, np.ndarray]
     verdict: np.ndarray
+    widened: np.ndarray
 
     def __repr__(self) -> str:
         lines, samples = self.verdict.shape
@@ -67,6 +70,11 @@ class NutrientMap:
         ]
         return np.array(texts, dtype=object)
 
+    @property
+    def why_widened(self) -> np.ndarray:
+        """The words for each code of `widened`."""
+        return np.array([why_widened(code, True) for code in Widened], dtype=object)
+
     def summary(self) -> pd.DataFrame:
         """For each target, the spread of the accepted pixels' values."""
         accepted = self.verdict == Verdict.ACCEPTED
@@ -77,6 +85,7 @@ class NutrientMap:
                 "target": name,
                 "pixels": accepted.size,
                 "accepted": int(accepted.sum()),
+                "widened": int((self.widened[accepted] != Widened.NO).sum()),
                 "mean": values.mean(),
             }
             rows.append(
@@ -88,12 +97,13 @@ class NutrientMap:
         """`predict`'s rows, a line of pixels at a time, with `line` and `sample` counted from 1."""
         width = self.verdict.shape[1]
         reasons = self.reasons
+        causes = self.why_widened
         for line, codes in enumerate(self.verdict):
             samples = np.arange(1, width + 1)
             place = {"id": (line * width + samples).astype(str), "line": line + 1, "sample": samples}
             values = {name: layer[line].astype(float) for name, layer in self.layers.items()}
             verdict = {"basis": self.model.panel.basis.text, "accepted": codes == 0, "reason": reasons[codes]}
-            yield pd.DataFrame(place | values | verdict)
+            yield pd.DataFrame(place | values | {"widened": causes[self.widened[line]]} | verdict)
 
 
 def predict_cube(
@@ -138,22 +148,26 @@ def predict_cube(
     names = [f"{name}{end}" for name in model.panel.names for end in ("", "_low", "_high")] + ["uncertainty"]
     layers = np.empty((len(names), lines, samples), np.float32)
     verdict = np.empty((lines, samples), np.uint8)
+    widened = np.empty_like(verdict)
     jobs = ((model, scene.pixels(block, kind), show_rejected) for block in blocks)
     answers = parallel_map(_assess, jobs, "Mapping", len(blocks), threads=True)
-    for block, (values, codes) in zip(blocks, answers, strict=True):
+    for block, (values, codes, causes) in zip(blocks, answers, strict=True):
         layers[:, block] = values.T.reshape(len(names), -1, samples)
         verdict[block] = codes.reshape(-1, samples)
-    result = NutrientMap(model, dict(zip(names, layers, strict=True)), verdict)
+        widened[block] = causes.reshape(-1, samples)
+    result = NutrientMap(model, dict(zip(names, layers, strict=True)), verdict, widened)
     if (counts := np.bincount(verdict.ravel(), minlength=2)[1:]).any():
         commonest = result.reasons[1 + counts.argmax()]
         note(f"{counts.sum():,} of {verdict.size:,} pixels are rejected. The commonest reason: {commonest}.")
     return result
 
 
-def _assess(job: tuple[Model, np.ndarray, bool]) -> tuple[np.ndarray, np.ndarray]:
+def _assess(job: tuple[Model, np.ndarray, bool]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pixel's numbers, its verdict and why it is widened."""
     model, x, show_rejected = job
     values = np.full((len(x), 3 * len(model.panel.targets) + 1), np.nan, np.float32)
     codes = np.full(len(x), Verdict.UNREADABLE)
+    causes = np.full(len(x), Widened.NO)
     readable = np.flatnonzero(np.isfinite(x).all(axis=1))
     for block in row_blocks(len(readable), _ROWS):
         rows = readable[block]
@@ -162,7 +176,8 @@ def _assess(job: tuple[Model, np.ndarray, bool]) -> tuple[np.ndarray, np.ndarray
             layers = np.stack([answer["value"], answer["low"], answer["high"]], axis=2)
             values[rows] = np.column_stack([layers.reshape(len(rows), -1), answer["uncertainty"]])
         codes[rows] = answer["verdict"]
-    return values, codes
+        causes[rows] = answer["widened"]
+    return values, codes, causes
 
 
 def _likelier_signal(model: Model, scene: _Scene) -> str:

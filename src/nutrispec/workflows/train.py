@@ -15,6 +15,7 @@ from nutrispec.model.registry import check_options, find_method
 from nutrispec.model.training import fit_model
 from nutrispec.progress import note
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.subsets import with_subsets
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -32,6 +33,7 @@ def train(
     label: str | None = None,
     group: str | None = None,
     batch: str | None = None,
+    by: str | Sequence[str] = (),
     nutrients: Mapping[str, str | float] | None = None,
     basis: str | None = None,
     carbohydrate: str | None = None,
@@ -64,6 +66,9 @@ def train(
     batch : str, optional
         The column of days, lots or instruments, so that intervals hold for the next one. By default it is
         found by its name; "none" uses no batches.
+    by : str or sequence of str, optional
+        Columns whose values, such as foods or instruments, are each scored on their own. By default such
+        columns are found; "none" uses none.
     nutrients : mapping of str to str or float, optional
         The column of a nutrient, or its constant amount in grams, such as ``{"carbohydrate": 0}``.
     basis : {"as-is", "dry", "portion"}, optional
@@ -105,6 +110,7 @@ def train(
     if isinstance(data, Iterator) and not hasattr(data, "read"):  # such as Path.glob, which runs only once
         data = list(data)
     samples, references = read_training_data(data, plan)
+    references = with_subsets(references, samples, by)
     check_options([find_method(kind_of(samples), plan.method)], plan.options)
     provenance = Provenance.of(samples, data, plan.references, plan.wavelengths, plan.translator)
     model = replace(fit_model(samples, references, plan), provenance=provenance)

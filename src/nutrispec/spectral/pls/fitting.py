@@ -11,7 +11,7 @@ from ikpls.numpy import PLS
 from scipy.linalg import block_diag
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Estimate, Fit, Task
+from nutrispec.method.contract import ComponentSearch, Estimate, Fit, Task
 from nutrispec.progress import track
 from nutrispec.spectral.pls.predictor import LatentModel, leverage_spread
 from nutrispec.spectral.preprocessing import VIEWS, with_snv
@@ -37,6 +37,7 @@ def fit(task: Task, settings: Settings) -> Fit:
     predictions, leverages = _search(task, base, folds, filters, count)
 
     value, leverage, chosen, details = np.empty_like(task.y), np.empty_like(task.y), [], []
+    searches = []
     for j, target in enumerate(task.targets):
         squares = _squares(predictions[j], task.y[:, j])
         squares[..., np.isnan(predictions[j]).any(axis=(0, 2)), :] = 1e100  # the views that dropped out
@@ -48,8 +49,12 @@ def fit(task: Task, settings: Settings) -> Fit:
             value[test, j], leverage[test, j] = predictions[j, test, v, a], leverages[j, test, v, a]
         v, a = _choose(total)
         x = base[known[:, j], VIEWS[v].half(len(task.axis))] @ filters[v]
-        weights, *rest = _components(x, task.y[known[:, j], j], a + 1)
-        chosen.append((VIEWS[v].lift(filters[v] @ weights), *rest))
+        weights, centre, loadings, intercept = _components(x, task.y[known[:, j], j], a + 1)
+        chosen.append((VIEWS[v].lift(filters[v] @ weights), centre, loadings, intercept))
+        errors = np.sqrt(total[v] / known[:, j].sum())
+        searches.append(
+            ComponentSearch(target.name, errors, a + 1, filters[v] @ weights @ loadings, VIEWS[v].snv)
+        )
         details.append(f"{target.name}: {a + 1} components on {VIEWS[v]}.")
     all_weights, centres, all_loadings, intercepts = zip(*chosen, strict=True)
     model = LatentModel(
@@ -63,6 +68,7 @@ def fit(task: Task, settings: Settings) -> Fit:
         model,
         Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT)),
         details=tuple(details),
+        searches=tuple(searches),
         selective=True,
     )
 

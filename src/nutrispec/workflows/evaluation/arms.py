@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from nutrispec.errors import InputError
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan
 from nutrispec.model.record import Outcome
+from nutrispec.numerics.metrics import rmse
 from nutrispec.numerics.records import join_rows
 from nutrispec.parallel import parallel_map
 from nutrispec.samples.base import Samples
@@ -22,6 +24,14 @@ from nutrispec.workflows.fold_column import Split
 
 # One thing to compare: given a fold's training rows, it gives a model. It must be picklable.
 Arm = Callable[[Samples, References], Model]
+
+
+class _Fold(NamedTuple):
+    assessment: Assessment
+    table: pd.DataFrame
+    seconds: float
+    reach: np.ndarray
+    batch_rmse: list[float]  # of its model, for each target
 
 
 def run_arms(
@@ -49,8 +59,12 @@ def run_arms(
         truth["label_reference"] = np.array(tested.classes, dtype=object)[tested.labels]
     outcomes, tables, seconds = {}, [], {}
     for i, name in enumerate(arms):
-        assessments, parts, times = zip(*results[i * len(splits) : (i + 1) * len(splits)], strict=True)
-        outcomes[name] = Outcome(samples.ids[rows], tested, join_rows(list(assessments), order))
+        assessments, parts, times, reaches, batch_errors = zip(
+            *results[i * len(splits) : (i + 1) * len(splits)], strict=True
+        )
+        outcomes[name] = Outcome(
+            samples.ids[rows], tested, join_rows(list(assessments), order), reaches[0], _pooled(batch_errors)
+        )
         table = pd.concat(parts, ignore_index=True).iloc[order]
         tables.append(table.assign(method=name, fold=folds, group=tested.groups, **truth))
         seconds[name] = float(sum(times))
@@ -59,7 +73,13 @@ def run_arms(
     )
 
 
-def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> tuple[Assessment, pd.DataFrame, float]:
+def _pooled(errors: Sequence[list[float]]) -> list[float] | None:
+    """Each target's root mean square over the folds that have one."""
+    pooled = [rmse(column[np.isfinite(column)]) for column in np.transpose(errors)]
+    return pooled if np.isfinite(pooled).any() else None
+
+
+def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> _Fold:
     arm, training, references, test, name = job
     start = time.process_time()
     try:
@@ -67,8 +87,10 @@ def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> tuple[Asses
     except InputError as error:
         raise InputError(f"While fitting without fold {name}: {error}") from error
     assessment, reasons = model.judge(test)
-    return (
+    return _Fold(
         assessment,
         model.table(test.ids, assessment, reasons, show_rejected=True),
         time.process_time() - start,
+        model.trust.reach,
+        [model.validation.scores(target).batch_rmse for target in model.panel.names],
     )

@@ -25,16 +25,17 @@ def compare(outcomes: Mapping[str, Outcome], seed: int = 0) -> pd.DataFrame:
             own, other = (1.0 * (o.predicted_labels == references.labels) for o in (outcome, first))
             losses.append(("label", "accuracy", own, other))
         for target, measure, own, other in losses:
-            difference = _difference(measure, own, other, references.groups, seed)
+            difference = paired_difference(measure, own, other, references.groups, seed)
             rows.append(
                 {"method": name, "against": baseline, "target": target, "measure": measure} | difference
             )
     return pd.DataFrame(rows)
 
 
-def _difference(
+def paired_difference(
     measure: str, own: np.ndarray, other: np.ndarray, groups: np.ndarray, seed: int
 ) -> dict[str, Any]:
+    """From each row's squared errors ("rmse") or hits ("accuracy"): own minus other, with its 95% interval."""
     known = np.isfinite(own + other)
     if not known.any():
         return {"verdict": "no lab values"}

@@ -12,6 +12,7 @@ from nutrispec.model.plan import Plan, kind_of, read_training_data
 from nutrispec.model.registry import check_options, find_method, method_names
 from nutrispec.model.training import fit_model
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.subsets import with_subsets
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.wording import option
 from nutrispec.workflows.evaluation.arms import Arm, run_arms
@@ -35,6 +36,7 @@ def evaluate(
     method: str = "auto",
     fold_column: str | None = None,
     folds: int | None = None,
+    by: str | Sequence[str] = (),
     targets: str | Sequence[str] = (),
     label: str | None = None,
     group: str | None = None,
@@ -68,6 +70,9 @@ def evaluate(
         A column that gives each row's test fold, or "train" for a row that is never tested.
     folds : int, optional
         The number of folds of whole groups: 5 by default, and 10 for "paper".
+    by : str or sequence of str, optional
+        Columns whose values, such as foods or instruments, are each scored on their own. By default such
+        columns are found; "none" uses none.
     targets, label, group, batch, nutrients, basis, carbohydrate, coverage, seed, ranges, exclude : optional
         What to learn: see `train`.
     signal, x_unit, wavelengths, references, bands, translator, options : optional
@@ -79,6 +84,7 @@ def evaluate(
     """
     plan = Plan.of(locals())
     samples, references = read_training_data(data, plan)
+    references = with_subsets(references, samples, by)
     kind = kind_of(samples)
     asked = [methods] if isinstance(methods, str) else list(methods) or [plan.method]
     paper = kind == "spectra" and "paper" in asked

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from nutrispec.method.contract import Predictor
+from nutrispec.method.contract import Estimate, Predictor
 
-_STRETCHES, _SCANS = 48, 12
+_STRETCHES = 48  # about as many as there are absorption bands to tell apart
+_SCANS = 12  # each costs a prediction for every stretch
 
 
 def wavelength_importance(
@@ -12,6 +13,7 @@ def wavelength_importance(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Centres in nm, and (centres, targets): the mean change in prediction from a smooth bump at each.
 
+    Where there are classes, a last column is for their mean logit.
     A bump's size is how much that stretch varies among the scans once offset and gain are taken out.
     """
     bands = np.arange(len(axis))
@@ -20,7 +22,15 @@ def wavelength_importance(
     scatter = np.column_stack([np.ones(len(axis)), x.mean(axis=0)])
     variation = (x - x @ np.linalg.pinv(scatter).T @ scatter.T).std(axis=0)
     scans = x[:: max(1, len(x) // _SCANS)][:_SCANS]
-    before = predictor.estimate(scans).value
+    before = _outputs(predictor.estimate(scans))
     nudged = (scans + 0.01 * variation * bumps[:, None]).reshape(-1, len(axis))
-    after = predictor.estimate(nudged).value.reshape(len(centres), *before.shape)
-    return np.interp(centres, bands, axis), np.abs(after - before).mean(axis=1)
+    estimate = predictor.estimate(nudged)
+    after = _outputs(estimate).reshape(len(centres), *before.shape)
+    effects, of_classes = np.hsplit(np.abs(after - before).mean(axis=1), [estimate.value.shape[1]])
+    if of_classes.size:
+        effects = np.column_stack([effects, of_classes.mean(axis=1)])
+    return np.interp(centres, bands, axis), effects
+
+
+def _outputs(estimate: Estimate) -> np.ndarray:
+    return estimate.value if estimate.logits is None else np.hstack([estimate.value, estimate.logits])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,8 @@ class Evaluation:
     ----------
     scores : DataFrame
         One row for each method and target, pooled over the folds.
+    scores_by : DataFrame
+        Those of each food, instrument or batch: `by` names the column, and `subset` its value.
     predictions : DataFrame
         The rows of `Model.predict` with rejected values shown, beside the method, fold and lab values.
     remarks : tuple of str
@@ -58,7 +61,15 @@ class Evaluation:
     @property
     def scores(self) -> pd.DataFrame:
         """One row for each method and target, pooled over the folds."""
-        tables = {name: outcome.scores() for name, outcome in self.outcomes.items()}
+        return self._of_each_method(Outcome.scores)
+
+    @property
+    def scores_by(self) -> pd.DataFrame:
+        """One row for each method, subset and target. It is empty where no column divides the rows."""
+        return self._of_each_method(lambda outcome: outcome.scores_by)
+
+    def _of_each_method(self, table: Callable[[Outcome], pd.DataFrame]) -> pd.DataFrame:
+        tables = {name: table(outcome) for name, outcome in self.outcomes.items()}
         return pd.concat(tables, names=["method", None]).reset_index(level=0).reset_index(drop=True)
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -67,10 +78,11 @@ class Evaluation:
         Returns
         -------
         dict of str to DataFrame
-            `scores`, and where they apply `comparison`, `confused` and the papers' tables.
+            `scores`, and where they apply `scores_by`, `comparison`, `confused` and the papers' tables.
         """
         found = {
             "scores": self.scores,
+            "scores_by": self.scores_by,
             "comparison": compare(self.outcomes, self.plan.seed),
             "confused": confused_pairs(self.outcomes),
         }

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,15 @@ from nutrispec.errors import listing
 from nutrispec.model.data import read
 from nutrispec.model.model import Model, as_model
 from nutrispec.model.performance import Scores
+from nutrispec.model.record import Outcome
 from nutrispec.numerics.metrics import regression_metrics, share
 from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
 from nutrispec.readers.options import Wavelengths
+from nutrispec.samples.base import Samples
 from nutrispec.samples.groups import find_groups
+from nutrispec.samples.references import References
+from nutrispec.samples.subsets import with_subsets
 from nutrispec.trust.novelty import NEIGHBOUR
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import command
@@ -55,6 +59,10 @@ class Validation:
         The rows of `Model.predict`, with rejected values shown, beside the lab values.
     charts : dict of str to DataFrame
         By target: each sample's mean error in input order, and any `alarm`.
+    model : Model
+        The model that was tested.
+    scores_by : DataFrame
+        The figures of each food, instrument or batch: `by` names the column, and `subset` its value.
     coverage : float
         The share of lab values that the intervals promise to hold.
     remarks : tuple of str
@@ -65,7 +73,16 @@ class Validation:
     predictions: pd.DataFrame
     charts: dict[str, pd.DataFrame]
     coverage: float
+    model: Model
+    samples: Samples
+    outcome: Outcome
     remarks: tuple[str, ...] = ()
+
+    @property
+    def scores_by(self) -> pd.DataFrame:
+        """One row for each subset and target. It is empty where no column divides the rows."""
+        table = self.outcome.scores_by
+        return table[table.target.isin(self.scores.target)] if len(table) else table
 
     @property
     def verdict(self) -> str:
@@ -100,6 +117,7 @@ def validate(
     references: Any = None,
     targets: Mapping[str, str] | None = None,
     group: str | None = None,
+    by: str | Sequence[str] = (),
     signal: str | None = None,
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
@@ -119,6 +137,8 @@ def validate(
         take the column of their own name, or else the only one of their nutrient.
     group : str, optional
         The column of physical samples. The scans of one sample count once in the tests.
+    by : str or sequence of str, optional
+        Columns whose values are each scored on their own: see `train`.
     signal, x_unit, wavelengths : optional
         How to read `data`: see `read`.
 
@@ -138,6 +158,8 @@ def validate(
         note(f"No lab values, so not tested: {listing(untested)}.")
     groups, grouping = find_groups(samples, group, columns)
     note(f"{len(samples)} rows in {groups.max() + 1} samples, by {grouping}.")
+    lab = References(model.panel, truth, groups, grouping)
+    lab = with_subsets(_with_labels(lab, model, samples) if labelled else lab, samples, by)
 
     assessment, reasons = model.judge(samples)
     predictions = model.table(samples.ids, assessment, reasons, show_rejected=True)
@@ -166,8 +188,19 @@ def validate(
         predictions,
         charts,
         model.trust.intervals.coverage,
+        model,
+        samples,
+        Outcome(samples.ids, lab, assessment, model.trust.reach, scores_rejected=False),
         remarks,
     )
+
+
+def _with_labels(lab: References, model: Model, samples: Samples) -> References:
+    """The model's classes, then any that it was not taught. A blank label is -1."""
+    cells = [*model.classes, *samples.column("label")]
+    codes, _ = pd.factorize(np.array([cell.casefold() or None for cell in cells], dtype=object))
+    classes = tuple(cells[np.argmax(codes == code)] for code in range(codes.max() + 1))
+    return replace(lab, labels=codes[len(model.classes) :], classes=classes)
 
 
 def _remarks(assessment: Assessment, samples: int) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""The parts that training, evaluation and validation reports share, all made from an `Outcome`."""

@@ -19,7 +19,7 @@ from nutrispec.trust import file_shift
 from nutrispec.trust.capture import CaptureCheck
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.intervals import Intervals
-from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard, fault_columns
+from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard
 from nutrispec.trust.scan_shift import signs_of
 from nutrispec.trust.taught import TaughtRegion
 from nutrispec.trust.verdict import ROOT_CAUSES, Assessment, Evidence, Verdict, Widened, reported
@@ -112,13 +112,10 @@ class Trust(Part, name="trust"):
         xp = evidence.novelty.__array_namespace__()
         far = evidence.novelty[:, :DISTANCES] > xp.asarray(self.reach)
         failed = {Verdict.RESIDUAL + i: far[:, i] for i in range(DISTANCES)}
-        faults = evidence.novelty[:, fault_columns(self.novelty)]
         if self.widening is not None and evidence.level is not None:
             failed[Verdict.RESIDUAL] = far[:, RESIDUAL] | (evidence.level > self.widening.furthest)
-            faults = faults - self.widening.fault_allowance * xp.clip(evidence.level, 0.0, 1.0)[:, None]
         if self.novelty.filters:
-            saturation = evidence.novelty[:, fault_columns(self.novelty).stop :]
-            failed[Verdict.SIGNATURE] = xp.any(xp.concat([faults, saturation], axis=1) > 1, axis=1)
+            failed[Verdict.SIGNATURE] = xp.any(evidence.novelty[:, DISTANCES:] > 1, axis=1)
         if evidence.capture is not None:
             failed[Verdict.LIGHT] = evidence.capture[:, 0] > 1
             failed[Verdict.REGISTER] = evidence.capture[:, 1] > 1

@@ -16,9 +16,6 @@ from nutrispec.trust.scan_shift import ScanShift
 # half-width, however large the change looks. benchmarks/shifts.py --search gives the figures.
 FACTOR = 2.3
 _FURTHEST = 8.0  # a level that few usable scans reach, and that wheat passes in a model of meat
-# Added to the limits of the faults for a scan that has clearly moved. A fault that moved it so far would explain
-# most of its distance, while any other change has a little of some fault's shape.
-_FAULT_ALLOWANCE = 0.35
 _GROWTH = 1.0  # past the limits of sound scans, errors grow with this power of the distance
 _OVERSHOOT = 0.5  # of an estimate's distance beyond the lab values, added to its half-width
 _EDGE = 0.5  # of the half-width: an estimate this far beyond them gets the whole factor
@@ -38,7 +35,6 @@ class Widening(Part, name="widening"):
     lowest: np.ndarray  # of the lab values
     highest: np.ndarray
     furthest: float = _FURTHEST  # a row with a higher level is refused
-    fault_allowance: float = _FAULT_ALLOWANCE
     growth: float = _GROWTH
     overshoot: float = _OVERSHOOT
     edge: float = _EDGE

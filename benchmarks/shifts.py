@@ -23,9 +23,9 @@ from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.verdict import Widened
 
 LISTS = {"given": DATA / "nir" / "shifts.csv", "further": Path(__file__).with_name("further_shifts.csv")}
-ONSETS = (0.7, 0.9, 1.1, 1.3, 1.5)
-FACTORS = (1.7, 2.0, 2.3, 2.6, 3.0)
-MOST_WIDTH = 1.08  # of clean intervals, over those with no widening
+ONSETS = (0.95, 1.15, 1.35, 1.55)
+FACTORS = (1.9, 2.2, 2.5, 2.8)
+MOST_WIDTH = 1.1  # of clean intervals, over those with no widening
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from nutrispec.lazy import on_first_use
+from nutrispec.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nutrispec.errors import InputError
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
 else:
     __getattr__ = on_first_use(__name__)
 
-__version__ = "0.2.0"
 __all__ = [
     "Captures",
     "Evaluation",

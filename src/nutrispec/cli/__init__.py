@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from nutrispec import __version__
 from nutrispec.errors import InputError
 from nutrispec.outputs import printable
 from nutrispec.progress import log
+from nutrispec.version import __version__
 from nutrispec.wording import speaking
 
 _COMMANDS = (

@@ -9,7 +9,6 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from nutrispec import __version__
 from nutrispec.errors import InputError, require
 from nutrispec.method.contract import Estimate
 from nutrispec.model.model import Model, as_model
@@ -21,6 +20,7 @@ from nutrispec.outputs import Kind, check_outputs, writing
 from nutrispec.trust.disclosure import disclose
 from nutrispec.trust.reasons import reason, why_widened
 from nutrispec.trust.verdict import Verdict, Widened
+from nutrispec.version import __version__
 
 _OVERSHOOT = 0.25  # past 0 and 1, from a caller's bicubic resizing
 

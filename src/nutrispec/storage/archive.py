@@ -12,12 +12,12 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from nutrispec import __version__
 from nutrispec.errors import InputError
 from nutrispec.limits import MAX_MODEL_BYTES
 from nutrispec.outputs import Kind, writing
 from nutrispec.parts import Part
 from nutrispec.storage.tree import Payload, build, decode, encode, transform
+from nutrispec.version import __version__
 
 P = TypeVar("P", bound=Part)
 

@@ -19,7 +19,7 @@ from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
 from nutrispec.trust.limits import outlier_limit
-from nutrispec.trust.signatures import signatures, tied_extremes
+from nutrispec.trust.signatures import FAULTS, signatures, tied_extremes
 
 RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
 DISTANCES = 3
@@ -71,6 +71,7 @@ class Novelty(Part, name="novelty"):
     limits: np.ndarray  # one for each column of `scores`
     # The rest are for spectra.
     filters: tuple[np.ndarray, ...] = ()  # for each kind of fault, (features, shapes): its matched filters
+    reverse: tuple[float, ...] = ()  # for each kind: how much a match with the opposite sign counts
     harmless: np.ndarray | None = None  # for each kind: a match under this moves no prediction much
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
     contrast_weight: float = _CONTRAST_WEIGHT
@@ -121,6 +122,7 @@ class Novelty(Part, name="novelty"):
             self,
             limits=np.ones(DISTANCES + len(filters) + 1),
             filters=tuple(filters),
+            reverse=tuple(fault.reverse for fault in FAULTS),
             contrast=(float(contrast.mean()), float(contrast.std()) + 0.01),
             watches_saturation=True,
         )
@@ -178,7 +180,11 @@ class Novelty(Part, name="novelty"):
         """(rows, faults): the size of the best match, in deviations."""
         xp = features.__array_namespace__()
         centred = features - xp.asarray(self.centre)
-        return xp.stack([xp.max(xp.abs(centred @ xp.asarray(one)), axis=1) for one in self.filters], axis=1)
+        matches = []
+        for filters, reverse in zip(self.filters, self.reverse, strict=True):
+            signed = centred @ xp.asarray(filters)
+            matches.append(xp.max(xp.maximum(signed, -reverse * signed), axis=1))
+        return xp.stack(matches, axis=1)
 
 
 def fault_columns(guard: Guard) -> slice:

@@ -19,9 +19,7 @@ from nutrispec.parts import Part
 from nutrispec.trust.novelty import NEIGHBOUR, RESIDUAL
 
 # benchmarks/shifts.py --search gives the figures behind the first three.
-ONSET = (
-    1.1  # deviations above the held-out median: as low as keeps clean intervals within a tenth of their width
-)
+ONSET = 1.15  # deviations over the held-out median: the least that widens clean intervals by under a tenth
 FEW_GROUPS = 20.0  # over their number, added to the onset: few rows show the usual level badly
 RAMP = 1.0  # deviations from the onset to the full widening
 _COORDINATES = 5  # leading components, which tell products apart

@@ -18,6 +18,7 @@ _MOST_CYCLES = 32  # of a ripple over the axis; faster ones are noise, which the
 class Fault(NamedTuple):
     name: str
     reason: str
+    reverse: float = 1.0  # how much a match with the opposite sign counts
 
 
 FAULTS = (
@@ -28,6 +29,7 @@ FAULTS = (
     Fault(
         "stray light",
         "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
+        0.7,  # light leaks in far more often than too much dark signal is taken off
     ),
     Fault("a tilted baseline", "has a tilted baseline; take a new white reference and scan again"),
     Fault("a step", "has a step between two bands; check the detectors, and that the sample kept still"),
@@ -47,7 +49,7 @@ def signatures(scans: np.ndarray) -> list[np.ndarray]:
     phases = 2 * np.pi * np.outer(cycles, bands) / len(bands)
     return [
         np.gradient(scans.mean(axis=0))[None],
-        stray.mean(axis=0)[None],
+        -stray.mean(axis=0)[None],
         bands[None] - bands.mean(),
         1.0 * steps,
         np.vstack([np.sin(phases), np.cos(phases)]),

@@ -14,7 +14,8 @@ from nutrispec.trust.scan_shift import ScanShift
 
 # After a real change of food, season or instrument, nine errors in ten are within about twice the ordinary
 # half-width, however large the change looks. benchmarks/shifts.py --search gives the figures.
-FACTOR = 2.3
+FACTOR = 2.5
+_LARGEST_BIAS = 0.4  # of the lab values' range: a scan that passes the guards is hardly ever biased by more
 _FURTHEST = 8.0  # a level that few usable scans reach, and that wheat passes in a model of meat
 _GROWTH = 1.0  # past the limits of sound scans, errors grow with this power of the distance
 _OVERSHOOT = 0.5  # of an estimate's distance beyond the lab values, added to its half-width
@@ -35,6 +36,7 @@ class Widening(Part, name="widening"):
     lowest: np.ndarray  # of the lab values
     highest: np.ndarray
     furthest: float = _FURTHEST  # a row with a higher level is refused
+    largest_bias: float = _LARGEST_BIAS
     growth: float = _GROWTH
     overshoot: float = _OVERSHOOT
     edge: float = _EDGE
@@ -48,9 +50,11 @@ class Widening(Part, name="widening"):
         beyond = xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest))
         beyond = xp.maximum(beyond, 0.0)
         degree = xp.maximum(level[:, None], beyond / (self.edge * ordinary + 1e-300))
-        half = ordinary * (1 + xp.minimum(degree, 1.0) * xp.asarray(self.factors - 1))
-        half = half * xp.maximum(distance, 1.0)[:, None] ** self.growth
-        return Widths(half + self.overshoot * beyond, beyond > 0)
+        factor = 1 + xp.minimum(degree, 1.0) * xp.asarray(self.factors - 1)
+        factor = factor * xp.maximum(distance, 1.0)[:, None] ** self.growth
+        bias = ordinary * (factor - 1) + self.overshoot * beyond
+        share = bias / xp.asarray(self.largest_bias * (self.highest - self.lowest))
+        return Widths(ordinary + bias / xp.sqrt(1 + share * share), beyond > 0)
 
     def too_wide(self, low: Array, high: Array) -> Array:
         """As wide as the lab values' whole range, so that the scan adds nothing to what was known."""

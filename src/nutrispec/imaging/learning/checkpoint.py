@@ -7,7 +7,6 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import torch
 
 from nutrispec.outputs import cache_folder, replacing
 from nutrispec.progress import note
+from nutrispec.version import __version__
 
 INTERVAL_SECONDS = 30.0  # little work to lose, and long beside the time that a write takes
 
@@ -59,7 +59,7 @@ def _read(path: Path) -> dict[str, Any]:
 def checkpointed(settings: object, *data: np.ndarray) -> Iterator[Checkpoint]:
     """The checkpoint for exactly these settings (by `repr`) and arrays. It is removed on success."""
     shapes = [(array.shape, array.dtype.str) for array in data]
-    digest = hashlib.sha256(repr((version("nutrispec"), torch.__version__, settings, shapes)).encode())
+    digest = hashlib.sha256(repr((__version__, torch.__version__, settings, shapes)).encode())
     for array in data:
         digest.update(np.ascontiguousarray(array).reshape(-1).data)
     checkpoint = Checkpoint(cache_folder() / "checkpoints" / f"{digest.hexdigest()[:32]}.pt")

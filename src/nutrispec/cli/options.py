@@ -64,7 +64,7 @@ def _choices(
     target: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to predict. Default: all nutrients.")
     ] = None,
-    label: Annotated[str | None, Option(metavar="COL", help="The class column, for images.")] = None,
+    label: Annotated[str | None, Option(metavar="COL", help="The column of classes to learn.")] = None,
     group: Group = None,
     batch: Annotated[
         str | None, Option(metavar="COL|none", help="The day, lot or instrument. Default: found by its name.")

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from nutrispec.errors import InputError, suggestion
+from nutrispec.wording import option
 
 _METHODS = {
     "spectra": {
@@ -30,6 +31,7 @@ _METHODS = {
         "encoder": "imaging.heads.probe",
     },
 }
+_SPECTRAL_CLASSIFIERS = {"auto": "spectral.classes.auto", "pls": "spectral.classes.pls"}
 COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these cannot be saved
 
 
@@ -37,11 +39,17 @@ def method_names(kind: str) -> list[str]:
     return list(_METHODS[kind])
 
 
-def find_method(kind: str, name: str) -> ModuleType:
+def find_method(kind: str, name: str, labelled: bool = False) -> ModuleType:
     """The module with the method's `Settings` and `fit`. `kind` is "spectra" or "images"."""
     if name not in _METHODS[kind]:
         raise InputError(f"There is no method '{name}' for {kind}. {suggestion(name, _METHODS[kind])}")
-    return importlib.import_module(f"nutrispec.{_METHODS[kind][name]}")
+    modules = _SPECTRAL_CLASSIFIERS if labelled and kind == "spectra" else _METHODS[kind]
+    if name not in modules:
+        able = " or ".join(option("method", other) for other in modules)
+        raise InputError(
+            f"Method '{name}' predicts quantities only. To learn a label from spectra, give {able}."
+        )
+    return importlib.import_module(f"nutrispec.{modules[name]}")
 
 
 def check_options(methods: Iterable[ModuleType], options: Mapping[str, Any]) -> None:

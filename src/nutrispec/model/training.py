@@ -45,7 +45,7 @@ def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
 
 
 def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
-    method = find_method(kind_of(samples), plan.method)
+    method = find_method(kind_of(samples), plan.method, bool(references.classes))
     settings = make_settings(method, plan.options)
     _check_enough(samples, references, plan.coverage)
     inputs = (

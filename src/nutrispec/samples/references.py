@@ -16,6 +16,7 @@ from nutrispec.samples.base import Samples
 from nutrispec.samples.batches import find_batches
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.lab_values import LabTable
+from nutrispec.samples.labels import find_labels
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import choose_targets, lab_values
 from nutrispec.wording import option
@@ -63,10 +64,6 @@ def find_references(
     search = not targets and label is None
     if search and not isinstance(samples, Spectra):
         label = next((name for name in samples.table.columns if name.casefold() == "label"), None)
-    if label is not None and isinstance(samples, Spectra):
-        raise InputError(
-            f"{option('label')} is for images. Methods for spectra predict quantities: give {option('targets')}."
-        )
     table = LabTable(samples)
     panel = choose_targets(table, targets, nutrients or {}, basis, carbohydrate, search)
     if not panel.targets and label is None:
@@ -80,29 +77,14 @@ def find_references(
     note(f"{len(samples)} rows in {groups.max() + 1} groups, by {grouping}.")
     references = References(panel, values, groups, grouping)
     taken = panel.names if label is None else [*panel.names, samples.column_name(label)]
-    if (batches := find_batches(samples, batch, groups, taken)) is not None:
+    if isinstance(samples, Spectra) and not panel.targets:
+        if batch is not None and batch.strip().casefold() != "none":
+            note(f"{option('batch')} sets the intervals of quantities, so it does nothing for a label alone.")
+    elif (batches := find_batches(samples, batch, groups, taken)) is not None:
         references = replace(
             references, batches=batches.codes, batch_names=batches.names, batch_column=batches.column
         )
-    return references if label is None else _with_labels(references, samples, label)
-
-
-def _with_labels(references: References, samples: Samples, column: str) -> References:
-    cells = samples.column(column)
-    if (cells == "").any():
-        raise InputError(
-            f"{samples.places[np.argmax(cells == '')]}: '{column}' is empty. Give every row a label."
-        )
-    folded = np.array([cell.casefold() for cell in cells])
-    _, first, labels = np.unique(folded, return_index=True, return_inverse=True)
-    if len(first) < 2:
-        raise InputError(
-            f"{samples.source}: every '{column}' is '{cells[0]}'. A classifier needs two classes."
-        )
-    for code, row in enumerate(first):
-        if len(np.unique(references.groups[labels == code])) < 2:
-            raise InputError(
-                f"{samples.places[row]}: class '{cells[row]}' has one object, so it cannot be both learned and "
-                f"tested. Add another object of that class, or leave this one out with {option('exclude')}."
-            )
-    return replace(references, labels=labels, classes=tuple(cells[first]))
+    if label is None:
+        return references
+    labels, classes = find_labels(samples, label, groups)
+    return replace(references, labels=labels, classes=classes)

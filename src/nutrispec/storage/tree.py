@@ -17,6 +17,7 @@ PART_MODULES = (
     "model.model",
     "spectral.blend.predictor",
     "spectral.pls.predictor",
+    "spectral.classes.predictor",
     "spectral.nets.predictor",
     "spectral.transfer.predictor",
     "trust.transferred",

@@ -9,7 +9,7 @@ import numpy as np
 from nutrispec.method.contract import Estimate, Fit, Task
 from nutrispec.numerics.groups import group_count
 from nutrispec.samples.references import References
-from nutrispec.trust.confidence import Confidence
+from nutrispec.trust.confidence import calibrate_confidence
 from nutrispec.trust.difficulty import Difficulty
 from nutrispec.trust.doubt import doubt_limit
 from nutrispec.trust.file_shift import FileShift
@@ -25,7 +25,7 @@ from nutrispec.trust.verdict import Evidence, reported
 from nutrispec.trust.widening import FACTOR, Widening
 
 # Scans up to this many times past the limits of sound ones are usable with a wider interval. Further out, real
-# changes give errors of any size. Photos have no such band: an untaught food has no useful interval.
+# changes give errors of any size. Photos and labels have no such band: no wider interval mends a wrong food.
 _REACH = 2.0
 _MARGIN = 1.25  # past nearly all held-out rows, so that under 1% of sound ones are lost to each limit
 _LEAST_WIDTH = 2.0  # an interval under twice the typical one is never too wide
@@ -52,7 +52,7 @@ def calibrate(
     held_out, panel, groups = fit.held_out, references.panel, references.groups
     errors = panel.clip(reported(held_out.value, panel, fit.own_energy)) - references.values
     spectral = task.axis is not None
-    reach = _REACH if spectral and panel.targets else 1.0
+    reach = _REACH if spectral and references.labels is None else 1.0
 
     difficulty, spread = None, held_out.spread
     if spectral and panel.targets:
@@ -71,9 +71,8 @@ def calibrate(
         reach=np.full(DISTANCES, reach),
     )
     if references.labels is not None:
-        trust = replace(
-            trust, confidence=Confidence.calibrate(np.asarray(held_out.logits), references.labels)
-        )
+        logits = np.asarray(held_out.logits)
+        trust = replace(trust, confidence=calibrate_confidence(logits, references.labels))
     if not panel.targets:
         return Calibration(trust, Evidence(scores), details)
 

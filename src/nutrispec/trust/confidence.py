@@ -9,6 +9,8 @@ import numpy as np
 from nutrispec.numerics.linalg import Array, softmax
 from nutrispec.parts import Part
 
+_TAIL = 0.1  # the distribution is matched at the median and here, on the side that gets refused
+
 
 @dataclass(frozen=True)
 class Confidence(Part, name="confidence"):
@@ -31,3 +33,29 @@ class Confidence(Part, name="confidence"):
 
     def probabilities(self, logits: Array) -> Array:
         return softmax(logits / self.temperature)
+
+
+@dataclass(frozen=True)
+class Conformity(Part, name="conformity"):
+    """A lone class has no rival to be likelier than. Its figure is the share of genuine samples that are less typical.
+
+    That is a p-value, from a logistic distribution of the held-out logits.
+    """
+
+    median: float
+    scale: float
+    least: float = 0.0  # the limit on doubt decides
+
+    @classmethod
+    def calibrate(cls, logits: np.ndarray) -> Conformity:
+        lower, median = np.quantile(logits, [_TAIL, 0.5])
+        return cls(float(median), float((median - lower) / np.log(1 / _TAIL - 1)) + 1e-9)
+
+    def probabilities(self, logits: Array) -> Array:
+        xp = logits.__array_namespace__()
+        return (1 + xp.tanh((logits - self.median) / (2 * self.scale))) / 2
+
+
+def calibrate_confidence(logits: np.ndarray, labels: np.ndarray) -> Confidence | Conformity:
+    """From held-out logits, (rows, classes)."""
+    return Conformity.calibrate(logits) if logits.shape[1] == 1 else Confidence.calibrate(logits, labels)

@@ -17,7 +17,7 @@ _REASONS = {
     Verdict.UNCERTAIN: "is too unlike the training {thing}s for a useful interval; add such samples to them",
     Verdict.ENERGY: "its energy and its macronutrients disagree; repeat it, or measure the food another way",
     Verdict.DOUBT: "fails the method's own check; repeat it, or measure the food another way",
-    Verdict.CONFIDENCE: "no class is more likely than not; take another photo, closer and in good light",
+    Verdict.CONFIDENCE: "no class is more likely than not; {again}",
     Verdict.USELESS: "this model predicts no target better than its mean; train it on more or other samples",
     Verdict.SIGNATURE: "has the shape of an instrument fault; check the {device}, and repeat it",
     Verdict.LIGHT: "is too dark or too bright, or has a dim LED; check the light, and repeat it",
@@ -28,7 +28,10 @@ _WIDENED = {
     Widened.BEYOND_RANGE: "an estimate lies beyond the range of the training lab values",
     Widened.FILE: "the file as a whole differs from the training {thing}s",
 }
-_WORDS = {True: {"thing": "scan", "device": "instrument"}, False: {"thing": "photo", "device": "camera"}}
+_WORDS = {
+    True: {"thing": "scan", "device": "instrument", "again": "scan it again, or identify it another way"},
+    False: {"thing": "photo", "device": "camera", "again": "take another photo, closer and in good light"},
+}
 
 
 def reason(verdict: int, trust: Trust, spectral: bool) -> str:

@@ -17,7 +17,7 @@ from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 from nutrispec.trust import file_shift
 from nutrispec.trust.capture import CaptureCheck
-from nutrispec.trust.confidence import Confidence
+from nutrispec.trust.confidence import Confidence, Conformity
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard
 from nutrispec.trust.scan_shift import signs_of
@@ -34,7 +34,7 @@ class Trust(Part, name="trust"):
     novelty: Guard
     useful: np.ndarray  # for each target: it beat its own mean out of fold
     own_energy: bool = False
-    confidence: Confidence | None = None
+    confidence: Confidence | Conformity | None = None
     width_limit: float | None = None
     mismatch_limit: float | None = None
     doubt_limit: float | None = None

@@ -62,6 +62,8 @@ def screen(task: Task, panel: Panel, signal: str, exact: bool = False) -> Screen
     """Leave out corrupt scans, and set aside the lab values that are plainly wrong."""
     x = task.x
     corrupt = np.zeros(len(x), dtype=bool) if exact else _corrupt_scans(task)
+    if corrupt.any() and task.labels is not None:
+        corrupt &= _corrupt_in_class(task, task.labels)
     rows = np.flatnonzero(~corrupt)
     task = task.take(rows) if corrupt.any() else task
     novelty, scores = Novelty.calibrate(task.x, task.folds(), task.groups, spectral=True)
@@ -116,4 +118,16 @@ def _corrupt_scans(task: Task) -> np.ndarray:
     if suspect.any():
         picture = replace(Novelty.of(x[near], spectral=True), limits=_SUSPECT * usual)
         corrupt[suspect] |= mix_ups(x[suspect], picture, "unknown") != ""
+    return corrupt
+
+
+def _corrupt_in_class(task: Task, labels: np.ndarray) -> np.ndarray:
+    """A rare class may lie far from all the others. It is moved to their middle, and never left out as a whole."""
+    classes = [labels == label for label in np.unique(labels)]
+    x = task.x + np.median(task.x, axis=0)
+    for rows in classes:
+        x[rows] -= np.median(task.x[rows], axis=0)
+    corrupt = _corrupt_scans(replace(task, x=x))
+    for rows in classes:
+        corrupt[rows] &= corrupt[rows].mean() < 0.5
     return corrupt

@@ -139,6 +139,8 @@ def predict_cube(
     model = as_model(model)
     if not isinstance(model.inputs, SpectralInput):
         raise InputError("A nutrient map needs a model of spectra, but this one takes images.")
+    if not model.panel.targets:
+        raise InputError("A nutrient map needs a model of quantities, but this one gives only a label.")
     scene = _Scene(Path(cube), model.inputs, white, dark, signal, x_unit)
     kind = model.inputs.signal
     if kind == "unknown" and scene.signal in ("reflectance", "transmittance", "absorbance"):

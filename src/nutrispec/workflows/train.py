@@ -111,7 +111,7 @@ def train(
         data = list(data)
     samples, references = read_training_data(data, plan)
     references = with_subsets(references, samples, by)
-    check_options([find_method(kind_of(samples), plan.method)], plan.options)
+    check_options([find_method(kind_of(samples), plan.method, bool(references.classes))], plan.options)
     provenance = Provenance.of(samples, data, plan.references, plan.wavelengths, plan.translator)
     model = replace(fit_model(samples, references, plan), provenance=provenance)
     assert model.record is not None

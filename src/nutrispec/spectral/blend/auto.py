@@ -37,6 +37,10 @@ class Settings:
     landmarks: int = 1200  # kernels are exact up to a quarter more rows than this, and low-rank beyond
     kernels: int = 14  # the most kernel members kept; prediction time grows with it
 
+    def weights(self, errors: np.ndarray, group_count: int, costly: np.ndarray) -> np.ndarray:
+        """Each target has weights of its own. Classes share theirs."""
+        return blend_weights(errors, group_count, costly, self.kernels)
+
 
 def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> Fit:
     if settings.landmarks < 10 or settings.kernels < 1:
@@ -138,7 +142,7 @@ def _weigh(
 
 def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, settings: Settings) -> np.ndarray:
     costly = np.array([one.member.length is not None for one in fitted])
-    return blend_weights(errors, group_count(groups), costly, settings.kernels)
+    return settings.weights(errors, group_count(groups), costly)
 
 
 def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:

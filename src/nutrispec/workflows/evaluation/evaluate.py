@@ -94,7 +94,7 @@ def evaluate(
             f"{option('methods', ['paper'])} needs energy and all three macronutrients. {lacking}"
         )
     names = method_names(kind) if paper else list(dict.fromkeys(asked))
-    check_options([find_method(kind, name) for name in names], plan.options)
+    check_options([find_method(kind, name, bool(references.classes)) for name in names], plan.options)
 
     arms: dict[str, Arm] = {}
     for name in names:

@@ -83,6 +83,11 @@ def transfer(
         raise InputError(
             f"{command('transfer')} is for models of spectra. For another camera, train on its photos."
         )
+    if old.classes:
+        raise InputError(
+            f"{command('transfer')} corrects quantities, and this model gives a label. Train it again, with "
+            "scans of each class from the new instrument."
+        )
     options = ReadOptions(signal, x_unit, wavelengths)
     samples = read_transfer_samples(old, data, source, references, targets, group, options)
     if unseen and samples.borrowed:

@@ -1,0 +1,1 @@
+"""Classes from spectra: which one a scan is, or none of them."""

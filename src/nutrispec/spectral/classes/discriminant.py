@@ -1,0 +1,52 @@
+"""From a regression on class indicators to logits, by a linear discriminant of its held-out scores.
+
+The highest score alone would hide a class that lies between two others. This is the flexible discriminant analysis
+of Hastie, Tibshirani and Buja (1994).
+"""
+
+import numpy as np
+
+from nutrispec.numerics.groups import group_votes
+from nutrispec.numerics.linalg import eigen
+from nutrispec.spectral.classes.predictor import Discriminant
+
+_SHRINKAGE = (
+    0.05  # of the mean variance, added in every direction: the scores sum to about 1, so one has none
+)
+_LEAST_VARIANCE = 1e-6  # of a score, whose range is 0 to 1; noiseless data would have none
+_PRIOR_GROUPS = 0.5  # the weight, in groups, of the centre that a class has if it behaves like the others
+_SPARE_FREEDOM = 3.0  # beside one for each class; real scores have long tails
+_ABSENT = -1e6  # the logit of a class that has no training scan
+
+
+def fit_discriminant(
+    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, taught: np.ndarray
+) -> Discriminant:
+    """`taught` is a mask over all the classes. `scores` has a column for each of those, and `labels` index them."""
+    count = scores.shape[1]
+    members = np.eye(count)[labels]
+    votes = members * group_votes(groups * count + labels)[:, None]
+    own = scores[members > 0].mean()
+    others = scores[members == 0].mean()
+    expected = others + (own - others) * np.eye(count)
+    means = (votes.T @ scores + _PRIOR_GROUPS * expected) / (votes.sum(axis=0) + _PRIOR_GROUPS)[:, None]
+    residuals = scores - means[labels]
+    covariance = residuals.T @ residuals / len(scores)
+    floor = _SHRINKAGE * np.trace(covariance) / count + _LEAST_VARIANCE
+    variances, axes = eigen(covariance + floor * np.eye(count))
+    whitening = axes / np.sqrt(variances)
+    centres = np.eye(len(taught))[:, taught] @ means @ whitening
+    return Discriminant(whitening, centres, count + _SPARE_FREEDOM, np.where(taught, 0, _ABSENT))
+
+
+def held_out_logits(
+    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, taught: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """(rows, classes), each from a discriminant that saw none of its fold."""
+    logits = np.empty((len(scores), len(taught)))
+    for fold in np.unique(folds):
+        test = folds == fold
+        logits[test] = fit_discriminant(scores[~test], labels[~test], groups[~test], taught).logits(
+            scores[test]
+        )
+    return logits

@@ -1,0 +1,80 @@
+"""What the classifiers of spectra share. They differ only in how they regress the class indicators."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nutrispec.errors import InputError
+from nutrispec.method.contract import Doubt, Estimate, Fit, Task
+from nutrispec.nutrition.target import Target
+from nutrispec.spectral.classes.discriminant import fit_discriminant, held_out_logits
+from nutrispec.spectral.classes.predictor import Classifier, with_classes
+from nutrispec.spectral.classes.resemblance import fit_resemblance
+
+_FOLDS = 10
+_NONE_OF_THESE = (
+    "is none of the classes that this model was taught; if it is one, check the instrument, or add such "
+    "samples to the training set"
+)
+_NOT_CONFORMING = (
+    "does not conform to the training samples; if it is genuine, check the instrument, or add such samples "
+    "to the training set"
+)
+
+
+@dataclass(frozen=True)
+class ClassSettings:
+    acceptance: float = (
+        0.95  # of sound scans: SIMCA's usual level. A higher one lets more untaught foods pass
+    )
+
+    def __post_init__(self) -> None:
+        if not 0.5 <= self.acceptance <= 1:
+            raise InputError(f"Option 'acceptance' is a share from 0.5 to 1; found {self.acceptance:g}.")
+
+
+def fit_classifier(
+    task: Task,
+    settings: ClassSettings,
+    fit_indicators: Callable[[Task], Fit],
+    fit_quantities: Callable[[Task], Fit],
+) -> Fit:
+    """The label, and any targets beside it. Without labels, this is the fit of the quantities alone."""
+    if task.labels is None:
+        return fit_quantities(task)
+    quantities = fit_quantities(replace(task, labels=None, classes=())) if task.targets else None
+    taught = np.bincount(task.labels, minlength=len(task.classes)) > 0
+    scorer = None
+    discriminant = None
+    logits = np.zeros((len(task.labels), 1))
+    if len(task.classes) > 1:
+        if taught.sum() < 2:
+            raise InputError(f"Only class '{task.classes[task.labels[0]]}' is left to learn from.")
+        labels = (np.cumsum(taught) - 1)[task.labels]
+        scorer = fit_indicators(_indicator_task(task, labels))
+        scores = scorer.held_out.value
+        discriminant = fit_discriminant(scores, labels, task.groups, taught)
+        logits = held_out_logits(scores, labels, task.groups, taught, task.folds(_FOLDS))
+    resemblance, doubt = fit_resemblance(task, logits.argmax(axis=1))
+    predictor = Classifier(
+        resemblance,
+        None if scorer is None else scorer.predictor,
+        discriminant,
+        None if quantities is None else quantities.predictor,
+    )
+    fit = quantities or Fit(predictor, Estimate(task.y, task.y))
+    reason = _NOT_CONFORMING if scorer is None else _NONE_OF_THESE
+    return replace(
+        fit,
+        predictor=predictor,
+        held_out=with_classes(fit.held_out, logits, doubt),
+        details=fit.details + (() if scorer is None else scorer.details[:1]),
+        doubt=Doubt(reason, "a relative distance from their class", acceptance=settings.acceptance),
+    )
+
+
+def _indicator_task(task: Task, labels: np.ndarray) -> Task:
+    """One target for each class: 1 in its own rows, and 0 in the others."""
+    count = labels.max() + 1
+    return replace(task, y=np.eye(count)[labels], targets=(Target("label"),) * count, energy=None)

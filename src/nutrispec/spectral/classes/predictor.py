@@ -1,0 +1,89 @@
+"""A fitted classifier of spectra, as stored arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nutrispec.method.contract import Estimate, Predictor
+from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.parts import Part
+from nutrispec.spectral.preprocessing import with_snv
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant(Part, name="class-discriminant"):
+    """Each class as a Student's t distribution of a method's scores, with one covariance for all."""
+
+    whitening: np.ndarray  # (scores, coordinates)
+    centres: np.ndarray  # (classes, coordinates)
+    freedom: float
+    offsets: np.ndarray  # of the logits: far under 0 for a class that had no training scan
+
+    @cached_property
+    def _centres(self) -> Landmarks:
+        return Landmarks(self.centres)
+
+    def squared_distances(self, scores: Array) -> Array:
+        """(rows, classes)."""
+        return self._centres.squared_distances(scores @ scores.__array_namespace__().asarray(self.whitening))
+
+    def logits(self, scores: Array) -> Array:
+        """Unlike a normal's, they draw together for a scan that is far from every class."""
+        xp = scores.__array_namespace__()
+        return xp.asarray(self.offsets) - xp.log(self.freedom + self.squared_distances(scores))
+
+
+@dataclass(frozen=True, eq=False)
+class Resemblance(Part, name="class-resemblance"):
+    """How far a scan is from the nearest training scan of a class, in several views."""
+
+    projection: np.ndarray  # from `with_snv` to every view's coordinates, side by side
+    centre: np.ndarray  # the mean of `with_snv`
+    anchors: np.ndarray  # (views, training scans, coordinates)
+    labels: np.ndarray  # of the anchors
+    usual: np.ndarray  # (classes,): the held-out median of `remoteness`
+    floor: float  # added to each squared distance, which is 0 for a training scan
+
+    @cached_property
+    def _anchors(self) -> Landmarks:
+        return Landmarks(self.anchors)
+
+    def remoteness(self, x: Array, labels: Array) -> Array:
+        """(rows,): the logarithm of the distance, as a mean over the views."""
+        xp = x.__array_namespace__()
+        views, _, size = self.anchors.shape
+        points = (with_snv(x) - xp.asarray(self.centre)) @ xp.asarray(self.projection)
+        points = xp.permute_dims(xp.reshape(points, (-1, views, size)), (1, 0, 2))
+        own = labels[:, None] == xp.asarray(self.labels)
+        nearest = xp.min(xp.where(own, self._anchors.squared_distances(points), np.inf), axis=2)
+        return xp.mean(xp.log(nearest + self.floor), axis=0) / 2
+
+    def doubt(self, x: Array, labels: Array) -> Array:
+        """(rows,): the distance from each row's class, over that class's usual one."""
+        xp = x.__array_namespace__()
+        return xp.exp(self.remoteness(x, labels) - xp.take(xp.asarray(self.usual), labels, axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Part, name="spectral-classifier"):
+    resemblance: Resemblance
+    scorer: Predictor | None  # its values are one score for each class; None for a conformity model
+    discriminant: Discriminant | None
+    quantities: Predictor | None  # where there are targets too
+
+    def estimate(self, x: Array) -> Estimate:
+        xp = x.__array_namespace__()
+        logits = xp.zeros_like(x[:, :1])
+        if self.scorer is not None and self.discriminant is not None:
+            logits = self.discriminant.logits(self.scorer.estimate(x).value)
+        doubt = self.resemblance.doubt(x, xp.argmax(logits, axis=1))
+        quantities = Estimate(x[:, :0], x[:, :0]) if self.quantities is None else self.quantities.estimate(x)
+        return with_classes(quantities, logits, doubt)
+
+
+def with_classes(quantities: Estimate, logits: Array, doubt: Array) -> Estimate:
+    """The logit of a lone class says how typical of it the scan is."""
+    if logits.shape[1] == 1:
+        logits = -doubt.__array_namespace__().log(doubt)[:, None]
+    return replace(quantities, logits=logits, doubt=doubt)

@@ -8,6 +8,7 @@ from nutrispec.version import __version__ as __version__
 if TYPE_CHECKING:
     from nutrispec.errors import InputError
     from nutrispec.imaging.translator.predictor import Translator
+    from nutrispec.model.classifier import SpectralClassifier
     from nutrispec.model.data import read
     from nutrispec.model.estimator import SpectralRegressor
     from nutrispec.model.export import export
@@ -50,6 +51,7 @@ __all__ = [
     "Provenance",
     "Selection",
     "Spectra",
+    "SpectralClassifier",
     "SpectralRegressor",
     "Translator",
     "Validation",

@@ -1,34 +1,24 @@
-"""The spectral methods as a scikit-learn estimator."""
+"""The spectral methods as a scikit-learn regressor."""
 
 from __future__ import annotations
 
-import re
-import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from nutrispec.model.identity import Provenance
-from nutrispec.model.plan import Plan
-from nutrispec.model.registry import check_options, find_method
-from nutrispec.model.training import fit_model
+from nutrispec.model.estimator_base import SpectralEstimator
 from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.panel import Panel
 from nutrispec.nutrition.target import RESERVED_NAMES, Target
 from nutrispec.samples.groups import find_groups
 from nutrispec.samples.references import References
-from nutrispec.samples.spectra import Spectra
-
-_WAVELENGTH = re.compile(r"\D*(\d+(?:\.\d+)?)\D*")
 
 
-class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class SpectralRegressor(MultiOutputMixin, RegressorMixin, SpectralEstimator):
     """Any spectral method, for pipelines and cross-validation.
 
     It fits exactly the numbers that it is given: no name is read as a unit, no value is clipped, and no row is
@@ -94,33 +84,15 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         SpectralRegressor
             This estimator.
         """
-        plan = Plan(method=self.method, coverage=self.coverage, seed=self.seed, options=self.options or {})
-        check_options([find_method("spectra", plan.method)], plan.options)
-        values, truth = validate_data(
-            self,
-            _with_text_headers(X),
-            y,
-            multi_output=True,
-            y_numeric=True,
-            ensure_min_samples=2,
-            ensure_min_features=2,
-        )
-        check_consistent_length(values, groups)
+        values, truth = self._training_data(X, y, multi_output=True, y_numeric=True)
         self._one_target = truth.ndim == 1
         truth = np.asarray(truth, dtype=float).reshape(len(values), -1)
         self.targets_ = _target_names(y, truth.shape[1])
-        self.axis_ = (
-            _header_axis(X, values.shape[1]) if self.axis is None else np.asarray(self.axis, dtype=float)
-        )
-
         table = pd.DataFrame(truth).add_prefix("y")
-        if groups is not None:
-            table["group"] = np.asarray(groups)
-        spectra = Spectra.from_arrays(values, self.axis_, table=table, source="X")
+        spectra = self._training_spectra(values, table, groups)
         codes, grouping = find_groups(spectra, None if groups is None else "group", list(table.columns))
         panel = Panel(tuple(map(Target, self.targets_)), Basis.NONE)
-        model = fit_model(spectra, References(panel, truth, codes, grouping, exact=True), plan)
-        self.model_ = replace(model, provenance=Provenance.of(None, spectra))
+        self._train(spectra, References(panel, truth, codes, grouping, exact=True), coverage=self.coverage)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -140,45 +112,8 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         UserWarning
             If `predict_table` would refuse some rows.
         """
-        table = self.predict_table(X, show_rejected=True)
-        if (doubted := table.reason[table.reason != ""]).size:
-            warnings.warn(
-                f"{doubted.size} of {len(table)} rows would be refused: {doubted.iloc[0]}.", stacklevel=2
-            )
+        table = self._answers(X)
         return table[self.targets_[0] if self._one_target else self.targets_].to_numpy(copy=True)
-
-    def predict_table(self, X: ArrayLike, show_rejected: bool = False) -> pd.DataFrame:
-        """Give values with intervals and verdicts, as `Model.predict` does.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            One spectrum a row, with the columns of `fit`.
-        show_rejected : bool, default False
-            Whether rejected rows have values.
-
-        Returns
-        -------
-        pandas.DataFrame
-        """
-        check_is_fitted(self, "model_")
-        values = validate_data(self, _with_text_headers(X), reset=False)
-        return self.model_.predict(
-            Spectra.from_arrays(values, self.axis_, source="X"), show_rejected=show_rejected
-        )
-
-
-def _with_text_headers(X: Any) -> Any:
-    """scikit-learn compares headers only if they are text, and wavelengths are often numbers."""
-    if isinstance(X, pd.DataFrame) and not X.columns.equals(pd.RangeIndex(X.shape[1])):
-        return X.set_axis([str(name) for name in X.columns], axis=1)
-    return X
-
-
-def _header_axis(X: Any, count: int) -> np.ndarray:
-    found = [_WAVELENGTH.fullmatch(str(name)) for name in getattr(X, "columns", ())]
-    numbers = [float(match[1]) for match in found if match]
-    return np.array(numbers if len(set(numbers)) == count else range(count), dtype=float)
 
 
 def _target_names(y: Any, count: int) -> list[str]:

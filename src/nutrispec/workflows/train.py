@@ -60,7 +60,7 @@ def train(
     targets : str or sequence of str, optional
         The columns to predict. By default, every column that is named for a nutrient.
     label : str, optional
-        A column of classes to learn.
+        A column of classes to learn, beside any `targets`. For spectra, one class gives a conformity model.
     group : str, optional
         The column of physical samples. By default, replicates are found from the ids and the measurements.
     batch : str, optional

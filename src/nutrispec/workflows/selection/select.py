@@ -219,7 +219,9 @@ def _among_wavelengths(search: Search, spectra: Spectra) -> Search:
         given = option("predicted" if search.plan.translator is None else "translator")
         raise InputError(f"{given} is for images, but {spectra.source} holds spectra.")
     if search.plan.label is not None:
-        raise InputError(f"Wavelengths are chosen for quantities only. Give {option('targets')} and no label.")
+        raise InputError(
+            f"Wavelengths are chosen for quantities only. Give {option('targets')} and no label."
+        )
     axis = SpectralInput.of(spectra, search.plan.ranges).axis
     bandwidth = search.leds.bandwidth
     if not 0 <= search.leds.noise < 1:

@@ -45,6 +45,13 @@ def unit_rows(rows: Array) -> Array:
     return rows / xp.sqrt(xp.sum(rows * rows, axis=1, keepdims=True) + 1e-30)
 
 
+def row_products(one: Array, other: Array) -> Array:
+    """(rows,): the dot product of each row with its counterpart."""
+    if isinstance(one, np.ndarray):
+        return np.vecdot(one, other)  # a third of the time of a sum, for one row
+    return one.__array_namespace__().sum(one * other, axis=-1)
+
+
 def softmax(logits: Array) -> Array:
     xp = logits.__array_namespace__()
     odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))

@@ -6,8 +6,6 @@ they never change.
 
 from collections.abc import Callable
 
-import numpy as np
-
 from nutrispec.storage.migration_images import IMAGE_STEPS
 from nutrispec.storage.tree import Node, transform
 
@@ -58,10 +56,6 @@ def _model(node: Node) -> None:
     node.fields["validation"] = Node("performance", validation)
 
 
-def _trust(node: Node) -> None:
-    node.fields |= {"reach": np.ones(3), "impossible": 2.0}
-
-
 def _fold_doubt_unit(model: Node) -> None:
     """A spectral network gave its doubt as a multiple of a threshold, which is now part of the trust's limit."""
     predictor = model.fields["predictor"]
@@ -81,6 +75,5 @@ _STEPS: dict[str, Callable[[Node], None]] = {
     "novelty": _novelty,
     "panel": _panel,
     "pls": _pls,
-    "trust": _trust,
     "whitening": _whitening,
 }

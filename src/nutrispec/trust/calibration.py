@@ -22,7 +22,7 @@ from nutrispec.trust.sensitivity import weigh_faults
 from nutrispec.trust.skill import beats_mean
 from nutrispec.trust.taught import taught_regions
 from nutrispec.trust.verdict import Evidence, reported
-from nutrispec.trust.widening import FACTOR, Widening
+from nutrispec.trust.widening import Widening
 
 # Scans up to this many times past the limits of sound ones are usable with a wider interval. Further out, real
 # changes give errors of any size. Photos and labels have no such band: no wider interval mends a wrong food.
@@ -101,10 +101,7 @@ def _with_widening(
     signs = signs_of(scores, trust.relative(held_out.spread / usual_spread, untaught))
     scan, levels = ScanShift.calibrate(components, signs, groups)
     file = FileShift.calibrate(novelty.lengths(scores), levels, groups)
-    factors = np.full(values.shape[1], FACTOR)
-    widening = Widening(
-        scan, file, usual_spread, factors, np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-    )
+    widening = Widening.of(scan, file, usual_spread, values)
     return replace(trust, widening=widening), Evidence(scores, levels, untaught)
 
 

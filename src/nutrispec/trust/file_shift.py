@@ -30,19 +30,28 @@ class FileShift(Part, name="file-shift"):
     samples: float  # how many independent samples the training rows are worth
     same_sample: float  # a squared distance
     usual_level: float  # the held-out median of `ScanShift.level`
+    fewest_samples: float
+    least_cosine: float
+    cosine_errors: float
+    least_level: float
+    level_errors: float
     origin: np.ndarray | None = None  # whitened: where a transfer's samples lie
-    fewest_samples: float = _FEWEST_SAMPLES
-    least_cosine: float = _LEAST_COSINE
-    cosine_errors: float = _COSINE_ERRORS
-    least_level: float = _LEAST_LEVEL
-    level_errors: float = _LEVEL_ERRORS
 
     @classmethod
     def calibrate(cls, lengths: np.ndarray, levels: np.ndarray, groups: np.ndarray) -> FileShift:
         """From the training rows' held-out whitened lengths and levels."""
         # The rows of a group share a part of their variation: all of it for replicates, little for a cow's milk.
         samples = np.sqrt(group_count(groups) * len(groups))
-        return cls(float(samples), float(_SAME_SAMPLE * np.median(lengths) ** 2), float(np.median(levels)))
+        return cls(
+            samples=float(samples),
+            same_sample=float(_SAME_SAMPLE * np.median(lengths) ** 2),
+            usual_level=float(np.median(levels)),
+            fewest_samples=_FEWEST_SAMPLES,
+            least_cosine=_LEAST_COSINE,
+            cosine_errors=_COSINE_ERRORS,
+            least_level=_LEAST_LEVEL,
+            level_errors=_LEVEL_ERRORS,
+        )
 
     def has_moved(self, whitened: np.ndarray, levels: np.ndarray, ids: np.ndarray) -> bool:
         """`whitened` holds each row's components and rest, side by side."""

@@ -14,12 +14,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array, Landmarks, principal_axes
+from nutrispec.numerics.linalg import Array, Landmarks, principal_axes, row_products
 from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
 from nutrispec.trust.limits import outlier_limit
-from nutrispec.trust.signatures import FAULTS, signatures, tied_extremes
+from nutrispec.trust.signatures import FAULTS, STRAY_LIGHT, signatures, stray_light, tied_extremes
 
 RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
 DISTANCES = 3
@@ -74,8 +74,9 @@ class Novelty(Part, name="novelty"):
     reverse: tuple[float, ...] = ()  # for each kind: how much a match with the opposite sign counts
     harmless: np.ndarray | None = None  # for each kind: a match under this moves no prediction much
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
-    contrast_weight: float = _CONTRAST_WEIGHT
+    contrast_weight: float = 0.0
     watches_saturation: bool = False
+    own_stray_shape: bool = False  # stray light is matched by each scan's own shape, and not by its filter
 
     @classmethod
     def calibrate(
@@ -124,7 +125,9 @@ class Novelty(Part, name="novelty"):
             filters=tuple(filters),
             reverse=tuple(fault.reverse for fault in FAULTS),
             contrast=(float(contrast.mean()), float(contrast.std()) + 0.01),
+            contrast_weight=_CONTRAST_WEIGHT,
             watches_saturation=True,
+            own_stray_shape=True,
         )
 
     @cached_property
@@ -137,10 +140,12 @@ class Novelty(Part, name="novelty"):
         return (features - xp.asarray(self.centre)) @ xp.asarray(self.axes) / xp.asarray(self.deviations)
 
     def whitened(self, features: Array) -> Whitened:
-        xp = features.__array_namespace__()
-        centred = features - xp.asarray(self.centre)
-        along = centred @ xp.asarray(self.axes)
-        rest = centred - along @ xp.asarray(self.axes.T)
+        return self._whiten(features - features.__array_namespace__().asarray(self.centre))
+
+    def _whiten(self, changes: Array) -> Whitened:
+        xp = changes.__array_namespace__()
+        along = changes @ xp.asarray(self.axes)
+        rest = changes - along @ xp.asarray(self.axes.T)
         return Whitened(along / xp.asarray(self.deviations), rest / self.floor)
 
     def scores(self, features: Array) -> Array:
@@ -148,8 +153,8 @@ class Novelty(Part, name="novelty"):
         xp = features.__array_namespace__()
         whitened = self.whitened(features)
         leading = whitened.components[:, : self.neighbours.shape[1]]
-        leverage = xp.sum(leading * leading, axis=1)
-        total = _squared_length(whitened)
+        leverage = row_products(leading, leading)
+        total = _product(whitened, whitened)
         residual = xp.abs(total - leverage)
         if self.contrast is not None:  # to a Gaussian, a dark scan is merely a sound one with little gain
             mean, spread = self.contrast
@@ -159,7 +164,7 @@ class Novelty(Part, name="novelty"):
             xp.sqrt(xp.stack([residual, leverage, nearest], axis=1)) / xp.asarray(self.limits[:DISTANCES])
         ]
         if self.filters:
-            matches = self._matches(features)
+            matches = self._matches(features, whitened)
             faults = matches / xp.sqrt(total + 1)[:, None] / xp.asarray(self.limits[fault_columns(self)])
             if self.harmless is not None:
                 faults = xp.minimum(faults, matches / xp.asarray(self.harmless))
@@ -174,17 +179,32 @@ class Novelty(Part, name="novelty"):
 
     def fault_shares(self, features: np.ndarray) -> np.ndarray:
         """(rows, faults): the share of each scan's squared distance that has that fault's shape."""
-        return self._matches(features) ** 2 / (_squared_length(self.whitened(features)) + 1)[:, None]
+        whitened = self.whitened(features)
+        return self._matches(features, whitened) ** 2 / (_product(whitened, whitened) + 1)[:, None]
 
-    def _matches(self, features: Array) -> Array:
+    @cached_property
+    def _filters(self) -> tuple[np.ndarray, np.ndarray, list[slice]]:
+        """All the filters side by side, the factor for each one's opposite sign, and each kind's columns."""
+        counts = [one.shape[1] for one in self.filters]
+        ends = np.cumsum(counts).tolist()
+        columns = [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]
+        return np.hstack(self.filters), -np.repeat(self.reverse, counts), columns
+
+    def _matches(self, features: Array, whitened: Whitened) -> Array:
         """(rows, faults): the size of the best match, in deviations."""
         xp = features.__array_namespace__()
-        centred = features - xp.asarray(self.centre)
-        matches = []
-        for filters, reverse in zip(self.filters, self.reverse, strict=True):
-            signed = centred @ xp.asarray(filters)
-            matches.append(xp.max(xp.maximum(signed, -reverse * signed), axis=1))
-        return xp.stack(matches, axis=1)
+        filters, reverse, columns = self._filters
+        signed = (features - xp.asarray(self.centre)) @ xp.asarray(filters)
+        sizes = xp.maximum(signed, signed * xp.asarray(reverse))
+        matches = [
+            sizes[:, kind] if kind.stop - kind.start == 1 else xp.max(sizes[:, kind], axis=1, keepdims=True)
+            for kind in columns
+        ]
+        if self.own_stray_shape:
+            shape = self._whiten(stray_light(features))
+            signed = (_product(whitened, shape) / xp.sqrt(_product(shape, shape) + 1e-300))[:, None]
+            matches[STRAY_LIGHT] = xp.maximum(signed, -self.reverse[STRAY_LIGHT] * signed)
+        return xp.concat(matches, axis=1)
 
 
 def fault_columns(guard: Guard) -> slice:
@@ -192,10 +212,8 @@ def fault_columns(guard: Guard) -> slice:
     return slice(DISTANCES, DISTANCES + len(guard.filters))
 
 
-def _squared_length(whitened: Whitened) -> Array:
-    components, rest = whitened
-    xp = rest.__array_namespace__()
-    return xp.sum(components * components, axis=1) + xp.sum(rest * rest, axis=1)
+def _product(one: Whitened, other: Whitened) -> Array:
+    return row_products(one.components, other.components) + row_products(one.rest, other.rest)
 
 
 def _log_contrast(scans: Array) -> Array:

@@ -4,6 +4,7 @@ A small fault can bias a prediction while the scan stays as close to the trainin
 one. What gives it away is the direction in which it differs, which a matched filter finds (Turin, 1960).
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ FAULTS = (
     Fault(
         "stray light",
         "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
-        0.7,  # light leaks in far more often than too much dark signal is taken off
+        0.35,  # light leaks in far more often than too much dark signal is taken off
     ),
     Fault("a tilted baseline", "has a tilted baseline; take a new white reference and scan again"),
     Fault("a step", "has a step between two bands; check the detectors, and that the sample kept still"),
@@ -37,23 +38,29 @@ FAULTS = (
         "a ripple", "has a regular ripple; check the window and the fibres, and take a new white reference"
     ),
 )
+STRAY_LIGHT = 1  # its place among them
 
 
 def signatures(scans: np.ndarray) -> list[np.ndarray]:
     """For each of FAULTS, (shapes, bands)."""
     bands = np.arange(scans.shape[1])
-    # Stray light lowers absorbance in proportion to 10 to the absorbance.
-    stray = 10 ** np.clip(scans - scans.mean(axis=1, keepdims=True), -2, 2)
     steps = bands >= bands[1:][even_sample(len(bands), _MOST_STEPS), None]
     cycles = np.arange(2, max(min(_MOST_CYCLES, len(bands) / 4), 2.1), 0.5)
     phases = 2 * np.pi * np.outer(cycles, bands) / len(bands)
     return [
         np.gradient(scans.mean(axis=0))[None],
-        -stray.mean(axis=0)[None],
+        stray_light(scans).mean(axis=0)[None],
         bands[None] - bands.mean(),
         1.0 * steps,
         np.vstack([np.sin(phases), np.cos(phases)]),
     ]
+
+
+def stray_light(scans: Array) -> Array:
+    """Each scan's own shape under stray light, which lowers absorbance in proportion to 10 to the absorbance."""
+    xp = scans.__array_namespace__()
+    centred = scans - xp.sum(scans, axis=1, keepdims=True) / scans.shape[1]
+    return -xp.exp(xp.minimum(centred, 2.0) * math.log(10))
 
 
 def tied_extremes(scans: Array) -> Array:

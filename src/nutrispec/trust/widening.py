@@ -35,11 +35,29 @@ class Widening(Part, name="widening"):
     factors: np.ndarray  # for each target: a clearly moved row's half-width over an ordinary one's
     lowest: np.ndarray  # of the lab values
     highest: np.ndarray
-    furthest: float = _FURTHEST  # a row with a higher level is refused
-    largest_bias: float = _LARGEST_BIAS
-    growth: float = _GROWTH
-    overshoot: float = _OVERSHOOT
-    edge: float = _EDGE
+    furthest: float  # a row with a higher level is refused
+    largest_bias: float
+    growth: float
+    overshoot: float
+    edge: float
+
+    @classmethod
+    def of(
+        cls, scan: ScanShift, file: FileShift, usual_spread: np.ndarray, lab_values: np.ndarray
+    ) -> Widening:
+        return cls(
+            scan,
+            file,
+            usual_spread,
+            factors=np.full(lab_values.shape[1], FACTOR),
+            lowest=np.nanmin(lab_values, axis=0),
+            highest=np.nanmax(lab_values, axis=0),
+            furthest=_FURTHEST,
+            largest_bias=_LARGEST_BIAS,
+            growth=_GROWTH,
+            overshoot=_OVERSHOOT,
+            edge=_EDGE,
+        )
 
     def widths(self, value: Array, ordinary: Array, level: Array, distance: Array) -> Widths:
         """`level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one.

@@ -8,6 +8,7 @@ from PIL import Image
 from spectral.io import envi
 
 from nutrispec.errors import InputError
+from nutrispec.report.cube import write_map
 from nutrispec.workflows import cube as cube_module
 from nutrispec.workflows.cube import predict_cube
 
@@ -106,3 +107,17 @@ def test_a_map_replaces_a_map_but_no_picture_of_the_user(cli, model_file, camera
     assert [cli(*arguments).exit_code for _ in range(2)] == [0, 0]
     Image.new("RGB", (2, 2)).save(tmp_path / "map.png")
     assert "map.png is already there" in cli(*arguments).stderr
+
+
+def test_pixels_say_why_they_are_widened(model, camera, tmp_path):
+    path, references, table, _ = camera
+    widening = model.trust.widening
+    narrowed = replace(widening, highest=(widening.lowest + widening.highest) / 2)
+    model = replace(model, trust=replace(model.trust, widening=narrowed))
+    result = predict_cube(model, path, **references)
+    rows = pd.concat(result.rows(), ignore_index=True)
+    alone = pd.concat([model.predict(table[row : row + 1]) for row in range(7, 21)], ignore_index=True)
+    assert rows.widened[7:21].tolist() == alone.widened.tolist()
+    assert 0 < result.summary().widened[0] == (rows.widened != "").sum() < FOOD.sum()
+    write_map(result, tmp_path / "map.tif")
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "map.tif")[-1], result.widened)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 _MOST_STEPS = 6  # between ticks: so many short numbers fit across a phone
 _MARGIN = 0.04  # of the range, so that no point sits on the frame
 _FLAT = 1e-9  # a range this small beside its values is rounding
+_TINY = 1e-100  # and so is one this small beside nothing
 _LINEAR_WITHIN = 10  # on a signed logarithmic axis
 
-_FORWARD = {"linear": np.positive, "log": np.log10, "signed log": lambda v: np.arcsinh(v / _LINEAR_WITHIN)}
+_FORWARD: dict[str, Callable[[np.ndarray], np.ndarray]] = {"linear": np.positive, "log": np.log10, "signed log": lambda v: np.arcsinh(v / _LINEAR_WITHIN)}
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,13 @@ class Axis:
         start, end = (places.min(), places.max()) if places.size else (0.0, 1.0)
         if self.low is not None:
             start = _forward(self, self.low)
+            end = max(end, start)
         if self.high is not None:
             end = _forward(self, self.high)
         margin = _MARGIN * (end - start)
-        if end - start <= _FLAT * abs(end):
+        if end - start <= _FLAT * abs(end) + _TINY:
             end = start
-            margin = 1 if self.whole else 0.1 * abs(end) or 1
+            margin = max(0.1 * abs(end), self.whole) if abs(end) > _TINY else 1
         if self.low is None:
             start = start - margin
         if self.high is None or end == start:
@@ -92,4 +94,4 @@ def round_numbers(low: float, high: float, whole: bool = False) -> list[float]:
 
 def _forward(axis: Axis, values: ArrayLike) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return _FORWARD[axis.scale](np.asarray(values, dtype=float))  # type: ignore[operator]
+        return _FORWARD[axis.scale](np.asarray(values, dtype=float))

@@ -106,7 +106,7 @@ class Band(Mark):
 
     def draw(self, x: Scale, y: Scale) -> Element:
         across, low, high = _floats(x.place(self.x), y.place(self.low), y.place(self.high))
-        rows = np.flatnonzero(np.isfinite(across + low + high))
+        rows = np.flatnonzero(np.isfinite([across, low, high]).all(axis=0))
         rows = rows[even_sample(len(rows), _MOST_VERTICES // 2)]
         path = _path(np.concatenate([across[rows], across[rows[::-1]]]), np.r_[low[rows], high[rows[::-1]]])
         return _stretched({"d": path, "fill": self.colour, "opacity": f"{self.opacity:g}"})

@@ -10,8 +10,8 @@ import pytest
 import nutrispec
 from nutrispec.errors import InputError
 from nutrispec.model.record import Outcome
-from nutrispec.nutrition.panel import Panel
 from nutrispec.nutrition.basis import Basis
+from nutrispec.nutrition.panel import Panel
 from nutrispec.outputs import Kind, kind_of
 from nutrispec.report.outcome.fitness import fitness
 from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
@@ -44,8 +44,9 @@ def test_training_opens_with_its_use_and_what_the_pooled_figure_hides(model, two
     found = sections(tmp_path / "report.html")
     fat = two_foods().fat_pct
     opening = next(iter(found.values()))
-    assert f"fat_pct: fit for measuring, from {fat.min():.3g} to {fat.max():.3g}." in opening
-    assert re.search(r"Within one food, it is fit for telling high from low: R2 is 0\.[5-8]", opening)
+    assert f"fat_pct: fit for measuring, from {fat.min():.3g} to {fat.max():.3g};" in opening
+    assert "within one food, fit for telling high from low." in opening
+    assert re.search(r"R2 is 0\.99\d pooled, but 0\.[5-8]\d to 0\.\d\d within one food", opening)
     assert list(found)[1:3] == ["Worst errors", "Rejected and widened rows"]
     assert CHEESE in found["By food"]
     assert f"chosen: {model.record.searches[0].chosen}" in found["Components and coefficients"]
@@ -162,7 +163,7 @@ def test_intervals_that_miss_are_named(model):
 def labelled(true, predicted, classes):
     rows = len(true)
     none = np.empty((rows, 0))
-    references = References(Panel((), Basis()), none, np.arange(rows), "row", true, classes)
+    references = References(Panel((), Basis.NONE), none, np.arange(rows), "row", true, classes)
     found = Assessment(none, none, none, np.zeros(rows), np.zeros(rows, int), np.ones((rows, 3)))
     ids = np.array([f"p{row}" for row in range(rows)], dtype=object)
     return Outcome(ids, references, replace(found, probabilities=np.eye(len(classes))[predicted]))

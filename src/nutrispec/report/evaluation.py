@@ -32,8 +32,9 @@ def write_evaluation(evaluation: Evaluation, folder: str | Path, remarks: tuple[
         Sentences to open the report with.
     """
     tables = evaluation.tables()
-    remarks += evaluation.remarks
-    results = {"remarks": remarks} | {name: records(table) for name, table in tables.items()}
+    results = {"remarks": remarks + evaluation.remarks} | {
+        name: records(table) for name, table in tables.items()
+    }
     files: dict[str, pd.DataFrame | str] = {f"{name}.csv": table for name, table in tables.items()}
     files |= {"predictions.csv": evaluation.predictions, "results.json": json.dumps(results, indent=1)}
     write_results(folder, files, Kind.EVALUATION, "Evaluation report", _sections(evaluation, tables, remarks))
@@ -48,7 +49,7 @@ def _sections(
         f"{counted(len(evaluation.samples), 'row')} were tested. All tuning and calibration stayed inside the "
         "training folds."
     )
-    opening: list[Item] = [fitness(outcome, coverage), " ".join([*remarks, tested])]
+    opening: list[Item] = [*remarks, fitness(outcome, coverage), " ".join([*evaluation.remarks, tested])]
     if outcome.references.panel.targets:
         opening.append(f"Values are {outcome.references.panel.basis.text}. {RULE_OF_THUMB}")
     if others:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import pandas as pd
@@ -43,7 +43,7 @@ class Section:
     items: Sequence[Item]
 
 
-Item = str | Bullets | pd.DataFrame | Figure | Section
+Item: TypeAlias = str | Bullets | pd.DataFrame | Figure | Section
 
 
 def write_page(path: str | Path, title: str, sections: Sequence[Section], byline: str = "") -> None:

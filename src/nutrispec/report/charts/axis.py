@@ -16,7 +16,11 @@ _FLAT = 1e-9  # a range this small beside its values is rounding
 _TINY = 1e-100  # and so is one this small beside nothing
 _LINEAR_WITHIN = 10  # on a signed logarithmic axis
 
-_FORWARD: dict[str, Callable[[np.ndarray], np.ndarray]] = {"linear": np.positive, "log": np.log10, "signed log": lambda v: np.arcsinh(v / _LINEAR_WITHIN)}
+_FORWARD: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "linear": np.positive,
+    "log": np.log10,
+    "signed log": lambda v: np.arcsinh(v / _LINEAR_WITHIN),
+}
 
 
 @dataclass(frozen=True)

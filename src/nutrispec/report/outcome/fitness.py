@@ -103,27 +103,25 @@ def _target(
         text.append(
             f"Do not rely on the intervals: they held {percent(scores['coverage'])}, not {percent(coverage)}."
         )
-    text += _within(scores, subsets, use)
+    if within := _within(scores, subsets):
+        column, own_use, r2 = within
+        if own_use != use:
+            lead += f"; within one {column}, {own_use}"
+        text.append(
+            f"R2 is {number(scores['r2'])} pooled, but {r2.min():.2f} to {r2.max():.2f} within one {column}."
+        )
     text += _weak_subsets(scores, subsets, coverage)
     return f"{lead}.", text
 
 
-def _within(scores: Scores, subsets: dict[str, pd.DataFrame], use: str) -> list[str]:
-    """For the column that explains most of the pooled R2, what is left of it."""
+def _within(scores: Scores, subsets: dict[str, pd.DataFrame]) -> tuple[str, str, pd.Series] | None:
+    """The column whose subsets the pooled R2 hides most, if any: its name, the use within one, and their R2."""
     tables = {column: table[np.isfinite(table.r2)] for column, table in subsets.items()}
-    tables = {column: table for column, table in tables.items() if len(table) > 1}
-    if not tables:
-        return []
-    within = {column: _pooled_within(table) for column, table in tables.items()}
-    column = min(within, key=within.__getitem__)
-    lesser = _use((1 - within[column] + _EPSILON) ** -0.5, _USES)
-    if within[column] > scores["r2"] - _HIDDEN:
-        return []
-    r2 = tables[column].r2
-    verdict = f"it is {lesser}: " if lesser != use else ""
-    return [
-        f"Within one {column}, {verdict}R2 is {r2.min():.2f} to {r2.max():.2f}, not the pooled {number(scores['r2'])}."
-    ]
+    within = {column: _pooled_within(table) for column, table in tables.items() if len(table) > 1}
+    column = min(within, key=within.__getitem__, default=None)
+    if column is None or within[column] > scores["r2"] - _HIDDEN:
+        return None
+    return column, _use((1 - within[column]) ** -0.5, _USES), tables[column].r2
 
 
 def _pooled_within(table: pd.DataFrame) -> float:

@@ -42,7 +42,9 @@ _SMALLEST_DISTANCE = 0.01  # on a logarithmic axis, which has no zero
 
 def prediction_section(outcome: Outcome) -> Section:
     """For each target: predicted against reference, the errors, and error against acceptance."""
-    charts = [c for i in np.flatnonzero(outcome.scored.any(axis=0)) for c in _target_charts(outcome, i)]
+    charts = [
+        c for i in np.flatnonzero(outcome.scored.any(axis=0)).tolist() for c in _target_charts(outcome, i)
+    ]
     return Section("Predictions", ["Hover over a point, or tap it, for its id.", *charts] if charts else [])
 
 

@@ -26,6 +26,7 @@ from nutrispec.outputs import records
 from nutrispec.parallel import threads_for
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
+from nutrispec.samples.batches import names_instruments
 from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
@@ -137,7 +138,11 @@ def _assess_without(
     training: np.ndarray,
     test: np.ndarray,
 ) -> Assessment:
-    """The test rows' quantities, each on its own, by a model of the training rows alone."""
+    """The test rows' quantities, by a model of the training rows alone.
+
+    The next scan is always of a new day or lot, so it must be covered on its own. But it mostly comes from a known
+    instrument, which should not pay for a new one where a file of scans gives that one away.
+    """
     task = replace(whole.take(training), labels=None, classes=())
     fit = refit(task)
     features = _features(fit, task)
@@ -145,8 +150,11 @@ def _assess_without(
     trust = calibrate(fit, task, replace(references[training], labels=None), features, *guard, coverage).trust
     x = whole.x[test]
     estimate = fit.predictor.estimate(x)
-    evidence = trust.evidence(estimate, x if estimate.features is None else estimate.features)
-    return replace(trust.assess(estimate, evidence, references.panel), features=None, untaught=None)
+    seen = x if estimate.features is None else estimate.features
+    found = trust.assess(estimate, trust.evidence(estimate, seen), references.panel)
+    if names_instruments(references.batch_column or ""):
+        found = trust.with_file(found, seen, references.groups[test], references.panel)
+    return replace(found, features=None, untaught=None)
 
 
 def _check_enough(samples: Samples, references: References, coverage: float) -> None:

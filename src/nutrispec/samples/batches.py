@@ -21,10 +21,10 @@ _PERIODS = (
     "date|day|week|wk|month|quarter|year|yr|season|harvest|vintage|campaign|session"
     "|datum|woche|monat|jahr|saison|ernte|jour|semaine|mois|ann[eé]e|r[eé]colte|fecha|semana|a[nñ]o|cosecha"
 )
-_LOTS = (
-    "batch|lote?|charge|delivery|shipment|instrument|instr|spectrometer|analy[sz]er|device|scanner|sensor"
-    "|camera|serial|ger[aä]e?t|appareil"
+_INSTRUMENTS = (
+    "instrument|instr|spectrometer|analy[sz]er|device|scanner|sensor|camera|serial|ger[aä]e?t|appareil"
 )
+_LOTS = f"batch|lote?|charge|delivery|shipment|{_INSTRUMENTS}"
 _QUALIFIERS = (
     "id|no|nr|num|number|nummer|name|code|model|of|at|on|and|utc|iso|calendar|sample|sampling|scan|meas"
     "|measurement|mess|analysis|acquisition|collection|capture|photo|test|production|prod|crop|growing|nir"
@@ -61,6 +61,10 @@ def find_batches(
         f"Name another with {option('batch')}, or give {option('batch', 'none')}."
     )
     return chosen
+
+
+def names_instruments(column: str) -> bool:
+    return bool(re.search(_INSTRUMENTS, _letters(column)))
 
 
 def _named_batches(samples: Samples, column: str) -> Batches:

@@ -39,7 +39,7 @@ def _pls(node: Node) -> None:
 
 
 def _novelty(node: Node) -> None:
-    node.fields |= {"contrast_weight": 4.0, "reverse": (1.0,) * len(node.fields["filters"])}
+    node.fields["contrast_weight"] = 4.0
 
 
 def _whitening(node: Node) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,11 +20,12 @@ from nutrispec.progress import track
 from nutrispec.samples.references import References
 from nutrispec.trust.intervals import group_quantile, groups_needed
 from nutrispec.trust.rules import Trust
-from nutrispec.trust.verdict import Assessment, Verdict
+from nutrispec.trust.verdict import Assessment, Verdict, Widened
 
 _FOLDS = 4  # of neighbouring batches; each costs a fit
 _MOST_ROWS = 1500  # of a fold's fit, and of its test
 _SHARED_PARTS = 3  # of the samples that are in several batches, one part is tested and the others may train
+_LARGE_FOLD = 40  # rows; the quantile of fewer is mostly chance
 _LEAST_FACTOR = 1.5  # a moved scan stays this much wider than one of an ordinary new batch
 
 
@@ -32,6 +34,7 @@ class BatchTest:
     """Rows that were predicted without their batch, by models that were calibrated without it too."""
 
     rows: np.ndarray
+    folds: np.ndarray  # each row's
     assessment: Assessment
 
 
@@ -40,12 +43,12 @@ def leave_out_batches(
 ) -> BatchTest | None:
     """`assess(training rows, test rows)` fits and calibrates. None if no fold has enough samples."""
     splits = list(_splits(references, groups_needed(coverage), seed))
-    parts = [
-        BatchTest(test, assess(training, test)) for training, test in track(splits, "Leaving out batches")
-    ]
-    if not parts:
+    if not splits:
         return None
-    return BatchTest(np.concatenate([p.rows for p in parts]), join_rows([p.assessment for p in parts]))
+    tests = [test for _, test in splits]
+    parts = [assess(training, test) for training, test in track(splits, "Leaving out batches")]
+    folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    return BatchTest(np.concatenate(tests), folds, join_rows(parts))
 
 
 def _splits(references: References, needed: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -81,10 +84,10 @@ def for_next_batch(trust: Trust, test: BatchTest, references: References) -> Tru
     errors = np.abs(found.value - references.values[test.rows])
     counted = np.isfinite(errors) & found.given & (found.verdict == Verdict.ACCEPTED)[:, None]
     given = np.maximum(found.high - found.value, found.value - found.low) + 1e-300
-    moved = (found.level >= 1)[:, None]
-    coverage = trust.intervals.coverage
-    ordinary = np.maximum(_needed(errors / given, counted & ~moved, groups, coverage), 1)
-    wide = np.maximum(_needed(errors / given, counted & moved, groups, coverage), 1) * trust.widening.factors
+    moved = ((found.level >= 1) | (found.widened == Widened.FILE))[:, None]
+    needed = partial(_needed, errors / given, groups, test.folds, trust.intervals.coverage)
+    ordinary = needed(counted & ~moved)
+    wide = needed(counted & moved) * trust.widening.factors
     return replace(
         trust,
         intervals=replace(trust.intervals, factors=trust.intervals.factors * ordinary),
@@ -92,13 +95,21 @@ def for_next_batch(trust: Trust, test: BatchTest, references: References) -> Tru
     )
 
 
-def _needed(ratios: np.ndarray, counted: np.ndarray, groups: np.ndarray, coverage: float) -> np.ndarray:
-    """For each target, the ratio that the counted rows stay under, or 1 where they are too few to say."""
-    return np.array(
-        [
-            group_quantile(ratio[rows], groups[rows], coverage)
-            if group_count(groups[rows]) >= groups_needed(coverage)
-            else 1.0
-            for ratio, rows in zip(ratios.T, counted.T, strict=True)
-        ]
-    )
+def _needed(
+    ratios: np.ndarray, groups: np.ndarray, folds: np.ndarray, coverage: float, counted: np.ndarray
+) -> np.ndarray:
+    """For each target, the ratio that the counted rows stay under, and at least 1.
+
+    The next batch may be as bad as the worst so far, so each fold that is large enough to tell must hold too.
+    """
+    needed = np.ones(ratios.shape[1])
+    for target, rows in enumerate(counted.T):
+        for part, fewest in [
+            (rows, 1),
+            *((rows & (folds == fold), _LARGE_FOLD) for fold in np.unique(folds)),
+        ]:
+            if group_count(groups[part]) >= groups_needed(coverage) and part.sum() >= fewest:
+                needed[target] = max(
+                    needed[target], group_quantile(ratios[part, target], groups[part], coverage)
+                )
+    return needed

@@ -101,7 +101,7 @@ def _with_widening(
     signs = signs_of(scores, trust.relative(held_out.spread / usual_spread, untaught))
     scan, levels = ScanShift.calibrate(components, signs, groups)
     file = FileShift.calibrate(novelty.lengths(scores), levels, groups)
-    widening = Widening.of(scan, file, usual_spread, values)
+    widening = Widening.of(scan, file, usual_spread, values, spectral=bool(novelty.filters))
     return replace(trust, widening=widening), Evidence(scores, levels, untaught)
 
 

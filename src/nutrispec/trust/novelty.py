@@ -19,7 +19,7 @@ from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
 from nutrispec.trust.limits import outlier_limit
-from nutrispec.trust.signatures import FAULTS, STRAY_LIGHT, signatures, stray_light, tied_extremes
+from nutrispec.trust.signatures import SLIGHT_STRAY_LIGHT, signatures, stray_light, tied_extremes
 
 RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
 DISTANCES = 3
@@ -71,12 +71,10 @@ class Novelty(Part, name="novelty"):
     limits: np.ndarray  # one for each column of `scores`
     # The rest are for spectra.
     filters: tuple[np.ndarray, ...] = ()  # for each kind of fault, (features, shapes): its matched filters
-    reverse: tuple[float, ...] = ()  # for each kind: how much a match with the opposite sign counts
     harmless: np.ndarray | None = None  # for each kind: a match under this moves no prediction much
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
     contrast_weight: float = 0.0
     watches_saturation: bool = False
-    own_stray_shape: bool = False  # stray light is matched by each scan's own shape, and not by its filter
 
     @classmethod
     def calibrate(
@@ -123,11 +121,9 @@ class Novelty(Part, name="novelty"):
             self,
             limits=np.ones(DISTANCES + len(filters) + 1),
             filters=tuple(filters),
-            reverse=tuple(fault.reverse for fault in FAULTS),
             contrast=(float(contrast.mean()), float(contrast.std()) + 0.01),
             contrast_weight=_CONTRAST_WEIGHT,
             watches_saturation=True,
-            own_stray_shape=True,
         )
 
     @cached_property
@@ -183,27 +179,26 @@ class Novelty(Part, name="novelty"):
         return self._matches(features, whitened) ** 2 / (_product(whitened, whitened) + 1)[:, None]
 
     @cached_property
-    def _filters(self) -> tuple[np.ndarray, np.ndarray, list[slice]]:
-        """All the filters side by side, the factor for each one's opposite sign, and each kind's columns."""
+    def _filters(self) -> tuple[np.ndarray, list[slice]]:
+        """All the filters side by side, and each kind's columns."""
         counts = [one.shape[1] for one in self.filters]
         ends = np.cumsum(counts).tolist()
         columns = [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]
-        return np.hstack(self.filters), -np.repeat(self.reverse, counts), columns
+        return np.hstack(self.filters), columns
 
     def _matches(self, features: Array, whitened: Whitened) -> Array:
         """(rows, faults): the size of the best match, in deviations."""
         xp = features.__array_namespace__()
-        filters, reverse, columns = self._filters
-        signed = (features - xp.asarray(self.centre)) @ xp.asarray(filters)
-        sizes = xp.maximum(signed, signed * xp.asarray(reverse))
+        filters, columns = self._filters
+        sizes = xp.abs((features - xp.asarray(self.centre)) @ xp.asarray(filters))
         matches = [
             sizes[:, kind] if kind.stop - kind.start == 1 else xp.max(sizes[:, kind], axis=1, keepdims=True)
             for kind in columns
         ]
-        if self.own_stray_shape:
+        if len(matches) > SLIGHT_STRAY_LIGHT:
             shape = self._whiten(stray_light(features))
             signed = (_product(whitened, shape) / xp.sqrt(_product(shape, shape) + 1e-300))[:, None]
-            matches[STRAY_LIGHT] = xp.maximum(signed, -self.reverse[STRAY_LIGHT] * signed)
+            matches[SLIGHT_STRAY_LIGHT] = xp.maximum(signed, 0.0)
         return xp.concat(matches, axis=1)
 
 

@@ -8,7 +8,7 @@ from nutrispec.method.contract import Predictor
 from nutrispec.numerics.rows import even_sample
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Novelty, fault_columns
-from nutrispec.trust.signatures import signatures
+from nutrispec.trust.signatures import MUCH_STRAY_LIGHT, signatures
 
 _TRIALS = 24  # scans that each kind of fault is tried on
 # Both are shares of the error that nine in ten held-out scans stay under.
@@ -50,7 +50,8 @@ def weigh_faults(
     raw = scores * novelty.limits
     limits = novelty.limits.copy()
     # Each tight limit costs sound scans, so only the most harmful fault of one shape gets one.
-    worst = np.argmax(harms * [one.shape[1] == 1 for one in novelty.filters])
+    candidates = [one.shape[1] == 1 and kind != MUCH_STRAY_LIGHT for kind, one in enumerate(novelty.filters)]
+    worst = np.argmax(candidates / harmless)
     if harms[worst] > _HARMFUL:
         tight = outlier_limit(raw[:, DISTANCES + worst], _TIGHT_MARGIN, group_count, _TIGHT_QUANTILE)
         limits[DISTANCES + worst] = min(limits[DISTANCES + worst], tight)

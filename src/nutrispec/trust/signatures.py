@@ -19,26 +19,29 @@ _MOST_CYCLES = 32  # of a ripple over the axis; faster ones are noise, which the
 class Fault(NamedTuple):
     name: str
     reason: str
-    reverse: float = 1.0  # how much a match with the opposite sign counts
 
 
+_STRAY_LIGHT = Fault(
+    "stray light",
+    "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
+)
 FAULTS = (
     Fault(
         "a wavelength shift",
         "looks shifted along the wavelength axis; check the instrument's wavelength calibration",
     ),
-    Fault(
-        "stray light",
-        "looks distorted by stray light; shield the sample, take a new dark reference and scan again",
-        0.35,  # light leaks in far more often than too much dark signal is taken off
-    ),
+    _STRAY_LIGHT,
     Fault("a tilted baseline", "has a tilted baseline; take a new white reference and scan again"),
     Fault("a step", "has a step between two bands; check the detectors, and that the sample kept still"),
     Fault(
         "a ripple", "has a regular ripple; check the window and the fibres, and take a new white reference"
     ),
+    _STRAY_LIGHT,
 )
-STRAY_LIGHT = 1  # its place among them
+# Much stray light flattens a scan, and is found by the mean scan's shape. A little is found better by the shape
+# that it takes in the scan itself, with the sign that added light has.
+MUCH_STRAY_LIGHT = 1
+SLIGHT_STRAY_LIGHT = 5
 
 
 def signatures(scans: np.ndarray) -> list[np.ndarray]:
@@ -47,12 +50,14 @@ def signatures(scans: np.ndarray) -> list[np.ndarray]:
     steps = bands >= bands[1:][even_sample(len(bands), _MOST_STEPS), None]
     cycles = np.arange(2, max(min(_MOST_CYCLES, len(bands) / 4), 2.1), 0.5)
     phases = 2 * np.pi * np.outer(cycles, bands) / len(bands)
+    stray = stray_light(scans).mean(axis=0)[None]
     return [
         np.gradient(scans.mean(axis=0))[None],
-        stray_light(scans).mean(axis=0)[None],
+        stray,
         bands[None] - bands.mean(),
         1.0 * steps,
         np.vstack([np.sin(phases), np.cos(phases)]),
+        stray,
     ]
 
 

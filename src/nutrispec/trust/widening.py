@@ -36,6 +36,7 @@ class Widening(Part, name="widening"):
     lowest: np.ndarray  # of the lab values
     highest: np.ndarray
     furthest: float  # a row with a higher level is refused
+    widest: float  # of the lab values' range: a widened interval past it is withheld
     largest_bias: float
     growth: float
     overshoot: float
@@ -43,8 +44,14 @@ class Widening(Part, name="widening"):
 
     @classmethod
     def of(
-        cls, scan: ScanShift, file: FileShift, usual_spread: np.ndarray, lab_values: np.ndarray
+        cls,
+        scan: ScanShift,
+        file: FileShift,
+        usual_spread: np.ndarray,
+        lab_values: np.ndarray,
+        spectral: bool,
     ) -> Widening:
+        """Photos are only widened here. Their ordinary intervals are near the range, and other guards refuse them."""
         return cls(
             scan,
             file,
@@ -52,7 +59,8 @@ class Widening(Part, name="widening"):
             factors=np.full(lab_values.shape[1], FACTOR),
             lowest=np.nanmin(lab_values, axis=0),
             highest=np.nanmax(lab_values, axis=0),
-            furthest=_FURTHEST,
+            furthest=_FURTHEST if spectral else np.inf,
+            widest=1.0 if spectral else np.inf,
             largest_bias=_LARGEST_BIAS,
             growth=_GROWTH,
             overshoot=_OVERSHOOT,
@@ -76,4 +84,4 @@ class Widening(Part, name="widening"):
 
     def too_wide(self, low: Array, high: Array) -> Array:
         """As wide as the lab values' whole range, so that the scan adds nothing to what was known."""
-        return high - low >= low.__array_namespace__().asarray(self.highest - self.lowest)
+        return high - low >= low.__array_namespace__().asarray(self.widest * (self.highest - self.lowest))

@@ -2,18 +2,20 @@
 
 python benchmarks/classes.py [METHOD [PART...]]
 
-The parts are suite, others, oregano, untaught, instruments and speed.
+The parts are suite, others, oregano, untaught, instruments, drift and speed.
 """
 
 import sys
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 
 import numpy as np
 import pandas as pd
 from data import DATA
+from scipy.interpolate import CubicSpline
 from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GroupKFold
@@ -23,6 +25,9 @@ from nutrispec.numerics.folds import group_folds
 from nutrispec.spectral.preprocessing import VIEWS, with_snv
 
 SUITE = pd.read_csv(DATA / "classes" / "suite.csv").set_index("set")
+BANDS = r"^[\d.]+$"
+DRIFTED = ["meat_species", "mayonnaise", "chickpea_scio"]
+DRIFTS_NM = [0, 0.1, 0.2, 0.5, 1, 2]
 FOLDS = list("ABCDE")
 MOST_COMPONENTS = 40  # of the PLS-DA that the suite is scored against
 
@@ -61,7 +66,7 @@ def load(name: str, label: str = "label", query: str = "") -> pd.DataFrame:
     table = table.query(query) if query else table
     groups = table.get("group", table.sample_id)
     known = pd.DataFrame({"label": table[label].astype(str), "group": groups, "fold": table.get("fold")})
-    table = known.join(table.filter(regex=r"^[\d.]+$"))
+    table = known.join(table.filter(regex=BANDS))
     table = table[table.groupby("label").group.transform("nunique") >= 3]
     return table if name.startswith("classes") else with_folds(table)
 
@@ -154,12 +159,16 @@ def instruments(method: str) -> pd.DataFrame:
     rows = {}
     for name, column in INSTRUMENTS:
         source = pd.read_csv(DATA / "nir" / f"{name}.csv")
-        table = source.filter(regex=r"^[\d.]+$").assign(
-            label=np.where(source[column] > source[column].median(), "high", "low"),
-            group=source.sample_id,
-            fold=source.sample_id.map(
-                dict(zip(source.sample_id.unique(), FOLDS * len(source), strict=False))
-            ),
+        table = (
+            source.filter(regex=BANDS)
+            .copy()
+            .assign(
+                label=np.where(source[column] > source[column].median(), "high", "low"),
+                group=source.sample_id,
+                fold=source.sample_id.map(
+                    dict(zip(source.sample_id.unique(), FOLDS * len(source), strict=False))
+                ),
+            )
         )
         same, other = [], []
         for training, test in splits(table):
@@ -170,20 +179,38 @@ def instruments(method: str) -> pd.DataFrame:
             same += [answers(models[old], scans[old]) for old in models]
             other += [answers(models[old], scans[new]) for old, new in permutations(models, 2)]
         for kind, parts in (("same", same), ("other", other)):
-            found = pd.concat(parts)
-            rows[f"{name}, {column}, {kind}"] = {
-                "tested": len(found),
-                "wrong": found.wrong.mean(),
-                "accepted": found.accepted.mean(),
-                "wrong_and_accepted": (found.wrong & found.accepted).mean(),
-                "and_over_90": (found.wrong & found.accepted & (found.confidence > 0.9)).mean(),
-            }
+            rows[f"{name}, {column}, {kind}"] = harm(pd.concat(parts))
     return pd.DataFrame(rows).T
+
+
+def drift(method: str) -> pd.DataFrame:
+    """Simulated: the test scans' wavelengths are moved, by amounts that run from unseen to plain."""
+    found = defaultdict(list)
+    for name in DRIFTED:
+        for training, test in islice(splits(load(f"classes/{name}")), 2):
+            model = train(training, method)
+            bands = test.filter(regex=BANDS)
+            axis = bands.columns.astype(float)
+            for nm in DRIFTS_NM:
+                moved = pd.DataFrame(CubicSpline(axis, bands, axis=1)(axis + nm), test.index, bands.columns)
+                found[f"{name}, {nm:g} nm"].append(answers(model, test[["label"]].join(moved)))
+    return pd.DataFrame({case: harm(pd.concat(parts)) for case, parts in found.items()}).T
+
+
+def harm(found: pd.DataFrame) -> dict:
+    """Shares of all the rows."""
+    return {
+        "tested": len(found),
+        "wrong": found.wrong.mean(),
+        "accepted": found.accepted.mean(),
+        "wrong_and_accepted": (found.wrong & found.accepted).mean(),
+        "and_over_90": (found.wrong & found.accepted & (found.confidence > 0.9)).mean(),
+    }
 
 
 def plsda_search(table: pd.DataFrame) -> None:
     """scikit-learn's PLS-DA over 14 preprocessings and 5 folds. One fit gives every count of components."""
-    both = with_snv(table.filter(regex=r"^[\d.]+$").to_numpy())
+    both = with_snv(table.filter(regex=BANDS).to_numpy())
     bands = both.shape[1] // 2
     labels = pd.factorize(table.label)[0]
     y = np.eye(labels.max() + 1)[labels]
@@ -221,7 +248,7 @@ def speed(method: str) -> pd.DataFrame:
     return table.assign(times_faster=table.scikit_learn_s / table.nutrispec_s)
 
 
-PARTS = {part.__name__: part for part in (suite, others, oregano, untaught, instruments, speed)}
+PARTS = {part.__name__: part for part in (suite, others, oregano, untaught, instruments, drift, speed)}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -92,7 +92,9 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> _Part:
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
     copies = np.argsort(np.argsort(firsts))[copies]
     task = task.take(np.sort(firsts))
-    if len(task.x) > _SURVEY_ROWS and len(members) > settings.kernels:
+    kernels = sum(member.length is not None for member in members)
+    candidates = kernels if len(task.x) <= _ALL_LINEAR_ROWS else len(members)
+    if len(task.x) > _SURVEY_ROWS and candidates > settings.kernels:
         with threads_for(_SURVEY_ROWS):
             members = _shortlist(task, settings, members)
     fitted, errors, weights = _weigh(task, settings, members)

@@ -56,7 +56,7 @@ def fit_classifier(
         scores = scorer.held_out.value
         discriminant = fit_discriminant(scores, labels, task.groups, taught)
         logits = held_out_logits(scores, labels, task.groups, taught, task.folds(_FOLDS))
-    resemblance, doubt = fit_resemblance(task, logits.argmax(axis=1))
+    resemblance, doubt = fit_resemblance(task, logits)
     predictor = Classifier(
         resemblance,
         None if scorer is None else scorer.predictor,
@@ -70,6 +70,7 @@ def fit_classifier(
         predictor=predictor,
         held_out=with_classes(fit.held_out, logits, doubt),
         details=fit.details + (() if scorer is None else scorer.details[:1]),
+        searches=fit.searches + (() if scorer is None else scorer.searches),
         doubt=Doubt(reason, "a relative distance from their class", acceptance=settings.acceptance),
     )
 

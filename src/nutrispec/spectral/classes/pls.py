@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 
-from nutrispec.method.contract import Fit, Task
+import numpy as np
+
+from nutrispec.method.contract import ComponentSearch, Fit, Task
+from nutrispec.spectral.classes.discriminant import held_out_logits
 from nutrispec.spectral.classes.fitting import ClassSettings, fit_classifier
 from nutrispec.spectral.pls import fitting
+from nutrispec.spectral.pls.search import choose_models, joined
 
 
 @dataclass(frozen=True)
@@ -14,5 +18,18 @@ class Settings(ClassSettings, fitting.Settings):
 
 
 def fit(task: Task, settings: Settings) -> Fit:
-    quantities = partial(fitting.fit, settings=settings)
-    return fit_classifier(task, settings, quantities, quantities)
+    indicators = partial(_fit_indicators, max_components=settings.max_components)
+    return fit_classifier(task, settings, indicators, partial(fitting.fit, settings=settings))
+
+
+def _fit_indicators(task: Task, max_components: int) -> Fit:
+    (choice,) = choose_models(task, task.y[None], max_components)
+    labels = task.y.argmax(axis=1)
+    taught = np.ones(task.y.shape[1], dtype=bool)
+    folds = task.folds()
+    wrong = [
+        np.mean(held_out_logits(scores, labels, task.groups, taught, folds).argmax(axis=1) != labels)
+        for scores in choice.path.swapaxes(0, 1)
+    ]
+    search = ComponentSearch("label", np.array(wrong), choice.count)
+    return Fit(*joined([choice]), details=(f"label: {choice}.",), searches=(search,))

@@ -36,7 +36,7 @@ class Discriminant(Part, name="class-discriminant"):
 
 @dataclass(frozen=True, eq=False)
 class Resemblance(Part, name="class-resemblance"):
-    """How far a scan is from the nearest training scan of a class, in several views."""
+    """How far a scan is from a class: from its nearest training scan in several views, and from its scores."""
 
     projection: np.ndarray  # from `with_snv` to every view's coordinates, side by side
     centre: np.ndarray  # the mean of `with_snv`
@@ -44,25 +44,28 @@ class Resemblance(Part, name="class-resemblance"):
     labels: np.ndarray  # of the anchors
     usual: np.ndarray  # (classes,): the held-out median of `remoteness`
     floor: float  # added to each squared distance, which is 0 for a training scan
+    score_weight: float  # of the distance among the method's scores, beside that among the scans
 
     @cached_property
     def _anchors(self) -> Landmarks:
         return Landmarks(self.anchors)
 
-    def remoteness(self, x: Array, labels: Array) -> Array:
-        """(rows,): the logarithm of the distance, as a mean over the views."""
+    def remoteness(self, x: Array, logits: Array) -> Array:
+        """(rows,): the logarithm of each row's distance from its likeliest class. `logits` are a `Discriminant`'s."""
         xp = x.__array_namespace__()
         views, _, size = self.anchors.shape
         points = (with_snv(x) - xp.asarray(self.centre)) @ xp.asarray(self.projection)
         points = xp.permute_dims(xp.reshape(points, (-1, views, size)), (1, 0, 2))
-        own = labels[:, None] == xp.asarray(self.labels)
+        own = xp.argmax(logits, axis=1)[:, None] == xp.asarray(self.labels)
         nearest = xp.min(xp.where(own, self._anchors.squared_distances(points), np.inf), axis=2)
-        return xp.mean(xp.log(nearest + self.floor), axis=0) / 2
+        among_scans = xp.mean(xp.log(nearest + self.floor), axis=0)
+        return (among_scans - self.score_weight * xp.max(logits, axis=1)) / 2
 
-    def doubt(self, x: Array, labels: Array) -> Array:
-        """(rows,): the distance from each row's class, over that class's usual one."""
+    def doubt(self, x: Array, logits: Array) -> Array:
+        """(rows,): that distance, over the class's usual one."""
         xp = x.__array_namespace__()
-        return xp.exp(self.remoteness(x, labels) - xp.take(xp.asarray(self.usual), labels, axis=0))
+        usual = xp.take(xp.asarray(self.usual), xp.argmax(logits, axis=1), axis=0)
+        return xp.exp(self.remoteness(x, logits) - usual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,7 @@ class Classifier(Part, name="spectral-classifier"):
         logits = xp.zeros_like(x[:, :1])
         if self.scorer is not None and self.discriminant is not None:
             logits = self.discriminant.logits(self.scorer.estimate(x).value)
-        doubt = self.resemblance.doubt(x, xp.argmax(logits, axis=1))
+        doubt = self.resemblance.doubt(x, logits)
         quantities = Estimate(x[:, :0], x[:, :0]) if self.quantities is None else self.quantities.estimate(x)
         return with_classes(quantities, logits, doubt)
 

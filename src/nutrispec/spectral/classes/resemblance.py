@@ -22,13 +22,14 @@ _WITHIN_COMPONENTS = 20  # whitened in full. Later ones are mostly noise, which 
 _MOST_BETWEEN = 20  # further coordinates, one for each class but the first
 _MOST_ANCHORS = 1500  # bounds the time for one scan
 _FLOOR = 0.01  # of a squared distance, in which each coordinate has a variance of about 1
-_PRIOR_GROUPS = 2.0  # a class's usual distance is drawn to that of all classes with the weight of this many
+_SCORE_WEIGHT = 0.4  # the scores tell a close relative from its class; with more weight, sound scans are lost
+_PRIOR_GROUPS = 10.0  # a class's usual distance is drawn to that of all classes with the weight of this many
 _FOLDS = 10
 _BLOCK_ROWS = 256
 
 
-def fit_resemblance(task: Task, predicted: np.ndarray) -> tuple[Resemblance, np.ndarray]:
-    """The resemblance, and each row's doubt about its `predicted` class, from a fit that saw none of its fold."""
+def fit_resemblance(task: Task, logits: np.ndarray) -> tuple[Resemblance, np.ndarray]:
+    """The resemblance, and each row's doubt from a fit that saw none of its fold. `logits` are held out."""
     assert task.axis is not None and task.labels is not None
     labels = task.labels
     kept = stratified_sample(labels, _MOST_ANCHORS)
@@ -47,7 +48,9 @@ def fit_resemblance(task: Task, predicted: np.ndarray) -> tuple[Resemblance, np.
         maps = [_coordinates(values[rows], own, within, size) for values in components]
         projection = np.hstack([basis @ one for basis, one in zip(bases, maps, strict=True)])
         anchors = np.stack([values[rows] @ one for values, one in zip(components, maps, strict=True)])
-        return Resemblance(projection, centre, anchors, own, np.zeros(len(task.classes)), _FLOOR)
+        return Resemblance(
+            projection, centre, anchors, own, np.zeros(len(task.classes)), _FLOOR, _SCORE_WEIGHT
+        )
 
     folds = task.folds(_FOLDS)
     remoteness = np.empty(len(labels))
@@ -55,9 +58,10 @@ def fit_resemblance(task: Task, predicted: np.ndarray) -> tuple[Resemblance, np.
         fitted = fit(folds[kept] != fold)
         test = np.flatnonzero(folds == fold)
         for rows in (test[block] for block in row_blocks(len(test), _BLOCK_ROWS)):
-            remoteness[rows] = fitted.remoteness(task.x[rows], predicted[rows])
+            remoteness[rows] = fitted.remoteness(task.x[rows], logits[rows])
     # A class whose every scan was in the fold had no anchor.
     remoteness = np.minimum(remoteness, remoteness.max(where=np.isfinite(remoteness), initial=0))
+    predicted = logits.argmax(axis=1)
     usual = _usual(remoteness, predicted, task.groups, len(task.classes))
     return replace(fit(np.ones(len(kept), dtype=bool)), usual=usual), np.exp(remoteness - usual[predicted])
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nutrispec.parallel import cluster
     from nutrispec.report.cube import write_map
     from nutrispec.report.evaluation import write_evaluation
+    from nutrispec.report.monitoring import write_monitoring
     from nutrispec.report.selection import write_selection
     from nutrispec.report.training import write_training_report
     from nutrispec.report.validation import write_validation
@@ -36,6 +37,10 @@ if TYPE_CHECKING:
     from nutrispec.workflows.maintain.validate import Validation, validate
     from nutrispec.workflows.meal import meal
     from nutrispec.workflows.photo import photo
+    from nutrispec.workflows.routine.compare import Comparison, compare
+    from nutrispec.workflows.routine.correct import correct
+    from nutrispec.workflows.routine.log import log_predictions
+    from nutrispec.workflows.routine.monitor import Monitoring, monitor
     from nutrispec.workflows.selection.select import Selection, select
     from nutrispec.workflows.train import train
 else:
@@ -43,9 +48,11 @@ else:
 
 __all__ = [
     "Captures",
+    "Comparison",
     "Evaluation",
     "InputError",
     "Model",
+    "Monitoring",
     "NutrientMap",
     "Performance",
     "Provenance",
@@ -56,13 +63,17 @@ __all__ = [
     "Translator",
     "Validation",
     "cluster",
+    "compare",
+    "correct",
     "evaluate",
     "export",
     "foods",
     "inspect",
     "load",
     "load_translator",
+    "log_predictions",
     "meal",
+    "monitor",
     "photo",
     "predict_average",
     "predict_bands",
@@ -76,6 +87,7 @@ __all__ = [
     "validate",
     "write_evaluation",
     "write_map",
+    "write_monitoring",
     "write_selection",
     "write_training_report",
     "write_validation",

@@ -41,6 +41,13 @@ def test_the_identity_is_of_the_answers_and_not_of_the_day_or_the_file(mixtures,
     assert replace(first, trust=replace(first.trust, width_limit=1.01)).identity != first.identity
 
 
+def test_equal_trainings_on_one_day_give_equal_files(mixtures, tmp_path, monkeypatch):
+    for name, seconds in (("a", 1_700_000_000), ("b", 1_700_003_600)):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str(seconds))
+        nutrispec.train(mixtures(20), method="pls").save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
 @pytest.mark.parametrize("name", ["auto", "transferred", "cnn"])
 def test_a_file_of_format_1_has_an_identity_and_no_date(name, tmp_path):
     model = nutrispec.load(SAVED / name / "model.nsm")

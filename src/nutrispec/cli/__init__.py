@@ -17,7 +17,8 @@ from nutrispec.version import __version__
 from nutrispec.wording import speaking
 
 _COMMANDS = (
-    "demo inspect train predict evaluate validate transfer suggest select bands photo foods meal export serve"
+    "demo inspect train predict evaluate validate monitor correct compare transfer suggest select bands "
+    "photo foods meal export serve"
 )
 _STYLE: dict[str, Any] = {
     "add_completion": False,

@@ -152,6 +152,15 @@ def parse_pairs(texts: list[str] | None, option: str, example: str) -> dict[str,
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts or ())}
 
 
+def parse_number(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError(
+            f"{option} takes numbers with a decimal point, such as 3.2; found '{text}'."
+        ) from error
+
+
 def _range(text: str) -> tuple[float, float]:
     if not (ends := re.fullmatch(r"\s*(\d+\.?\d*)\s*[:-]\s*(\d+\.?\d*)\s*", text)):
         raise InputError(f"--range takes two wavelengths in nm, such as 900:1650; found '{text}'.")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,9 @@ from nutrispec.outputs import Kind, is_stream
 from nutrispec.progress import note
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from nutrispec.model.model import Model
     from nutrispec.workflows.cube import NutrientMap
 
 _MAP_SUFFIXES = (".hdr", ".tif", ".tiff", ".png")
@@ -45,6 +49,10 @@ def command(
         bool,
         Option("--diagnostics", help="Add leverage, residual and neighbour distance. Past 1 is rejected."),
     ] = False,
+    log: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also append to this log, with the time and the model's identity."),
+    ] = None,
     average: Annotated[
         bool, Option("--average", help="One row for each sample: merge scans that share an id, or --group.")
     ] = False,
@@ -73,6 +81,8 @@ def command(
         raise InputError(
             "--diagnostics adds columns to a table of scans. A map has its verdict layer: leave it out."
         )
+    if log is not None:
+        _check_log(log, output, mapping)
     if mapping:
         _check_map(model, data, [white, dark], output, average)
     else:
@@ -108,20 +118,37 @@ def command(
                 x_unit=x_unit,
                 wavelengths=wavelengths,
             )
-            emit([merged], form, output)
+            emit(_logged([merged], loaded, log), form, output)
         else:
-            emit(
-                loaded.predict_blocks(
-                    data,
-                    show_rejected=show_rejected,
-                    diagnostics=diagnostics,
-                    signal=signal,
-                    x_unit=x_unit,
-                    wavelengths=wavelengths,
-                ),
-                form,
-                output,
+            blocks = loaded.predict_blocks(
+                data,
+                show_rejected=show_rejected,
+                diagnostics=diagnostics,
+                signal=signal,
+                x_unit=x_unit,
+                wavelengths=wavelengths,
             )
+            emit(_logged(blocks, loaded, log), form, output)
+
+
+def _check_log(log: Path, output: Path | None, mapping: bool) -> None:
+    from nutrispec.workflows.routine.log import check_log
+
+    if mapping:
+        raise InputError("A log takes a row for each scan, not the map of a cube. Leave out --log.")
+    if output is not None and str(output.resolve()).casefold() == str(log.resolve()).casefold():
+        raise InputError(f"--output and --log both name {log}. Give two files, or --log alone.")
+    check_log(log)
+
+
+def _logged(tables: Iterable[pd.DataFrame], model: Model, log: Path | None) -> Iterator[pd.DataFrame]:
+    """No result is shown before it is in the log."""
+    for table in tables:
+        if log is not None:
+            from nutrispec.workflows.routine.log import log_predictions
+
+            log_predictions(model, table, log)
+        yield table
 
 
 def _is_table(output: Path) -> bool:

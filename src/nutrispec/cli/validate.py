@@ -62,11 +62,9 @@ def command(
     )
     if form in (None, Format.table):
         scores = validation.scores
-        show(
-            scores.drop(columns=["verdict", "why", "r2", "coverage_p"], errors="ignore").dropna(
-                axis=1, how="all"
-            )
-        )
+        print(validation.model.identity_line)
+        hidden = ["verdict", "why", "r2", *(name for name in scores if name.endswith("_p"))]
+        show(scores.drop(columns=hidden, errors="ignore").dropna(axis=1, how="all"))
         print()
         show(scores[["target", "verdict", "why"]])
         print(f"\nVerdict: {validation.verdict}. {validation.advice}")

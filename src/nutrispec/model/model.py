@@ -240,6 +240,7 @@ class Model(Part, name="model"):
             "carbohydrate_includes_fibre": self.panel.carbohydrate_includes_fibre,
             "classes": list(self.classes),
             "coverage": self.trust.intervals.coverage,
+            "correction": [] if self.trust.correction is None else self.trust.correction.summary(self.panel),
             "validation": self.validation.summary(),
         }
 

@@ -20,6 +20,10 @@ class Kind(StrEnum):
     VALIDATION_REPORT = "validation report"
     SELECTION_REPORT = "band selection"
     TRANSLATOR_REPORT = "band translator report"
+    MONITOR_REPORT = "monitoring report"
+    LOG = "log of predictions"
+    MONITORING = "result of monitoring"
+    COMPARISON = "comparison of two models"
     PREDICTIONS = "table of predictions"
     EVALUATION = "result of an evaluation"
     VALIDATION = "result of a validation"
@@ -44,11 +48,16 @@ _MANIFEST = "nutrispec.json"
 _FOOTER = b"<footer>Made by nutrispec"
 _TITLE = re.compile(rb"<!doctype html>.*?<title>(.*?)</title>", re.DOTALL)
 _ONNX = re.compile(rb"\x08.\x12\x09nutrispec", re.DOTALL)  # fields 1 and 2: ir_version, producer_name
+# Also as a spreadsheet saves it. Matched without zero bytes, which leaves ASCII as it is in UTF-16.
+_LOG = re.compile(rb'[^\w\n]{0,4}time"?([,;\t|])"?model"?\1"?id"?\1[^\n]*\1"?accepted"?\1"?reason')
 _MARKED = (b"\x89PNG", b"II", b"MM", b"ENVI")
 _FEWEST_WAVELENGTHS = 3  # numbers in a header: scans with results pasted in are still scans
 
 # A table is of the first kind whose patterns each match one of its columns.
 _COLUMNS = (
+    (Kind.MONITORING, "model chart subject status finding"),
+    (Kind.MONITORING, "time model id target specification"),
+    (Kind.COMPARISON, "target measure first second difference"),
     (Kind.MEAL, "item grams source basis accepted reason"),
     (Kind.PHOTO, "id food confidence basis accepted reason"),
     (Kind.EVALUATION, "id uncertainty accepted reason method fold"),
@@ -110,6 +119,8 @@ def _stored_kind(path: Path) -> Kind:
 
 
 def _table_kind(head: bytes) -> Kind | None:
+    if _LOG.match(head.replace(b"\0", b"")):
+        return Kind.LOG
     if re.match(rb'\{\s*"remarks": \[', head):
         return Kind.EVALUATION
     columns = _columns(head)

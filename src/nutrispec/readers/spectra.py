@@ -253,11 +253,6 @@ def _batches(parts: Iterable[Scans]) -> Iterator[Scans]:
 
 
 def _with_references(spectra: Spectra, files: list[str], references: object) -> Spectra:
-    if isinstance(references, pd.DataFrame):
-        source = "the table of references"
-        lab = pd.DataFrame(frames.text_columns(frames.with_index(references), source), dtype=object)
-        lab.index += 1
-    else:
-        lab, source = lab_sheet.read(*with_part(Path(str(references))))
+    lab, source = lab_sheet.read_given(references)
     table, ids = lab_sheet.join(spectra.table.to_dict("list"), spectra.ids.tolist(), files, lab, source)
     return replace(spectra, ids=per_row(ids), table=pd.DataFrame(table, dtype=object))

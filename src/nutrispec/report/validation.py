@@ -14,22 +14,21 @@ from nutrispec.report.outcome.scores import subset_sections
 from nutrispec.report.outcome.text import counted, shown
 from nutrispec.report.page import Item, Section
 from nutrispec.samples.spectra import Spectra
+from nutrispec.workflows.maintain.control_chart import RULES
 from nutrispec.workflows.maintain.validate import FINE, LEVEL, Validation
 
 _DEFINITIONS = (
     "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "
     "reference, and SEP the standard deviation of that error. Expected SEP is the model's own held-out RMSE. Slope "
     "is that of reference on predicted. RPD is the references' standard deviation over SEP. Coverage is the share "
-    "of lab values inside their interval, which should be {coverage:.0%}.",
+    "of lab values inside their interval, which should be {coverage:.0%}. The bias limit and the SEP limit are those "
+    "of ISO 12099: a sound model passes each 19 times in 20.",
     "Each p is the chance of so poor a figure from a sound model: Student's t for the bias against 0 and the slope "
     "against 1, Fisher's F for SEP against that expected, and the binomial tail for coverage. The scans of one "
     "sample count once. A fault needs p under {level:g} and must be large enough to matter. These are common "
     "statistics; no compliance with ISO 12099 or any other standard is claimed.",
 )
-_CHART = (
-    "Each sample's mean error in input order, with lines at 2 and 3 times the expected SEP. Orange marks an alarm: "
-    "one sample past 3 SEP, two of three past 2 SEP on one side, or nine in a row on one side of zero."
-)
+_CHART = f"Each sample's mean error in input order, with lines at 2 and 3 times the expected SEP. {RULES}"
 
 
 def write_validation(validation: Validation, folder: str | Path) -> None:
@@ -91,7 +90,11 @@ def _control_section(validation: Validation) -> Section:
     alarms = alarms[["id", "target", "alarm", "error", "reference", "value"]]
     seps = validation.scores.set_index("target").expected_sep
     plots = [_control_chart(name, chart, seps[name]) for name, chart in charts.items()]
-    listed = Section(counted(len(alarms), "alarm"), [alarms]) if len(alarms) else "There is no alarm."
+    listed = (
+        Section(f"{counted(len(alarms), 'sample')} in alarm", [alarms])
+        if len(alarms)
+        else "There is no alarm."
+    )
     return Section("Control chart", [_CHART, *plots, listed])
 
 

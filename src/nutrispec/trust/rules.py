@@ -18,6 +18,7 @@ from nutrispec.parts import Part
 from nutrispec.trust import file_shift
 from nutrispec.trust.capture import CaptureCheck
 from nutrispec.trust.confidence import Confidence, Conformity
+from nutrispec.trust.correction import Correction
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Guard
 from nutrispec.trust.scan_shift import signs_of
@@ -46,6 +47,7 @@ class Trust(Part, name="trust"):
     widening: Widening | None = None
     taught: tuple[TaughtRegion, ...] = ()
     impossible: float = 2.0  # half-widths outside the physical bounds
+    correction: Correction | None = None
 
     def evidence(self, estimate: Estimate, features: Array, capture: Array | None = None) -> Evidence:
         """Run the guards. `features` are the spectra, or what an image method makes of its photos."""
@@ -127,9 +129,12 @@ class Trust(Part, name="trust"):
         """The values and their ordinary half-widths. Their checks are added to `failed`."""
         xp = evidence.novelty.__array_namespace__()
         raw = reported(estimate.value, panel, self.own_energy)
-        value = panel.clip(raw)
         spread = self.intervals.spread(estimate, evidence.novelty[:, RESIDUAL])
         half = self.intervals.half_width(spread)
+        if self.correction is not None:
+            half = self.correction.half_widths(raw, half, panel)
+            raw = self.correction.values(raw, panel)
+        value = panel.clip(raw)
         untaught = _with_energy(evidence.untaught, panel)
         given = xp.isfinite(value) & xp.asarray(self.useful)
         given = given if untaught is None else given & ~untaught

@@ -93,6 +93,7 @@ def transferred_trust(
         intervals=Intervals(old.intervals.coverage, factors, np.median(held_out.spread, axis=0)),
         novelty=novelty,
         useful=useful,
+        correction=None,  # the transfer takes its place
         reach=reach,
         taught=tuple(region.through(standardisation) for region in old.taught),
     )

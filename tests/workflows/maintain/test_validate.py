@@ -8,7 +8,6 @@ from scipy import stats
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig
 from nutrispec.errors import InputError
-from nutrispec.workflows.maintain.control_chart import control_chart
 from nutrispec.workflows.maintain.validate import validate
 
 
@@ -129,11 +128,12 @@ def test_the_result_is_short_in_a_console_and_a_table_in_a_notebook(model, scans
     assert "<td>fat_pct</td>" in result._repr_html_()
 
 
-def test_the_control_chart_names_each_rule():
-    errors = [0.1, -3.5, 0.2, 2.2, -0.1, 2.4, -0.3] + [0.5] * 9
-    rows = pd.DataFrame({"id": range(16), "group": range(16), "reference": 0.0, "value": errors})
-    alarms = control_chart(rows, 1.0).query("alarm != ''").alarm.to_dict()
-    assert alarms == {1: "past 3 SEP", 5: "2 of 3 past 2 SEP", 15: "9 in a row on one side"}
+def test_the_limits_are_those_of_iso_12099(model, scans):
+    row = validate(model, scans(20, 1)).scores.iloc[0]
+    assert row.bias_limit == pytest.approx(
+        2.093 * row.sep / 20**0.5, rel=1e-3
+    )  # t with 19 degrees of freedom
+    assert row.sep_limit == pytest.approx(1.674**0.5 * row.expected_sep, rel=2e-3)  # F with 19 and 119
 
 
 def test_a_classifier_is_tested_on_its_labels():

@@ -14,6 +14,7 @@ from nutrispec.errors import InputError, listing, suggestion
 from nutrispec.nutrition.columns import recognise
 from nutrispec.progress import note
 from nutrispec.readers.scans import Columns, empty
+from nutrispec.readers.tables import frames
 from nutrispec.readers.tables.cells import number, same
 from nutrispec.readers.tables.doubled import is_remark
 from nutrispec.readers.tables.headers import id_column, id_columns
@@ -26,6 +27,18 @@ Rows = list[int | None]  # each scan's position in the lab sheet
 
 class Disagreement(InputError):
     """The lab sheet has other values than the scans' table, under the same heading."""
+
+
+def read_given(references: object) -> tuple[pd.DataFrame, str]:
+    """`read`, for what a user gives: a data frame, a file, or `book.xlsx:Sheet`."""
+    from nutrispec.readers.formats import with_part  # which imports this module
+
+    if not isinstance(references, pd.DataFrame):
+        return read(*with_part(Path(str(references))))
+    source = "the table of references"
+    lab = pd.DataFrame(frames.text_columns(frames.with_index(references), source), dtype=object)
+    lab.index += 1
+    return lab, source
 
 
 def read(path: Path, name: str = "") -> tuple[pd.DataFrame, str]:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing, suggestion
-from nutrispec.model.model import Model
 from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.columns import describe_column
 from nutrispec.nutrition.panel import Panel
@@ -23,24 +22,24 @@ _FEWEST_FOR_SPREAD = 5
 
 
 def find_lab_values(
-    model: Model, samples: Samples, targets: Mapping[str, str] | None = None
+    panel: Panel, samples: Samples, targets: Mapping[str, str] | None = None
 ) -> tuple[np.ndarray, list[str]]:
     """(rows, targets) in the model's units, NaN where there is none; and the columns that they came from.
 
     `targets` gives the column for some of the model's targets, each named as the model does or by its nutrient.
     """
-    panel = model.panel
     columns = {
-        _target(panel, name).name: samples.column_name(column) for name, column in (targets or {}).items()
+        find_target(panel, name).name: samples.column_name(column) for name, column in (targets or {}).items()
     }
     if len(set(columns.values())) < len(targets or {}):
         raise InputError(
             f"{option('targets')} names a target or a column twice. Give each target its own column."
         )
     for target in panel.targets:
-        if target.name not in columns and not target.computed:
-            if (column := _column(panel, target, samples, list(columns.values()))) is not None:
-                columns[target.name] = column
+        if target.name in columns or target.computed:
+            continue
+        if (column := _column(panel, target, samples, list(columns.values()))) is not None:
+            columns[target.name] = column
     present = tuple(target for target in panel.targets if target.name in columns)
     cells = {target.name: _converted(panel, target, samples, columns[target.name]) for target in present}
     renamed = replace(samples, table=pd.DataFrame(cells, index=samples.table.index))
@@ -78,7 +77,8 @@ def refuse_other_unit(panel: Panel, lab: np.ndarray, predicted: np.ndarray) -> N
             )
 
 
-def _target(panel: Panel, name: str) -> Target:
+def find_target(panel: Panel, name: str) -> Target:
+    """The measured target of this name, or else the only one of its nutrient."""
     named = [target for target in panel.targets if target.name.casefold() == name.strip().casefold()]
     nutrient = describe_column(name).nutrient
     found = named or [target for target in panel.targets if nutrient and target.nutrient == nutrient]

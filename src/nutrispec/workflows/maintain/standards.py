@@ -50,7 +50,7 @@ def read_transfer_samples(
     options: ReadOptions,
 ) -> TransferSamples:
     scans = _comparable(old, read_samples(data, options, references))
-    y, columns = find_lab_values(old, scans, targets)
+    y, columns = find_lab_values(old.panel, scans, targets)
     rough = old.predictor.estimate(_roughly_moved(old, scans)).value
     refuse_other_unit(old.panel, y, rough)
     old_scans, borrowed = None, np.zeros(y.shape, dtype=bool)
@@ -63,9 +63,9 @@ def read_transfer_samples(
         raise no_lab_values(scans, old.panel.names, advice)
     groups, grouping = find_groups(scans, group, columns)
     kept = np.isfinite(y).any(axis=1)
-    if (mixed_up := _mixed_up(old, rough - y)).any():
-        note(f"Left out, as its scan is far from its lab value or its pair: {listing(scans.ids[mixed_up])}.")
-        kept &= ~mixed_up
+    if (slips := mixed_up(old, rough - y)).any():
+        note(f"Left out, as its scan is far from its lab value or its pair: {listing(scans.ids[slips])}.")
+        kept &= ~slips
     count = len(np.unique(groups[kept]))
     if not FEWEST_SAMPLES <= count <= MOST_SAMPLES:
         raise InputError(
@@ -131,7 +131,7 @@ def _roughly_moved(old: Model, scans: Spectra) -> np.ndarray:
     return mapped - np.median(mapped, axis=0) + old.trust.novelty.centre
 
 
-def _mixed_up(old: Model, errors: np.ndarray) -> np.ndarray:
+def mixed_up(old: Model, errors: np.ndarray) -> np.ndarray:
     """Rows whose error is gross beside both the others' and the model's own: a swapped label or a typing slip."""
     table = pd.DataFrame(errors)
     sizes = (table - table.median()).abs()

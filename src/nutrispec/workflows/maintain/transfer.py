@@ -195,10 +195,13 @@ def _scores(
     old: Model, samples: TransferSamples, untransferred: Estimate, held_out: Estimate, unseen: bool
 ) -> pd.DataFrame:
     """For each target: the errors on these samples before and after, and the half-width per unit of spread."""
-    before, errors = (
-        old.panel.clip(reported(estimate.value, old.panel, old.trust.own_energy)) - samples.y
-        for estimate in (untransferred, held_out)
+    before, after = (
+        reported(one.value, old.panel, old.trust.own_energy) for one in (untransferred, held_out)
     )
+    if old.trust.correction is not None:
+        before = old.trust.correction.values(before, old.panel)
+    before = old.panel.clip(before) - samples.y
+    errors = old.panel.clip(after) - samples.y
     intervals = old.trust.intervals
     rows = []
     own_factors = intervals.half_width(intervals.typical) / np.median(held_out.spread, axis=0)

@@ -27,7 +27,7 @@ from nutrispec.samples.subsets import with_subsets
 from nutrispec.trust.novelty import NEIGHBOUR
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import command
-from nutrispec.workflows.maintain.control_chart import control_chart
+from nutrispec.workflows.maintain.control_chart import alarm_starts, control_chart, expected_sep
 from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 
 FINE = "fine"
@@ -37,6 +37,7 @@ TOO_FEW = "too few samples"
 _WORST_FIRST = (RECALIBRATE, BIAS, TOO_FEW, FINE)
 
 LEVEL = 0.01  # of each of the five tests, so that a sound target is faulted under one time in twenty
+LIMITS_LEVEL = 0.05  # the one that ISO 12099 uses for its limits
 _FEWEST_SAMPLES = 5  # below this a standard deviation says next to nothing
 _ADVISED_SAMPLES = 20  # from here a bias of one SEP is nearly always found
 _USUAL_REJECTION = 0.15  # sound scans of another day are rejected up to about this often
@@ -94,7 +95,7 @@ class Validation:
         """What to do about the verdict."""
         return {
             RECALIBRATE: f"Do not rely on this model here. Train with such samples, or try {command('transfer')}.",
-            BIAS: f"The errors share an offset. {command('transfer')} on these same samples removes it.",
+            BIAS: f"The errors share an offset. {command('correct')} on these same samples removes it.",
             TOO_FEW: f"Nothing is known yet. Send more samples to the lab; {command('suggest')} picks them.",
             FINE: "These samples show no fault that matters.",
         }[self.verdict]
@@ -149,7 +150,7 @@ def validate(
     """
     model = as_model(model)
     samples = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths, references=references)
-    truth, columns = find_lab_values(model, samples, targets)
+    truth, columns = find_lab_values(model.panel, samples, targets)
     labelled = bool(model.classes) and "label" in map(str.casefold, samples.table.columns)
     tested = [name for i, name in enumerate(model.panel.names) if np.isfinite(truth[:, i]).any()]
     if not tested and not labelled:
@@ -173,7 +174,7 @@ def validate(
         known = known.set_axis(["id", "reason", "value", "low", "high", "reference"], axis=1)
         known = known.assign(accepted=given[name].notna(), group=groups).dropna(subset="reference")
         scores, charts[name] = _target(model, name, known)
-        rows.append({"target": name} | scores | {"alarms": int((charts[name].alarm != "").sum())})
+        rows.append({"target": name} | scores | {"alarms": int(alarm_starts(charts[name].alarm).sum())})
     if labelled:
         predictions["label_reference"] = samples.column("label")
         known = predictions.assign(group=groups)[predictions.label_reference != ""]
@@ -204,16 +205,16 @@ def _with_labels(lab: References, model: Model, samples: Samples) -> References:
 
 
 def _remarks(assessment: Assessment, samples: int) -> tuple[str, ...]:
+    few = f"With under {_ADVISED_SAMPLES} samples, the tests find only large faults."
+    return tuple(filter(None, [few * (int(samples) < _ADVISED_SAMPLES), training_remark(assessment)]))
+
+
+def training_remark(assessment: Assessment) -> str:
     """Small errors do not show that a scan trained the model. Lying exactly on a training scan does."""
-    remarks = []
-    if samples < _ADVISED_SAMPLES:
-        remarks.append(f"With under {_ADVISED_SAMPLES} samples, the tests find only large faults.")
     seen = assessment.novelty[:, NEIGHBOUR] < _SAME_SCAN
-    if seen.sum() >= max(_FEWEST_SAMPLES, 0.1 * len(seen)):
-        remarks.append(
-            f"{seen.sum()} of these {len(seen)} rows trained the model. They flatter the figures, so leave them out."
-        )
-    return tuple(remarks)
+    if seen.sum() < max(_FEWEST_SAMPLES, 0.1 * len(seen)):
+        return ""
+    return f"{seen.sum()} of these {len(seen)} rows trained the model. They flatter the figures, so leave them out."
 
 
 def _independent(rows: pd.DataFrame) -> float:
@@ -267,9 +268,9 @@ def _target(model: Model, name: str, known: pd.DataFrame) -> tuple[dict[str, Any
     scores |= {
         figure: metrics.get(figure, np.nan) for figure in ("rmse", "bias", "sep", "slope", "rpd", "r2")
     }
-    usual = float(np.fmin(expected.rmse, expected.rmse_accepted or np.nan))
+    usual = expected_sep(model, name)
     scores |= {"expected_sep": usual, "coverage": _coverage(rows, 0)}
-    scores |= dict.fromkeys(("bias_p", "sep_p", "slope_p", "coverage_p"), np.nan)
+    scores |= dict.fromkeys(("bias_limit", "sep_limit", "bias_p", "sep_p", "slope_p", "coverage_p"), np.nan)
     if name in model.withheld:
         faults = [(RECALIBRATE, "the model withholds this target, as not shown to beat the mean")]
     else:
@@ -289,7 +290,10 @@ def _coverage(rows: pd.DataFrame, bias: float) -> float:
 def _tests(
     rows: pd.DataFrame, scores: dict[str, Any], count: float, trained: int, promised: float
 ) -> dict[str, Any]:
-    """Student's t for the bias and the slope, Fisher's F for SEP, and the binomial tail for coverage."""
+    """Student's t for the bias and the slope, Fisher's F for SEP, and the binomial tail for coverage.
+
+    The limits are the bias and unexplained error confidence limits of ISO 12099.
+    """
     sep = np.float64(scores["sep"])
     freedom = max(count - 2, 1)
     with np.errstate(all="ignore"):
@@ -297,6 +301,8 @@ def _tests(
             abs(scores["slope"] - 1) * rows.value.std() * np.sqrt(freedom) / _scatter(rows, scores["slope"])
         )
         return {
+            "bias_limit": stats.t.isf(LIMITS_LEVEL / 2, count - 1) * sep / np.sqrt(count),
+            "sep_limit": scores["expected_sep"] * np.sqrt(stats.f.isf(LIMITS_LEVEL, count - 1, trained - 1)),
             "bias_p": 2 * stats.t.sf(abs(scores["bias"]) * np.sqrt(count) / sep, count - 1),
             "sep_p": stats.f.sf((sep / scores["expected_sep"]) ** 2, count - 1, trained - 1),
             "slope_p": 2 * stats.t.sf(slope_t, freedom),

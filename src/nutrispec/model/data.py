@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 
 
 def read(
-    data: Any,
+    data: Data,
     *,
     signal: str | None = None,
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
-    references: Any = None,
+    references: Table | None = None,
     strict: bool = True,
 ) -> Samples:
     """Read spectra or images, with their ids and lab values.

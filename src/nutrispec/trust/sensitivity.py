@@ -14,7 +14,7 @@ _TRIALS = 24  # scans that each kind of fault is tried on
 # Both are shares of the error that nine in ten held-out scans stay under.
 _HARMFUL = 0.6  # a fault that moves a prediction further takes many past three times the RMSE
 _HARMLESS = 0.25  # and one that moves it less is lost in the ordinary error
-_TIGHT_QUANTILE = 0.95  # with its margin, this costs about 2% of sound scans
+_TIGHT_QUANTILE = 0.97  # with its margin, this costs about 2% of sound scans
 _TIGHT_MARGIN = 1.08
 
 

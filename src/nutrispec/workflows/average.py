@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 from statistics import NormalDist
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,15 @@ from nutrispec.progress import note
 from nutrispec.readers.options import ReadOptions, Wavelengths
 from nutrispec.wording import option
 
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data
+
 _LEVEL = 0.01  # the most false alarms, reached only if a scan's whole error were noise
 
 
 def predict_average(
     model: Model | str | Path,
-    data: Any,
+    data: Data,
     *,
     group: str | None = None,
     show_rejected: bool = False,

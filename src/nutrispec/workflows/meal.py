@@ -27,6 +27,7 @@ from nutrispec.workflows.meal_items import Item, read_items
 from nutrispec.workflows.meal_portions import PHOTO, TABLE, Portion, Portioner
 
 if TYPE_CHECKING:
+    from nutrispec.model.data import Data
     from nutrispec.model.model import Model
 
 
@@ -38,7 +39,7 @@ def meal(
     amount: str | Sequence[str] | None = None,
     grams: float | str | Sequence[float | str] | None = None,
     photo: str | os.PathLike[str] | None = None,
-    scan: Any = None,
+    scan: Data | None = None,
     scan_id: str | None = None,
     my_foods: TableSource | OwnFoods | None = None,
     signal: str | None = None,

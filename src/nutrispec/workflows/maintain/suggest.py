@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from nutrispec.trust.novelty import Novelty
 from nutrispec.trust.verdict import Verdict
 from nutrispec.wording import command, option
 
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data
+
 _COMPONENTS = 20  # more than a food's spectra have above their noise
 _FLOOR = 0.03  # of the first component's size; smaller ones are lifted no further, since noise lives there
 _MOST_ROWS = 2000  # that the components and the test for faults are learned from
@@ -33,7 +36,7 @@ _FEWEST_FOR_FAULTS = 10  # two scans for each of five folds
 
 
 def suggest(
-    data: Any,
+    data: Data,
     *,
     count: int,
     model: Model | str | Path | None = None,

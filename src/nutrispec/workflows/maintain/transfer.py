@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,17 +29,20 @@ from nutrispec.trust.verdict import reported
 from nutrispec.wording import command, option
 from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, TransferSamples, read_transfer_samples
 
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data, Table
+
 _MOST_LEFT_OUT = 40  # with more samples than this, ten folds do as well as leaving out one at a time
 _USEFUL = 0.9  # a target is withheld unless its error is under this share of its standard deviation
 
 
 def transfer(
     model: Model | str | Path,
-    data: Any,
+    data: Data,
     *,
-    source: Any = None,
+    source: Data | None = None,
     unseen: bool = False,
-    references: Any = None,
+    references: Table | None = None,
     targets: Mapping[str, str] | None = None,
     group: str | None = None,
     signal: str | None = None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import command
 from nutrispec.workflows.maintain.control_chart import alarm_starts, control_chart, expected_sep
 from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
+
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data, Table
 
 FINE = "fine"
 BIAS = "correct the bias"
@@ -113,9 +116,9 @@ class Validation:
 
 def validate(
     model: Model | str | Path,
-    data: Any,
+    data: Data,
     *,
-    references: Any = None,
+    references: Table | None = None,
     targets: Mapping[str, str] | None = None,
     group: str | None = None,
     by: str | Sequence[str] = (),

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,9 @@ from nutrispec.workflows.evaluation.splits import make_splits
 from nutrispec.workflows.fold_column import Split
 from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses
+
+if TYPE_CHECKING:
+    from nutrispec.model.data import Data, Table
 
 MOST_BANDS = 40  # the search grows with the square of the count, and no rig has more LEDs
 RGB = "RGB only"
@@ -83,7 +86,7 @@ class Selection:
 
 
 def select(
-    data: Any,
+    data: Data,
     *,
     count: int,
     bands: Sequence[float] | None = None,
@@ -109,7 +112,7 @@ def select(
     signal: str | None = None,
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
-    references: Any = None,
+    references: Table | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Selection:
     """Find the best sets of 1 to `count` bands of images, or of LEDs for spectra.

@@ -1,8 +1,8 @@
-"""The figures in docs/photo.md.
+"""The figures in docs/benchmarks/photo.md.
 
-    python benchmarks/photo.py [accuracy] [speed] [float32]
+    python benchmarks/photo.py [plates] [menus] [dishes] [produce] [refusals] [speed]
 
-`float32` repeats the grocery figure with the unquantised encoder, which takes some minutes.
+`plates` fits the head again for each fold of days, which takes some minutes. The others use the shipped head.
 """
 
 import os
@@ -15,13 +15,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from data import DATA
-from nutrispec.food.naming import Sight, recogniser
 from PIL import Image
 
-from nutrispec.food.tables import foods
+from nutrispec.food.plate.lexicon import lexicon
+from nutrispec.food.plate.reader import PlateReader, plate_reader
+from nutrispec.food.usda import NUTRIENTS
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.photo import photo
 
+TOOLS = Path(__file__).parents[1] / "tools"
 # The names that count as right for a coarse class, where that is not just the class's own name.
 NAMES = {
     "Aubergine": ["eggplant"],
@@ -40,7 +42,12 @@ NAMES = {
     "Tomato": ["tomato", "cherry tomatoes"],
 }
 PACKAGES = "Juice|Milk|ghurt|Cream"
-MAIN_SHARE = 0.1  # of a plate's mass, for a main food
+MAIN_SHARE = 0.15  # of a plate's weight, for a main food
+NO_CONTENT = {"and", "with", "on", "the", "of", "raw", "cooked", "fried", "roast", "roasted", "mixed", "seed"}
+NO_CONTENT |= {"white", "green", "red", "black", "brown", "sweet"}
+RICE = r"\brice\b(?! (?:noodles|cakes|crackers|pudding|crispy))"
+BREAD = r"bread\b|breadsticks|ciabatta|baguette|focaccia|toast|naan|brioche|challah"
+UNTOUCHED = ["D", "E"]  # folds that set no constant
 
 
 def manifest(name, column="rgb"):
@@ -49,7 +56,107 @@ def manifest(name, column="rgb"):
 
 
 def answers(table):
-    return photo(table.file).set_axis(table.index)
+    found = photo(table.file).set_axis(table.index)
+    return found.assign(foods=[[item["food"] for item in items] for items in found["items"]])
+
+
+def content_words(name):
+    return {re.sub("(ies|es|s|y|e)$", "", word) for word in set(re.findall("[a-z]+", name)) - NO_CONTENT}
+
+
+def among(name, others):
+    return any(content_words(name) & content_words(other) for other in others)
+
+
+def plates():
+    sys.path.append(str(TOOLS))
+    import build_plate_head as builder
+
+    side, overhead = builder.read_plates(DATA / "photos/plates", DATA / "photos/nutrition5k")
+    learner = builder.Learner(side, overhead)
+    folds = frozenset(side.table.fold)
+    readers = {
+        fold: PlateReader(plate_reader().encoder, lexicon(), learner.head(folds - {fold})) for fold in folds
+    }
+    for title, seen, familiarity in (
+        ("side, folds D and E", side.of(UNTOUCHED), None),
+        ("side, all folds", side, None),
+        ("overhead, all folds", overhead, None),
+        ("side, folds D and E, read as unfamiliar", side.of(UNTOUCHED), 0.0),
+    ):
+        rows = zip(seen.regions[:, 0], seen.table.fold, strict=True)
+        found = [readers[fold].judge(regions, familiarity) for regions, fold in rows]
+        score_plates(title, seen.table, found, builder)
+    found = [plate_reader().judge(regions) for regions in overhead.regions[:, 0]]
+    score_plates(
+        "overhead, by the shipped head, whose interval width they helped to set",
+        overhead.table,
+        found,
+        builder,
+    )
+
+
+def score_plates(title, table, found, builder):
+    answered = np.array([plate.composition is not None for plate in found])
+    print(f"\n{title}: {len(table)} plates, {answered.mean():.1%} answered")
+    portions = table[["mass_g"]].to_numpy()[answered] / 100
+    truth = builder.densities(table)[answered] * portions
+    foods = [plate.composition for plate in found if plate.composition]
+    value, low, high = np.array([(f.typical, f.low, f.high) for f in foods]).transpose(1, 0, 2) * portions
+    constant = truth.sum(axis=0) / portions.sum() * portions
+    scores = {
+        "MAE over the mean": np.abs(value - truth).mean(axis=0) / truth.mean(axis=0),
+        "the same for one density": np.abs(constant - truth).mean(axis=0) / truth.mean(axis=0),
+        "coverage": ((low <= truth) & (truth <= high)).mean(axis=0),
+        "width over the mean": (high - low).mean(axis=0) / truth.mean(axis=0),
+    }
+    print(pd.DataFrame(scores, NUTRIENTS).T.map("{:.1%}".format).to_string())
+    listed, real, share_errors = [], [], []
+    for text, plate in zip(table.ingredients, found, strict=True):
+        shares = builder.ingredient_shares(text)
+        main = [
+            name for name, share in shares.items() if share >= MAIN_SHARE and name not in ("", "deprecated")
+        ]
+        if len(main) > 1:
+            listed += [among(name, [item.food for item in plate.items]) for name in main]
+            real += [among(item.food, shares) for item in plate.items]
+            share_errors += [
+                abs(shares[name] - sum(item.share for item in plate.items if among(name, [item.food])))
+                for name in main
+            ]
+    print(
+        f"several main foods: {np.mean(listed):.1%} of {len(listed)} listed, their shares off by "
+        f"{np.mean(share_errors):.1%} of the plate; {np.mean(real):.1%} of the items are ingredients"
+    )
+
+
+def menus():
+    table = manifest("photos/menumatch")
+    for title, part in (("folds D and E", table[table.fold.isin(UNTOUCHED)]), ("all folds", table)):
+        found = answers(part)
+        print(
+            f"menumatch, {title}: {len(part)} photos, {found.accepted.mean():.1%} answered, {found.question.notna().mean():.1%} ask"
+        )
+        for name, pattern in (("rice or bread", f"{RICE}|{BREAD}"), ("rice", RICE), ("bread", BREAD)):
+            there = part.ingredients.str.contains(pattern)
+            listed = found.foods.map("; ".join).str.contains(pattern)
+            print(
+                f"  {name}: listed in {listed[there].mean():.1%} of {there.sum()}, "
+                f"and in {listed[~there].mean():.1%} of {(~there).sum()} without"
+            )
+
+
+def dishes():
+    table = manifest("photos/dishes").query("split == 'test'")
+    found = answers(table)
+    rows = list(zip(table.label.str.replace("_", " "), found.foods, strict=True))
+    first = np.array([dish in "".join(foods[:1]) for dish, foods in rows])
+    listed = np.mean([dish in "; ".join(foods) for dish, foods in rows])
+    asked = found.question.notna()
+    print(
+        f"dishes, {len(table)} photos: answered {found.accepted.mean():.1%}, named first {first.mean():.1%}, listed "
+        f"{listed:.1%}; asks in {asked[first].mean():.1%} of those named first and {asked[~first].mean():.1%} of the rest"
+    )
 
 
 def grocery():
@@ -59,102 +166,45 @@ def grocery():
     return table[~packaged], table[packaged]
 
 
-def right(names, classes):
-    return np.array([name in NAMES.get(c, [c.lower()]) for name, c in zip(names, classes, strict=True)])
-
-
-def accuracy():
-    known = foods(look_alikes=False)
-    print(f"{len(known)} foods, {sum(food.has_nutrients for food in known.values())} with nutrients")
-    loose, packages = grocery()
+def produce():
+    loose, _ = grocery()
     found = answers(loose)
-    good = right(found.food, loose.coarse_label) & found.accepted
-    first = found.food.where(found.food.notna(), found.alternatives.str[0])
+    names = [NAMES.get(label, [label.lower()]) for label in loose.coarse_label]
+    right = [bool(foods) and foods[0] in known for foods, known in zip(found.foods, names, strict=True)]
+    truth = lexicon().values[
+        [lexicon().place[known[0]] for known in names], NUTRIENTS.index("carbohydrate_g")
+    ]
+    held = ((found.carbohydrate_g_low <= truth) & (truth <= found.carbohydrate_g_high))[found.accepted]
     print(
-        f"grocery, {len(loose)} loose: right {good.mean():.1%}, wrong {(found.accepted & ~good).mean():.1%}, "
-        f"refused {(~found.accepted).mean():.1%}; first guess right {right(first, loose.coarse_label).mean():.1%}"
+        f"grocery, {len(loose)} loose: answered {found.accepted.mean():.1%}, right first {np.mean(right):.1%}, exactly "
+        f"one item {(found.foods.map(len) == 1).mean():.1%}; the interval holds the class's carbohydrate {held.mean():.1%}"
     )
-    wrong = found[found.accepted & ~good]
-    classes = loose.coarse_label[wrong.index]
-    truth = np.array([known[NAMES.get(c, [c.lower()])[0]].typical[1] for c in classes])
-    held = (wrong.carbohydrate_g_low <= truth) & (truth <= wrong.carbohydrate_g_high)
-    print(f"  the range holds the true class's carbohydrate for {held.sum()} of {len(wrong)} wrong answers")
-    for name, table in (
-        ("grocery packages", packages),
-        ("epfl_scene9", manifest("multispectral/epfl_scene9")),
-    ):
+
+
+def refusals():
+    scenes = manifest("multispectral/epfl_scene9")
+    for name, table in (("grocery packages", grocery()[1]), ("epfl_scene9", scenes)):
         print(f"{name}: refused {(~answers(table).accepted).sum()} of {len(table)}")
-    phone = manifest("photos/phone", "file")
-    sizes = [capture.rgb.size for capture in read_captures(phone.file).captures]
-    upright = sum(
-        size == (row.upright_width, row.upright_height)
-        for size, row in zip(sizes, phone.itertuples(), strict=True)
-    )
-    print(f"phone: {upright} of {len(phone)} open at their upright size")
-    plates = manifest("photos/nutrition5k")
-    for name, part in (("all folds", plates), ("folds C to E", plates[plates.fold > "B"])):
-        print(f"nutrition5k, {name}")
-        nutrition5k(part, density=plates.energy_kcal.sum() / plates.mass_g.sum())
-
-
-def nutrition5k(plates, density):
-    found = answers(plates)
-    masses = plates.ingredients.map(lambda text: np.array(re.findall(r"([\d.]+) g(?:;|$)", text), float))
-    single, main = masses.map(len) == 1, masses.map(lambda grams: (grams >= MAIN_SHARE * grams.sum()).sum())
-    for name, rows in (("one food", single), ("others", ~single & (main < 3)), ("3+ main foods", main >= 3)):
-        mixed = found.reason[rows].str.startswith("several").sum()
-        print(f"  {name}: {rows.sum()} plates, {found.accepted[rows].sum()} answered, {mixed} called mixed")
-    plates, found = plates[found.accepted], found[found.accepted]
-    share = plates.mass_g / 100
-    error, constant = (
-        found.energy_kcal * share - plates.energy_kcal,
-        density * plates.mass_g - plates.energy_kcal,
-    )
-    print(
-        f"  {len(plates)} answers: MAE {error.abs().mean():.0f} kcal, one constant density {constant.abs().mean():.0f}"
-    )
-    for name in ("energy_kcal", "carbohydrate_g", "protein_g", "fat_g"):
-        held = plates[name].between(found[f"{name}_low"] * share, found[f"{name}_high"] * share)
-        print(f"  the range holds {name} for {held.sum()}")
-    width = (found.energy_kcal_high - found.energy_kcal_low).median()
-    print(f"  median width of the energy range: {width:.0f} kcal per 100 g")
 
 
 def speed(count=12):
-    """From a file to the table, against the forward pass alone. The photos are new to the embedding cache."""
-    import torch
-    from transformers import SiglipVisionModel
-
+    """From a file to the table, against reading it and embedding the whole photo. Neither uses the cache."""
     os.environ["NUTRISPEC_KEEP_EMBEDDINGS"] = "0"
-    encoder = recogniser().encoder
-    tower = SiglipVisionModel.from_pretrained(encoder.name, revision=encoder.revision).eval()
     seconds = []
     with tempfile.TemporaryDirectory() as folder:
         for i, file in enumerate(manifest("photos/nutrition5k").file[: count + 1]):
-            Image.open(file).rotate(180).save(path := Path(folder, f"{i}.jpg"))
-            pixels = torch.from_numpy(read_captures(path).pixels(encoder.size)) * 2 - 1
+            Image.open(file).rotate(180).save(first := Path(folder, f"{i}a.jpg"))
+            Image.open(file).rotate(90).save(second := Path(folder, f"{i}b.jpg"))
             start = time.process_time()
-            photo(path)
+            photo(first)
             middle = time.process_time()
-            with torch.inference_mode():
-                tower(pixel_values=pixels)
+            plate_reader().encoder.embed(read_captures(second))
             seconds.append((middle - start, time.process_time() - middle))
-    ours, theirs = np.median(seconds[1:], axis=0)
-    print(
-        f"CPU seconds a warm photo: {ours:.3f}; transformers forward pass {theirs:.3f}; {theirs / ours:.2f}x"
-    )
-
-
-def float32():
-    loose, _ = grocery()
-    encoder = recogniser().encoder
-    names = []
-    for capture in read_captures(loose.file).captures:
-        seen = recogniser().judge(encoder.graph(exact=True)(capture.read(encoder.size, ())[None])[0][0])
-        names.append(seen.food.name if seen.sight is Sight.FOOD else None)
-    print(f"grocery with the float32 encoder: right {right(names, loose.coarse_label).mean():.1%}")
+    ours, embedding = np.median(seconds[1:], axis=0)
+    print(f"CPU seconds a warm photo: {ours:.3f}; one embedding {embedding:.3f}; {ours / embedding:.2f}x")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("accuracy", "speed"):
-        {"accuracy": accuracy, "speed": speed, "float32": float32}[part]()
+    parts = {part.__name__: part for part in (plates, menus, dishes, produce, refusals, speed)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,15 +1,19 @@
 """Fit the head that `nutrispec photo` ships, on weighed plates of Nutrition5k. It needs the `deep` extra.
 
-    python tools/build_plate_head.py FOLDER
+    python tools/build_plate_head.py SIDE OVERHEAD
 
-FOLDER has a manifest.csv with the columns rgb, group (the day), fold (whole days), mass_g, energy_kcal,
-carbohydrate_g, protein_g, fat_g and ingredients ("name:grams;name:grams").
+Both are folders with a manifest.csv of id, rgb, mass_g, energy_kcal, carbohydrate_g, protein_g, fat_g and
+ingredients ("name:grams;name:grams"). The photos from the SIDE also have group (the day) and fold (whole days),
+and teach everything. Other dishes from OVERHEAD only show which photos the head carries over to, and help to
+set the width of the intervals.
 
 Nutrition5k: Thames et al. (2021), CC BY 4.0. No other photos may train the shipped head.
 """
 
 import argparse
 import json
+import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -29,7 +33,6 @@ from nutrispec.food.usda import MAIN_NUTRIENTS, NUTRIENTS
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.progress import track
 from nutrispec.readers.images.manifest import read_captures
-from nutrispec.trust.intervals import group_quantile
 
 LINKS = Path(__file__).with_name("plate_ingredients.txt")
 UNSEEN = (
@@ -47,34 +50,53 @@ RATE = 0.2
 NAMING_PENALTY = 1e-4
 HEAVINESS_PENALTY = 3e-4
 BIAS_PENALTY = 1e-3
+NUTRIENT_WEIGHT = 2.0  # of the relative error in the nutrients, against the shares' cross-entropy
 KERNEL_WIDTH = 2.0  # times the median squared distance between plates
 RIDGE = 0.1
+CORRECTION_SHARE = 0.5  # the mean of the tables' estimate and the corrected one beats both
+DIFFICULTY_RIDGE = 0.6
+ERROR_FLOOR = 0.3  # of the expected error, added before its logarithm is taken, which near 0 is all noise
+DIFFICULTY_GAIN = 1.3  # undoes the flattening by that floor
+REWEIGHTINGS = 4  # by then the weights of the sources of error have settled
 
 
 @dataclass(frozen=True, eq=False)
 class Plates:
     table: pd.DataFrame
-    regions: np.ndarray  # (plates, views, regions, features): as photographed, and mirrored
+    regions: np.ndarray  # (plates, views, regions, features): as photographed, and perhaps mirrored
 
-    def __getitem__(self, rows: np.ndarray) -> "Plates":
+    def of(self, folds: Collection[str]) -> "Plates":
+        rows = self.table.fold.isin(folds).to_numpy()
         return Plates(self.table[rows], self.regions[rows])
 
 
-def read_plates(folder: Path) -> Plates:
-    table = pd.read_csv(folder / "manifest.csv")
+def read_plates(side: Path, overhead: Path) -> tuple[Plates, Plates]:
+    """An overhead dish gets the fold of its day, so that no day is on both sides of a split."""
+    taught = pd.read_csv(side / "manifest.csv")
+    others = pd.read_csv(overhead / "manifest.csv")
+    others = others[~others.id.isin(taught.id)]
+    times = taught.id.str.removeprefix("dish_").astype(int).to_numpy()
+    nearest = [np.abs(times - int(name.removeprefix("dish_"))).argmin() for name in others.id]
+    others = others.assign(fold=taught.fold.to_numpy()[nearest])
+    return _encoded(side, taught, mirrored=True), _encoded(overhead, others, mirrored=False)
+
+
+def _encoded(folder: Path, table: pd.DataFrame, mirrored: bool) -> Plates:
     encoder = Encoder(**prompts().encoder)
     regions = []
     for capture in track(read_captures([folder / path for path in table.rgb]).captures, "Encoding"):
         pixels = capture.read(encoder.size, ())
-        regions.append([encoder.encode_regions(pixels), encoder.encode_regions(pixels[:, :, ::-1])])
+        views = [pixels, pixels[:, :, ::-1]] if mirrored else [pixels]
+        regions.append([encoder.encode_regions(view) for view in views])
     return Plates(table, np.array(regions))
 
 
 def ingredient_shares(text: str) -> dict[str, float]:
-    shares: dict[str, float] = {}
-    for name, _, grams in (part.rpartition(":") for part in text.split(";")):
-        shares[name] = shares.get(name, 0) + float(grams)
-    return {name: grams / sum(shares.values()) for name, grams in shares.items()}
+    """From "name:grams;name:grams" or "name grams g; name grams g"."""
+    weights: dict[str, float] = {}
+    for name, grams in re.findall(r" ?([^;]*)[: ]([\d.]+)(?: g)?(?:;|$)", text):
+        weights[name] = weights.get(name, 0) + float(grams)
+    return {name: grams / sum(weights.values()) for name, grams in weights.items()}
 
 
 def read_links() -> dict[str, list[str]]:
@@ -120,7 +142,14 @@ def fit_cells(plates: Plates) -> CellHead:
     others[learned] = False
 
     views = plates.regions.reshape(-1, *plates.regions.shape[2:])
-    wanted = torch.tensor(shares.to_numpy(np.float32).repeat(plates.regions.shape[1], axis=0))
+    main = len(MAIN_NUTRIENTS)
+    truth = densities(plates.table)[:, :main]
+    grams = plates.table[["mass_g"]].to_numpy()
+    wanted, nutrients, cost = (
+        torch.tensor(array.repeat(plates.regions.shape[1], axis=0)).float()
+        for array in (shares.to_numpy(), truth, grams / grams.mean() / truth.mean(axis=0))
+    )
+    values = torch.tensor(lexicon().values[learned, :main]).float()
     cells = np.array([cell_features(regions) for regions in views])
     by_text = []
     for logits, foodness in (cell_logits(each, lexicon()) for each in cells):
@@ -139,8 +168,11 @@ def fit_cells(plates: Plates) -> CellHead:
         optimiser.zero_grad()
         chances = torch.cat([own + centred @ naming + bias + common_bias, rest], 2).softmax(2)[..., :-1]
         weights = (log_foodness + centred @ heaviness).softmax(1)
-        found = (weights * chances).sum(1) @ looks_like
-        loss = -(wanted * torch.log(found + 1e-4)).sum(1).mean()
+        found = (weights * chances).sum(1)
+        loss = -(wanted * torch.log(found @ looks_like + 1e-4)).sum(1).mean()
+        loss += (
+            NUTRIENT_WEIGHT * (cost * (found @ values / found.sum(1, keepdim=True) - nutrients).abs()).mean()
+        )
         loss += NAMING_PENALTY * naming.square().sum() + BIAS_PENALTY * bias.square().sum()
         loss += HEAVINESS_PENALTY * heaviness.square().sum()
         loss.backward()
@@ -149,82 +181,122 @@ def fit_cells(plates: Plates) -> CellHead:
     return CellHead(tuple(foods), centre, *arrays, unit(plates.regions[:, 0, 0]))
 
 
-def fit_density(
-    summaries: np.ndarray, from_tables: np.ndarray, truth: np.ndarray, grams: np.ndarray
-) -> DensityHead:
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """What cell heads make of plates whose days they have not seen. Each array has a row for each plate."""
+
+    fold: np.ndarray
+    grams: np.ndarray
+    truth: np.ndarray
+    summary: np.ndarray
+    over_cells: np.ndarray
+    listed: np.ndarray
+    sources: np.ndarray
+
+    def __getitem__(self, rows: np.ndarray) -> "Readings":
+        return Readings(**{name: array[rows] for name, array in vars(self).items()})
+
+    def errors(self, values: np.ndarray) -> np.ndarray:
+        return np.abs(np.sqrt(values) - np.sqrt(self.truth))
+
+    def expected_errors(self, weights: np.ndarray) -> np.ndarray:
+        return (self.sources * weights).sum(axis=1)
+
+
+def fit_density(seen: Readings) -> DensityHead:
     """Heavy plates count for more, as their densities are surer and their errors cost more."""
-    weights = np.sqrt(grams / grams.mean())
-    lines = [
-        np.polyfit(x, y, 1, w=np.sqrt(weights))
-        for x, y in zip(np.sqrt(from_tables).T, np.sqrt(truth).T, strict=True)
-    ]
-    line = np.array(lines).T[::-1]
-    width = np.array([KERNEL_WIDTH * np.median(2 - 2 * summaries @ summaries.T)])
-    head = DensityHead(summaries, width, line, np.zeros_like(truth))
-    residuals = np.sqrt(truth) - line[0] - line[1] * np.sqrt(from_tables)
-    return replace(
-        head, weights=np.linalg.solve(head.kernel(summaries) + np.diag(RIDGE / weights), residuals)
-    )
+    weights = np.sqrt(seen.grams / seen.grams.mean())
+    residuals = np.sqrt(seen.truth) - np.sqrt(seen.over_cells)
+    width = np.array([KERNEL_WIDTH * np.median(2 - 2 * seen.summary @ seen.summary.T)])
+    head = DensityHead(seen.summary, width, np.zeros_like(residuals))
+    system = head.kernel(seen.summary) + np.diag(RIDGE / weights)
+    return replace(head, weights=CORRECTION_SHARE * np.linalg.solve(system, residuals))
 
 
-def fit_reach(sources: np.ndarray, values: np.ndarray, truth: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """(sources, nutrients): the weights that best foretell the size of an error, scaled to COVERAGE."""
-    errors = np.abs(np.sqrt(values) - np.sqrt(truth))
-    reach = np.zeros(sources.shape[1:])
-    for k in range(len(NUTRIENTS)):
-        weights = nnls(sources[:, :, k], errors[:, k])[0]
-        reach[:, k] = weights * group_quantile(errors[:, k] / (sources[:, :, k] @ weights), days, COVERAGE)
-    return reach
+def fit_sources(seen: Readings, errors: np.ndarray) -> np.ndarray:
+    """(sources, nutrients): the weights that foretell an error's size, by reweighted non-negative least squares."""
+    fitted = []
+    for sources, sizes in zip(seen.sources.transpose(2, 0, 1), errors.T, strict=True):
+        weights = nnls(sources, sizes)[0]
+        for _ in range(REWEIGHTINGS):
+            expected = sources @ weights + 0.05 * sizes.mean()
+            weights = nnls(sources / expected[:, None], sizes / expected)[0]
+        fitted.append(weights)
+    return np.array(fitted).T
+
+
+def fit_difficulty(kernel: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """Kernel weights that foretell how far errors exceed the expected. Half is shared among the nutrients."""
+    logs = np.log(ratios + ERROR_FLOOR)
+    logs -= logs.mean(axis=0)
+    shared = (logs + logs.mean(axis=1, keepdims=True)) / 2
+    return DIFFICULTY_GAIN * np.linalg.solve(kernel + DIFFICULTY_RIDGE * np.eye(len(kernel)), shared)
+
+
+def covering_factor(ratios: list[np.ndarray]) -> np.ndarray:
+    """What holds COVERAGE of the errors, where each camera has the same say."""
+    votes = np.concatenate([np.full(len(rows), 1 / len(rows)) for rows in ratios])
+    return np.quantile(np.vstack(ratios), COVERAGE, axis=0, weights=votes, method="inverted_cdf")
 
 
 class Learner:
     """Each stage learns from what the stage before says of days that it has not seen (stacking, Wolpert 1992)."""
 
-    def __init__(self, plates: Plates) -> None:
-        self._plates = plates
+    def __init__(self, side: Plates, overhead: Plates) -> None:
+        self._side = side
+        self._overhead = overhead
         self._cell_heads: dict[frozenset[str], CellHead] = {}
-
-    def cells(self, folds: frozenset[str]) -> CellHead:
-        if folds not in self._cell_heads:
-            self._cell_heads[folds] = fit_cells(self._plates[self._plates.table.fold.isin(folds).to_numpy()])
-        return self._cell_heads[folds]
 
     def head(self, folds: frozenset[str]) -> PlateHead:
         """From the plates of these folds alone."""
-        plates = self._plates[self._plates.table.fold.isin(folds).to_numpy()]
-        fold_of = plates.table.fold.to_numpy()
-        days = plates.table.group.to_numpy()
-        grams = plates.table.mass_g.to_numpy()
-        truth = densities(plates.table)
-        like = self._held_out(plates, folds, familiarity=1.0)
-        unlike = self._held_out(plates, folds, familiarity=0.0)
+        unlike = self._readings(self._side, folds, familiarity=0.0)
+        errors = unlike.errors(unlike.listed)
+        by_tables = fit_sources(unlike, errors)
+        by_tables *= covering_factor([errors / unlike.expected_errors(by_tables)])
 
-        learned = np.zeros_like(truth)
-        for fold in folds:
-            rest = fold_of != fold
-            density = fit_density(like["summary"][rest], like["over_cells"][rest], truth[rest], grams[rest])
-            learned[~rest] = density.predict(like["summary"][~rest], like["over_cells"][~rest])
-        reach = [
-            fit_reach(unlike["sources"], unlike["listed"], truth, days),
-            fit_reach(like["sources"], learned, truth, days),
-        ]
-        density = fit_density(like["summary"], like["over_cells"], truth, grams)
-        return PlateHead(self.cells(folds), density, np.array(reach))
+        side = self._readings(self._side, folds, familiarity=1.0)
+        overhead = self._readings(self._overhead, folds, familiarity=1.0)
+        densities_without = {fold: fit_density(side[side.fold != fold]) for fold in folds}
 
-    def _held_out(self, plates: Plates, folds: frozenset[str], familiarity: float) -> dict[str, np.ndarray]:
+        def held_out_errors(seen: Readings) -> np.ndarray:
+            values = np.zeros_like(seen.truth)
+            for fold, density in densities_without.items():
+                rows = seen.fold == fold
+                values[rows] = density.predict(seen.summary[rows], seen.over_cells[rows])
+            return seen.errors(values)
+
+        learned = fit_sources(side, held_out_errors(side))
+        ratios = [held_out_errors(seen) / seen.expected_errors(learned) for seen in (side, overhead)]
+        taught_ratios = ratios[0].copy()
+        for fold, density in densities_without.items():
+            difficulty = fit_difficulty(density.kernel(density.plates), taught_ratios[side.fold != fold])
+            for seen, own in zip((side, overhead), ratios, strict=True):
+                rows = seen.fold == fold
+                own[rows] /= np.exp(density.kernel(seen.summary[rows]) @ difficulty)
+        density = fit_density(side)
+        reach = np.array([by_tables, learned * covering_factor(ratios)])
+        difficulty = fit_difficulty(density.kernel(density.plates), taught_ratios)
+        cells = self._cells(folds)
+        photos = np.vstack([cells.photos, unit(self._overhead.of(folds).regions[:, 0, 0])])
+        return PlateHead(replace(cells, photos=photos), density, reach, difficulty)
+
+    def _cells(self, folds: frozenset[str]) -> CellHead:
+        if folds not in self._cell_heads:
+            self._cell_heads[folds] = fit_cells(self._side.of(folds))
+        return self._cell_heads[folds]
+
+    def _readings(self, plates: Plates, folds: frozenset[str], familiarity: float) -> Readings:
+        plates = plates.of(folds)
+        table = plates.table
         rows = []
-        for regions, fold in zip(plates.regions[:, 0], plates.table.fold, strict=True):
-            evidence = weigh(regions, lexicon(), self.cells(folds - {fold}), familiarity)
+        for regions, fold in zip(plates.regions[:, 0], table.fold, strict=True):
+            evidence = weigh(regions, lexicon(), self._cells(folds - {fold}), familiarity)
             found = portions(evidence, lexicon())
-            rows.append(
-                {
-                    "summary": evidence.summary,
-                    "over_cells": over_cells(evidence, lexicon()),
-                    "listed": sum(portion.share * lexicon().values[portion.food] for portion in found),
-                    "sources": error_sources(evidence, found, lexicon()),
-                }
-            )
-        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+            listed = sum(portion.share * lexicon().values[portion.food] for portion in found)
+            sources = error_sources(evidence, found, lexicon())
+            rows.append((evidence.summary, over_cells(evidence, lexicon()), listed, sources))
+        columns = map(np.array, zip(*rows, strict=True))
+        return Readings(table.fold.to_numpy(), table.mass_g.to_numpy(), densities(table), *columns)
 
 
 def write(head: PlateHead) -> None:
@@ -235,7 +307,7 @@ def write(head: PlateHead) -> None:
     }
     arrays = {f"cells.{name}": array for name, array in cells.items()}
     arrays |= {f"density.{name}": array for name, array in asdict(head.density).items()}
-    arrays["reach"] = head.reach
+    arrays |= {"reach": head.reach, "difficulty": head.difficulty}
     large = ("cells.photos", "cells.naming", "density.plates")
     stored = {
         name: np.ascontiguousarray(array, np.float16 if name in large else np.float32)
@@ -246,9 +318,11 @@ def write(head: PlateHead) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    plates = read_plates(parser.parse_args().folder)
-    write(Learner(plates).head(frozenset(plates.table.fold)))
+    parser.add_argument("side", type=Path)
+    parser.add_argument("overhead", type=Path)
+    arguments = parser.parse_args()
+    side, overhead = read_plates(arguments.side, arguments.overhead)
+    write(Learner(side, overhead).head(frozenset(side.table.fold)))
 
 
 if __name__ == "__main__":

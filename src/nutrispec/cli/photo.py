@@ -87,8 +87,16 @@ def _show_plate(row: dict[Any, Any]) -> None:
     ]
     show(pd.DataFrame({"nutrient": NUTRIENTS, amount: values, row["ranges"]: ranges}))
     if row["question"]:
-        how = "--food NAME" if len(row["items"]) == 1 else "`nutrispec meal`"
-        print(f"\n{row['question']['text']} The intervals span each reading. Answer with {how}.")
+        print(f"\n{row['question']['text']} The intervals span each reading. To answer, run for example:")
+        print(f"  {_answer(row)}")
+
+
+def _answer(row: dict[Any, Any]) -> str:
+    """The command that takes the plate as it is listed."""
+    items = row["items"]
+    foods = " + ".join(f"{item['share']:.0%} {item['food']}" for item in items)
+    grams = row["grams"] if row["grams"] > 0 else 100
+    return f'nutrispec meal --food "{foods if len(items) > 1 else items[0]["food"]}" --grams {grams:g}'
 
 
 def _amount(value: float, nutrient: str) -> str:

@@ -20,7 +20,7 @@ _NEIGHBOURS = 0.2  # of the cells around it, added to a cell: more loses small f
 _WHOLE = 0.15  # of the whole photo, added to a cell for the same reasons
 # The similarity to the nearest learned plate over which the head takes over from the texts and tables. Most
 # restaurant and shop photos lie below it, and plates of other days above it.
-_FAMILIAR = (0.77, 0.84)
+_FAMILIAR = (0.78, 0.85)
 _LEAST_LEARNED = 0.2  # of the learned naming applies to any photo: more calls every curry chicken breast
 _CENTRING = 0.5  # in an unfamiliar photo, food at the edge is often someone else's
 
@@ -28,7 +28,8 @@ _CENTRING = 0.5  # in an unfamiliar photo, food at the edge is often someone els
 @dataclass(frozen=True, eq=False)
 class Evidence:
     photo: np.ndarray  # (names,): the probability of each food for the whole photo
-    cells: np.ndarray  # (cells, names): the same for each cell
+    paired: np.ndarray  # (names,): the part of that which texts of two foods gave, such as curry with rice
+    cells: np.ndarray  # (cells, names): the probability of each food in each cell
     weights: np.ndarray  # (cells,): each cell's share of the food's weight
     familiarity: float  # 1 for a photo like the learned plates, 0 for one unlike them
     summary: np.ndarray  # the embeddings of the photo and of its food, side by side; of length 1
@@ -55,9 +56,11 @@ def weigh(
     off_centre = ((cell_centres(len(cells)) * 2 - 1) ** 2).sum(axis=1)
     weights = foodness * np.exp(centred @ head.heaviness - _CENTRING * (1 - familiarity) * off_centre)
     weights /= weights.sum()
+    chances, paired = lexicon.food_chances(whole)
     return Evidence(
-        photo=lexicon.food_chances(whole)[0],
-        cells=lexicon.food_chances(logits),
+        photo=chances[0],
+        paired=paired[0],
+        cells=lexicon.food_chances(logits)[0],
         weights=weights,
         familiarity=familiarity,
         summary=unit(np.append(photo, unit(weights @ unit(regions[1:])))).astype(np.float32),

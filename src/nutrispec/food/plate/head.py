@@ -26,7 +26,7 @@ class CellHead:
     naming: np.ndarray  # (features, foods), added to the logits
     naming_bias: np.ndarray  # (foods,)
     heaviness: np.ndarray  # (features,), added to the logarithm of a cell's weight
-    photos: np.ndarray  # (plates, features): the unit embedding of each photo that it learned from
+    photos: np.ndarray  # (plates, features): the unit embedding of each photo that it is known to suit
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +35,13 @@ class DensityHead:
 
     plates: np.ndarray  # (plates, 2 * features): the `Evidence.summary` of each
     width: np.ndarray  # one number: the squared distance at which the kernel is 1/e
-    line: np.ndarray  # (2, nutrients): the intercept and the slope on the root of the tables' estimate
     weights: np.ndarray  # (plates, nutrients)
 
     def kernel(self, summaries: np.ndarray) -> np.ndarray:
         return np.exp((2 * summaries @ self.plates.T - 2) / self.width)
 
     def predict(self, summaries: np.ndarray, from_tables: np.ndarray) -> np.ndarray:
-        roots = self.line[0] + self.line[1] * np.sqrt(from_tables) + self.kernel(summaries) @ self.weights
+        roots = np.sqrt(from_tables) + self.kernel(summaries) @ self.weights
         return roots.clip(min=0) ** 2
 
 
@@ -53,6 +52,7 @@ class PlateHead:
     # (2, sources, nutrients): what each source of error adds to half a 90% interval, on the scale of roots,
     # for a photo unlike the plates and for one like them.
     reach: np.ndarray
+    difficulty: np.ndarray  # (plates, nutrients): kernel weights of the logarithm of a factor on the second
 
 
 @cache
@@ -64,4 +64,9 @@ def plate_head() -> PlateHead:
     def part(prefix: str) -> dict[str, np.ndarray]:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
-    return PlateHead(CellHead(foods, **part("cells.")), DensityHead(**part("density.")), arrays["reach"])
+    return PlateHead(
+        CellHead(foods, **part("cells.")),
+        DensityHead(**part("density.")),
+        arrays["reach"],
+        arrays["difficulty"],
+    )

@@ -12,6 +12,7 @@ import numpy as np
 from nutrispec.food.prompts import Prompts, prompts
 from nutrispec.food.tables import Food, foods
 from nutrispec.food.usda import NUTRIENTS
+from nutrispec.numerics.linalg import softmax
 
 
 class Lexicon:
@@ -23,7 +24,8 @@ class Lexicon:
         self._texts = texts
         self._starts = np.array([texts.names.index(name) for name in self.place])  # a name's texts adjoin
         self.kinds = np.array(texts.kinds)[self._starts]
-        self.is_edible = np.isin(self.kinds, ("produce", "plain", "recipe", "drink", "pair"))
+        self.is_food = np.isin(self.kinds, ("produce", "plain", "recipe", "drink"))
+        self.is_edible = self.is_food | (self.kinds == "pair")
         self.is_background = np.isin(self.kinds, ("not food", "package"))
         self.is_produce = self.kinds == "produce"
         self.is_drink = self.kinds == "drink"
@@ -32,6 +34,8 @@ class Lexicon:
         for members in texts.relations["family"].values():
             self.family[self.places(members)] = self.place[members[0]]
         self.is_staple = self._in_families_of(texts.relations["trait"]["staple"])
+        self.is_faint = self._in_families_of(texts.relations["trait"]["faint"])
+        self.is_garnish = self._in_families_of(texts.relations["trait"]["garnish"])
         self.is_airy = self._in_families_of(texts.relations["trait"]["airy"])
         self._parts = {
             self.family[self.place[dish]]: self._in_families_of(parts)
@@ -51,14 +55,13 @@ class Lexicon:
         each_text = sharpness * (embeddings @ self._texts.vectors.T) + np.log(self._texts.priors)
         return np.maximum.reduceat(each_text, self._starts, axis=1)
 
-    def food_chances(self, logits: np.ndarray) -> np.ndarray:
-        """(rows, names): the probability of each food, given that there is one."""
-        edible = np.where(self.is_edible, logits.astype(np.float64), -np.inf)
-        odds = np.exp(edible - edible.max(axis=1, keepdims=True))
+    def food_chances(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, names): the probability of each food, given that there is one, and the part that pairs gave it."""
+        chances = softmax(np.where(self.is_edible, logits.astype(np.float64), -np.inf))
+        from_pairs = np.zeros_like(chances)
         for pair, both in self._pairs.items():
-            odds[:, both] += odds[:, [pair]] / len(both)
-            odds[:, pair] = 0
-        return odds / odds.sum(axis=1, keepdims=True)
+            from_pairs[:, both] += chances[:, [pair]] / len(both)
+        return chances * self.is_food + from_pairs, from_pairs
 
     def by_family(self, chances: np.ndarray) -> np.ndarray:
         """(names,): each family's total, at the place of its first food."""

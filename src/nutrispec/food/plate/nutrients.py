@@ -7,6 +7,8 @@ were held out. It is symmetric in square roots, since errors grow with the amoun
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from nutrispec.food.plate.evidence import Evidence
@@ -44,8 +46,10 @@ def error_sources(evidence: Evidence, found: list[Portion], lexicon: Lexicon) ->
     unlisted = np.abs(np.sqrt(over_cells(evidence, lexicon)) - root)
     # Oil, sauce and what lies beneath cannot be seen, unless the food is plain produce.
     hidden = 1 - sum(portion.share * (portion.chances @ lexicon.is_produce) for portion in found)
+    airy = evidence.weights @ evidence.cells @ lexicon.is_airy  # dressing or butter may outweigh these
+    small = np.linalg.norm(evidence.weights)  # the fewer cells hold the food, the less is seen of it
     return np.vstack(
-        [recipes, np.sqrt(names), amounts, unlisted, np.full_like(root, hidden), np.ones_like(root)]
+        [recipes, np.sqrt(names), amounts, unlisted, np.outer([hidden, airy, small], np.ones_like(root))]
     )
 
 
@@ -53,11 +57,18 @@ def estimate(
     evidence: Evidence, found: list[Portion], listed: np.ndarray, lexicon: Lexicon, head: PlateHead
 ) -> np.ndarray:
     """(3, nutrients): the value, and the interval's ends. `listed` is the tables' value of the plate's foods."""
-    blend = np.array([1 - evidence.familiarity, evidence.familiarity])
+    blend = np.array([1 - learned_share(evidence), learned_share(evidence)])
     value = blend @ [listed, head.density.predict(evidence.summary, over_cells(evidence, lexicon))]
-    reach = blend @ (head.reach * error_sources(evidence, found, lexicon)).sum(axis=1)
+    reaches = (head.reach * error_sources(evidence, found, lexicon)).sum(axis=1)
+    reaches[1] *= np.exp(head.density.kernel(evidence.summary) @ head.difficulty)
+    reach = blend @ reaches
     root = np.sqrt(value)
     return np.array([value, (root - reach).clip(min=0) ** 2, (root + reach) ** 2])
+
+
+def learned_share(evidence: Evidence) -> float:
+    """Of the estimate. It rises sooner than familiarity, as densities carry over to other cameras better than names."""
+    return math.sqrt(evidence.familiarity)
 
 
 def possible(ends: np.ndarray) -> np.ndarray:

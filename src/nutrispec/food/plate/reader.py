@@ -10,7 +10,7 @@ from nutrispec.food.plate.evidence import Evidence, weigh
 from nutrispec.food.plate.head import PlateHead, plate_head
 from nutrispec.food.plate.lexicon import Lexicon, lexicon
 from nutrispec.food.plate.mixture import mix
-from nutrispec.food.plate.nutrients import estimate, possible
+from nutrispec.food.plate.nutrients import estimate, learned_share, possible
 from nutrispec.food.plate.portions import Portion, portions
 from nutrispec.food.plate.question import ask
 from nutrispec.food.plate.result import Plate, PlateItem, Question, Refusal
@@ -21,7 +21,7 @@ from nutrispec.progress import track
 from nutrispec.samples.captures import Captures
 
 _LEAST_FOOD = 0.5  # the probability of food that a photo needs
-_CLEAR_FOOD = 0.9  # or that its clearest cells need, where a little food lies on a large plate
+_CLEAR_FOOD = 0.8  # or that its clearest cells need, where a little food lies on a large plate
 _LEAST_PACKAGE = 0.3  # for a refusal to speak of a package
 _LEAST_CONFIDENCE = 0.15  # of the surest food, in a photo unlike the learned plates
 _MOST_ALTERNATIVES = 5
@@ -91,7 +91,7 @@ class PlateReader:
         listed = np.average([reading.typical for reading in readings], axis=0, weights=odds)
         ends = estimate(evidence, found, listed, self.lexicon, self.head)
         # The tables' own range knows of what no plate taught, such as that cola may be diet cola.
-        spanned = 1.0 if question else 1 - evidence.familiarity
+        spanned = 1.0 if question else 1 - learned_share(evidence)
         lowest = np.min([reading.low for reading in readings], axis=0)
         highest = np.max([reading.high for reading in readings], axis=0)
         ends[1] -= spanned * (ends[1] - lowest).clip(min=0)

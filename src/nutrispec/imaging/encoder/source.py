@@ -12,7 +12,7 @@ from typing import Any
 
 from nutrispec.errors import InputError, require
 from nutrispec.progress import note
-from nutrispec.wording import option
+from nutrispec.wording import interface, option
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -48,6 +48,11 @@ def locate(name: str, revision: str, afresh: bool = False) -> tuple[Path, str]:
             )
         )
     except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's errors
+        if interface() == "service":
+            raise InputError(
+                f"The encoder {name} cannot be downloaded ({type(error).__name__}). "
+                "Check the server's connection, and try again."
+            ) from error
         raise InputError(
             f"The encoder {name} cannot be downloaded ({type(error).__name__}). Check the name and the "
             f"connection, or fetch it elsewhere with: hf download {name} --local-dir {short}. "

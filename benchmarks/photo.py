@@ -135,7 +135,8 @@ def menus():
     for title, part in (("folds D and E", table[table.fold.isin(UNTOUCHED)]), ("all folds", table)):
         found = answers(part)
         print(
-            f"menumatch, {title}: {len(part)} photos, {found.accepted.mean():.1%} answered, {found.question.notna().mean():.1%} ask"
+            f"menumatch, {title}: {len(part)} photos, {found.accepted.mean():.1%} answered, "
+            f"{found.question.notna().mean():.1%} ask"
         )
         for name, pattern in (("rice or bread", f"{RICE}|{BREAD}"), ("rice", RICE), ("bread", BREAD)):
             there = part.ingredients.str.contains(pattern)
@@ -155,7 +156,8 @@ def dishes():
     asked = found.question.notna()
     print(
         f"dishes, {len(table)} photos: answered {found.accepted.mean():.1%}, named first {first.mean():.1%}, listed "
-        f"{listed:.1%}; asks in {asked[first].mean():.1%} of those named first and {asked[~first].mean():.1%} of the rest"
+        f"{listed:.1%}; asks in {asked[first].mean():.1%} of those named first "
+        f"and {asked[~first].mean():.1%} of the rest"
     )
 
 
@@ -177,7 +179,8 @@ def produce():
     held = ((found.carbohydrate_g_low <= truth) & (truth <= found.carbohydrate_g_high))[found.accepted]
     print(
         f"grocery, {len(loose)} loose: answered {found.accepted.mean():.1%}, right first {np.mean(right):.1%}, exactly "
-        f"one item {(found.foods.map(len) == 1).mean():.1%}; the interval holds the class's carbohydrate {held.mean():.1%}"
+        f"one item {(found.foods.map(len) == 1).mean():.1%}; "
+        f"the interval holds the class's carbohydrate {held.mean():.1%}"
     )
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -119,3 +120,12 @@ def test_a_real_dish_gets_its_side(shared_data, side, names):
     assert found.food.str.contains("steak tartare").all()
     assert found.food.str.contains(names).all()
     assert found.carbohydrate_g[0] > 10
+
+
+def test_the_command_that_a_question_offers_answers_it(cli, picture, monkeypatch):
+    path = picture("lasagna")
+    both = sum(prompts().vectors[prompts().texts.index(text)] for text in ("lasagna", "moussaka"))
+    monkeypatch.setattr(Encoder, "encode_regions", lambda self, pixels: np.tile(both, (50, 1)))
+    *_, question, offered = cli("photo", path, "--grams", "300").stdout.splitlines()
+    assert question.startswith(("Is this lasagna or moussaka?", "Is this moussaka or lasagna?"))
+    assert "300" in cli(*shlex.split(offered)[1:]).stdout.splitlines()[1]

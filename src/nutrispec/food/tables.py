@@ -75,10 +75,6 @@ class Food:
         """The entry behind `typical`, unless the food is made of several."""
         return self.sources[0].entry if len(self.sources) == 1 else None
 
-    @property
-    def has_nutrients(self) -> bool:
-        return not np.isnan(self.typical).any()
-
 
 @dataclass(frozen=True)
 class Link:

@@ -30,6 +30,7 @@ _AIRY_WEIGHT = (0.5, 1.0)  # of bread, crisps or leaves, against other food of t
 _PHOTO_VOTE = (2.0, 0.0)  # the whole photo's say in naming the main food, against 1 for its cells
 _LEAST_SHARE = 0.03  # below this, a food is a garnish
 _IN_BOX = 0.25  # of the weight of a food's heaviest cell, for another cell to lie in its box
+_DRINK = 0.5  # the probability from which a photo is of a drink
 _TINY = 1e-12
 
 
@@ -78,7 +79,7 @@ def _setting(pair: tuple[float, float], evidence: Evidence) -> float:
 def _prior_odds(evidence: Evidence, lexicon: Lexicon) -> np.ndarray:
     """(names,). A drink beside a plate is no part of it."""
     odds = np.where(lexicon.is_staple, _setting(_STAPLE_ODDS, evidence), 1) * lexicon.is_food
-    return odds * ~lexicon.is_drink if evidence.photo @ lexicon.is_drink < 0.5 else odds
+    return odds * ~lexicon.is_drink if evidence.photo @ lexicon.is_drink < _DRINK else odds
 
 
 def _in_context(evidence: Evidence, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +99,7 @@ def _choose(
     members = lexicon.family[:, None] == candidates
     members[:, 0] |= lexicon.parts_of(main)
     likelihood = cells @ members + _UNEXPLAINED
-    plain = evidence.cells @ members + _TINY
+    without_context = evidence.cells @ members + _TINY
 
     needed = _setting(_LEAST_GAIN, evidence) * np.where(lexicon.is_staple[candidates], _STAPLE_GAIN, 1)
     if lexicon.is_produce[main]:
@@ -116,7 +117,7 @@ def _choose(
         barred[chosen] = True
         best = likelihood[:, chosen].max(axis=1, keepdims=True)
         gains = weights @ np.log(np.maximum(likelihood / best, 1))
-        gains[_overlap(plain, chosen, weights) > _setting(_MOST_OVERLAP, evidence)] = 0
+        gains[_overlap(without_context, chosen, weights) > _setting(_MOST_OVERLAP, evidence)] = 0
         worth = np.where(barred, 0, np.maximum(gains / needed, mingled[candidates]))
         if worth.max() < 1:
             break

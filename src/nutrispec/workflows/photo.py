@@ -96,7 +96,7 @@ def _named(name: str) -> Plate:
 
 def _food_cells(plate: Plate) -> dict[str, Any]:
     items = [_item_record(item) for item in plate.items]
-    first = items[0] if items else {"confidence": None, "alternatives": plate.guesses}
+    first: dict[str, Any] = items[0] if items else {"confidence": None, "alternatives": plate.guesses}
     question = plate.question
     return {
         "food": plate.composition.name if plate.composition else None,

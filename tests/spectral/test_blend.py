@@ -12,7 +12,7 @@ from nutrispec.datasets.tecator import load_tecator
 from nutrispec.numerics.linalg import Landmarks, principal_axes
 from nutrispec.numerics.ridge import group_blocks, solve
 from nutrispec.spectral.blend.predictor import matern
-from nutrispec.spectral.pls.fitting import _components
+from nutrispec.spectral.pls.search import _components
 from nutrispec.spectral.preprocessing import View
 
 
@@ -52,8 +52,8 @@ def test_no_filter_reaches_across_a_gap():
 def test_pls_agrees_with_scikit_learn():
     training, test = load_tecator()
     fat = training.table.fat_pct.to_numpy(float)
-    weights, centre, loadings, intercept = _components(training.values, fat, 8)
-    expected = PLSRegression(8, scale=False).fit(training.values, fat).predict(test.values)
+    weights, centre, loadings, intercept = _components(training.values, fat[:, None], 8)
+    expected = PLSRegression(8, scale=False).fit(training.values, fat[:, None]).predict(test.values)
     assert (test.values @ weights - centre) @ loadings + intercept == pytest.approx(expected, abs=1e-6)
 
 

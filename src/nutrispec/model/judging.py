@@ -82,7 +82,11 @@ def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.nd
     ):
         causes[bad] = trust.capture.diagnose(x[bad])
     texts = np.array([reason(code, trust, inputs.kind == "spectra") for code in Verdict], dtype=object)
-    return np.where(causes == "", texts[found.verdict], causes), causes != ""
+    reasons = np.where(causes == "", texts[found.verdict], causes)
+    if model.classes and isinstance(inputs, SpectralInput):  # "none of these" is an answer, so it comes first
+        foreign = (found.doubt > 1) & (found.verdict != Verdict.UNREADABLE)
+        reasons[foreign] = trust.doubt_reason + np.where(causes == "", "", ". It " + causes)[foreign]
+    return reasons, causes != ""
 
 
 def _advice(model: Model, source: str, x: Any) -> str:

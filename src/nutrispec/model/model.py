@@ -48,6 +48,8 @@ class Model(Part, name="model"):
         What it was tested on, and its held-out figures.
     classes : tuple of str
         Its labels, if it has any.
+    label_column : str
+        The column that they were learned from.
     withheld : list of str
         The targets that did not beat their own mean, and that it never gives.
     identity : str
@@ -65,6 +67,7 @@ class Model(Part, name="model"):
     classes: tuple[str, ...] = ()
     record: TrainingRecord | None = field(default=None, metadata={"stored": False})
     provenance: Provenance = field(default=Provenance(), metadata=DESCRIPTIVE)
+    label_column: str = field(default="label", metadata=DESCRIPTIVE)
 
     @cached_property
     def identity(self) -> str:

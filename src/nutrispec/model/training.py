@@ -119,7 +119,8 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
         batch=trusted.batch_column if batches else None,
     )
     record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x, fit.searches)
-    return Model(plan.method, inputs, fit.predictor, panel, trust, validation, references.classes, record)
+    model = Model(plan.method, inputs, fit.predictor, panel, trust, validation, references.classes, record)
+    return replace(model, label_column=references.label_column)
 
 
 def _features(fit: Fit, task: Task) -> np.ndarray:

@@ -34,6 +34,7 @@ class References:
     batch_names: tuple[str, ...] = ()
     batch_column: str | None = None
     subsets: pd.DataFrame | None = None  # a categorical column for each way to divide the scores
+    label_column: str = "label"
     exact: bool = False  # fit these very numbers: screening touches no row or value
 
     def __getitem__(self, rows: Any) -> References:
@@ -70,7 +71,8 @@ def find_references(
         others = f"Its columns are: {listing(samples.table.columns, 12)}. " if samples.table.shape[1] else ""
         raise InputError(
             f"{samples.source} has no column named for a nutrient. {others}"
-            f"Name one with {option('targets')}, or join a lab sheet with {option('references')}."
+            f"Name one with {option('targets')}, join a lab sheet with {option('references')}, or name a "
+            f"column of classes with {option('label')}."
         )
     values = lab_values(samples, panel, table)
     groups, grouping = find_groups(samples, group, panel.names, label, table)
@@ -87,4 +89,4 @@ def find_references(
     if label is None:
         return references
     labels, classes = find_labels(samples, label, groups)
-    return replace(references, labels=labels, classes=classes)
+    return replace(references, labels=labels, classes=classes, label_column=samples.column_name(label))

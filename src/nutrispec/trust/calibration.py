@@ -55,8 +55,13 @@ def calibrate(
     reach = _REACH if spectral and references.labels is None else 1.0
 
     difficulty, spread = None, held_out.spread
+    confidence = None
+    if references.labels is not None:
+        confidence = calibrate_confidence(np.asarray(held_out.logits), references.labels)
+    if spectral:
+        count = group_count(groups)
+        novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors, count, confidence)
     if spectral and panel.targets:
-        novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors, group_count(groups))
         difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
     limit, details = doubt_limit(fit, task, reach)
     trust = Trust(
@@ -66,13 +71,11 @@ def calibrate(
             [beats_mean(e, y, groups) for e, y in zip(errors.T, references.values.T, strict=True)], bool
         ),
         fit.own_energy,
+        confidence,
         doubt_limit=limit,
         doubt_reason="" if fit.doubt is None else fit.doubt.reason,
         reach=np.full(DISTANCES, reach),
     )
-    if references.labels is not None:
-        logits = np.asarray(held_out.logits)
-        trust = replace(trust, confidence=calibrate_confidence(logits, references.labels))
     if not panel.targets:
         return Calibration(trust, Evidence(scores), details)
 

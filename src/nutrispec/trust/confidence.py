@@ -10,6 +10,7 @@ from nutrispec.numerics.linalg import Array, softmax
 from nutrispec.parts import Part
 
 _TAIL = 0.1  # the distribution is matched at the median and here, on the side that gets refused
+_LEAST_SCALE = 0.01  # for samples that are all equally typical
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Confidence(Part, name="confidence"):
     def probabilities(self, logits: Array) -> Array:
         return softmax(logits / self.temperature)
 
+    def log_odds(self, logits: np.ndarray) -> np.ndarray:
+        """Of each class against the mean one."""
+        return (logits - logits.mean(axis=1, keepdims=True)) / self.temperature
+
 
 @dataclass(frozen=True)
 class Conformity(Part, name="conformity"):
@@ -49,11 +54,13 @@ class Conformity(Part, name="conformity"):
     @classmethod
     def calibrate(cls, logits: np.ndarray) -> Conformity:
         lower, median = np.quantile(logits, [_TAIL, 0.5])
-        return cls(float(median), float((median - lower) / np.log(1 / _TAIL - 1)) + 1e-9)
+        return cls(float(median), float((median - lower) / np.log(1 / _TAIL - 1)) + _LEAST_SCALE)
 
     def probabilities(self, logits: Array) -> Array:
-        xp = logits.__array_namespace__()
-        return (1 + xp.tanh((logits - self.median) / (2 * self.scale))) / 2
+        return 1 / (1 + logits.__array_namespace__().exp(-self.log_odds(logits)))
+
+    def log_odds(self, logits: Array) -> Array:
+        return (logits - self.median) / self.scale
 
 
 def calibrate_confidence(logits: np.ndarray, labels: np.ndarray) -> Confidence | Conformity:

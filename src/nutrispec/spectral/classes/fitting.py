@@ -5,22 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, listing
 from nutrispec.method.contract import Doubt, Estimate, Fit, Task
 from nutrispec.nutrition.target import Target
 from nutrispec.spectral.classes.discriminant import fit_discriminant, held_out_logits
-from nutrispec.spectral.classes.predictor import Classifier, with_classes
+from nutrispec.spectral.classes.predictor import Classifier
 from nutrispec.spectral.classes.resemblance import fit_resemblance
 
 _FOLDS = 10
-_NONE_OF_THESE = (
-    "is none of the classes that this model was taught; if it is one, check the instrument, or add such "
-    "samples to the training set"
-)
-_NOT_CONFORMING = (
-    "does not conform to the training samples; if it is genuine, check the instrument, or add such samples "
-    "to the training set"
-)
+_ADVICE = "check the instrument, or add such samples to the training set"
 
 
 @dataclass(frozen=True)
@@ -64,15 +57,22 @@ def fit_classifier(
         None if quantities is None else quantities.predictor,
     )
     fit = quantities or Fit(predictor, Estimate(task.y, task.y))
-    reason = _NOT_CONFORMING if scorer is None else _NONE_OF_THESE
     return replace(
         fit,
         predictor=predictor,
-        held_out=with_classes(fit.held_out, logits, doubt),
+        held_out=predictor.joined(fit.held_out, logits, doubt),
         details=fit.details + (() if scorer is None else scorer.details[:1]),
         searches=fit.searches + (() if scorer is None else scorer.searches),
-        doubt=Doubt(reason, "a relative distance from their class", acceptance=settings.acceptance),
+        doubt=Doubt(
+            _reason(task.classes), "a relative distance from their class", acceptance=settings.acceptance
+        ),
     )
+
+
+def _reason(classes: tuple[str, ...]) -> str:
+    if len(classes) == 1:
+        return f"does not conform to {classes[0]}; if it is genuine, {_ADVICE}"
+    return f"is none of these: {listing(classes)}; if it is one, {_ADVICE}"
 
 
 def _indicator_task(task: Task, labels: np.ndarray) -> Task:

@@ -82,11 +82,10 @@ class Classifier(Part, name="spectral-classifier"):
             logits = self.discriminant.logits(self.scorer.estimate(x).value)
         doubt = self.resemblance.doubt(x, logits)
         quantities = Estimate(x[:, :0], x[:, :0]) if self.quantities is None else self.quantities.estimate(x)
-        return with_classes(quantities, logits, doubt)
+        return self.joined(quantities, logits, doubt)
 
-
-def with_classes(quantities: Estimate, logits: Array, doubt: Array) -> Estimate:
-    """The logit of a lone class says how typical of it the scan is."""
-    if logits.shape[1] == 1:
-        logits = -doubt.__array_namespace__().log(doubt)[:, None]
-    return replace(quantities, logits=logits, doubt=doubt)
+    def joined(self, quantities: Estimate, logits: Array, doubt: Array) -> Estimate:
+        """One estimate of it all. The logit of a lone class says how typical of it the scan is."""
+        if self.discriminant is None:
+            logits = -doubt.__array_namespace__().log(doubt)[:, None]
+        return replace(quantities, logits=logits, doubt=doubt)

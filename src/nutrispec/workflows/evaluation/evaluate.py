@@ -112,6 +112,6 @@ def evaluate(
         samples, references, fold_column, (10 if paper else 5) if folds is None else folds, plan.seed
     )
     evaluation = run_arms(samples, references, arms, splits, plan, remarks)
-    if kind == "spectra" and len(names) > 1:
+    if kind == "spectra" and len(names) > 1 and references.panel.targets:
         return replace(evaluation, study=paper_study(evaluation))
     return evaluation

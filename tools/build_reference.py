@@ -15,8 +15,8 @@ _OPENING = """# Python reference
 
 <!-- Written by tools/build_reference.py from the docstrings. Edit those, and run it again. -->
 
-Each name is an attribute of `nutrispec`. Bad input raises `nutrispec.InputError`, and notes go to the logger `nutrispec`
-at level INFO. `nutrispec.__version__` is the release.
+Each name is an attribute of `nutrispec`. Bad input raises `nutrispec.InputError`, and notes go to the logger
+`nutrispec` at level INFO. `nutrispec.__version__` is the release.
 """
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nutrispec.errors import InputError, require
+from nutrispec.wording import option
 
 
 def pick_device(name: str = "auto") -> Any:
@@ -15,7 +16,7 @@ def pick_device(name: str = "auto") -> Any:
         raise InputError(f"Unknown device '{name}'. Choose from: auto, cpu, cuda, mps.")
     if not present[name]():
         raise InputError(
-            f"PyTorch {torch.__version__} finds no {name} device. Use --device cpu, "
+            f"PyTorch {torch.__version__} finds no {name} device. Use {option('options', {'device': 'cpu'})}, "
             f"or install a build of PyTorch for {name}."
         )
     return torch.device(name)

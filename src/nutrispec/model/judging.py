@@ -48,7 +48,7 @@ def judge(model: Model, samples: Samples) -> tuple[Assessment, np.ndarray]:
             if len(blocks) == 1
             else join_rows([model.assess(x[b]) for b in track(blocks, "Predicting")])
         )
-        features = x if found.features is None else found.features
+        features: Any = x if found.features is None else found.features
         found = model.trust.with_file(replace(found, features=None), features, samples.ids[good], model.panel)
     reasons = problems.copy()
     reasons[good], faulty = _reasons(model, found, x)

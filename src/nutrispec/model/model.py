@@ -256,7 +256,7 @@ class Model(Part, name="model"):
             found = self.assess(self.inputs.examples())
         half = self.trust.intervals.half_width(self.trust.intervals.typical) + 1e-9
         chances = [] if found.probabilities is None else found.probabilities[0]
-        scores = [found.novelty, found.uncertainty, [] if found.doubt is None else found.doubt]
+        scores: list[Any] = [found.novelty, found.uncertainty, [] if found.doubt is None else found.doubt]
         logarithms = [np.arcsinh(np.nan_to_num(np.ravel(score), posinf=0)) for score in scores]
         answers = np.concatenate([found.value[0] / half, found.high[0] / half, chances, *logarithms])
         # Between machines a photo's scores can cross a limit, so there they stand in for its verdict.

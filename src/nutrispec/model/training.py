@@ -27,6 +27,7 @@ from nutrispec.parallel import threads_for
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.batches import names_instruments
+from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
@@ -49,11 +50,12 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     method = find_method(kind_of(samples), plan.method, bool(references.classes))
     settings = make_settings(method, plan.options)
     _check_enough(samples, references, plan.coverage)
-    inputs = (
-        SpectralInput.of(samples, plan.ranges)
-        if isinstance(samples, Spectra)
-        else ImageInput(*choose_bands(samples, plan.bands, plan.translator))
-    )
+    inputs: SpectralInput | ImageInput
+    if isinstance(samples, Captures):
+        inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator))
+    else:
+        assert isinstance(samples, Spectra)
+        inputs = SpectralInput.of(samples, plan.ranges)
     panel = references.panel
     task = Task(
         x=inputs.prepare(samples)[0],

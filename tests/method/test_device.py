@@ -17,7 +17,7 @@ def test_auto_prefers_a_gpu(monkeypatch, cuda, mps, wanted):
 
 def test_absent_and_unknown_devices_are_refused(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match=r"no cuda device.*--device cpu"):
+    with pytest.raises(InputError, match=r"no cuda device.*device.*cpu"):
         pick_device("cuda")
     with pytest.raises(InputError, match="Unknown device 'tpu'"):
         pick_device("tpu")

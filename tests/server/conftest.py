@@ -21,12 +21,12 @@ httpx = pytest.importorskip("httpx")
 
 
 @contextmanager
-def _running(served, photo=True, **access):
+def _running(served, photo=True, my_foods=None, **access):
     from nutrispec.server.app import create_app
     from nutrispec.server.guard import Access
     from nutrispec.server.listener import listen, url_of, web_server
 
-    server = web_server(create_app(served, Access(**access), photo=photo))
+    server = web_server(create_app(served, Access(**access), photo=photo, my_foods=my_foods))
     with listen("127.0.0.1", 0) as listener:
         url, thread = url_of(listener), threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -39,6 +39,12 @@ def _running(served, photo=True, **access):
 
 
 @pytest.fixture(scope="session")
+def running():
+    """`with running(models) as client`, for a server that several tests share."""
+    return _running
+
+
+@pytest.fixture(scope="session")
 def meat():
     from nutrispec.server.served import Served
 
@@ -46,6 +52,14 @@ def meat():
     scans = demo_scans()
     kept = [*np.flatnonzero(model.predict(scans).accepted), len(scans) - 1]  # good ones, then the faulty one
     return Served("meat", model, scans[np.array(kept)])
+
+
+@pytest.fixture(scope="session")
+def blends(mixtures):
+    """A model on another axis than the meat's."""
+    from nutrispec.server.served import Served
+
+    return Served("blends", nutrispec.train(mixtures(), method="pls", signal="absorbance"))
 
 
 @pytest.fixture

@@ -2,11 +2,14 @@
 
 import http.client
 import json
+import socket
+import threading
 
 import pytest
 
 from nutrispec.errors import InputError
 from nutrispec.limits import MAX_UPLOAD_BYTES
+from nutrispec.server import stalls
 from nutrispec.server.guard import Access
 from nutrispec.server.responses import MAX_JSON_BYTES
 
@@ -43,9 +46,11 @@ def test_a_token_guards_all_but_the_page_and_the_health_check(serve, meat, scan)
             ("GET", "/models/meat"),
             ("POST", "/predict"),
             ("POST", "/photo"),
+            ("POST", "/meal"),
+            ("GET", "/foods"),
         ]:
             assert client.request(method, path, headers={"Authorization": given}).status_code == 401
-    assert {client.get(path).status_code for path in ("/", "/page/main.js", "/health")} == {200}
+    assert {client.get(path).status_code for path in ("/", "/page/meal/view.js", "/health")} == {200}
     assert "HTTPBearer" in client.get("/openapi.json").json()["components"]["securitySchemes"]
     for host, status in {"192.0.2.1:8000": 200, "lab.example": 200, "other.example": 400}.items():
         headers = {"Authorization": f"Bearer {TOKEN}", "Host": host}
@@ -73,6 +78,7 @@ def test_unsafe_settings_are_refused(choices, cause):
     ("path", "kind", "limit"),
     [
         ("/predict", "application/json", MAX_JSON_BYTES),
+        ("/meal", "application/json", MAX_JSON_BYTES),
         ("/predict/files", "multipart/form-data; boundary=b", MAX_UPLOAD_BYTES),
         ("/photo", "multipart/form-data; boundary=b", MAX_UPLOAD_BYTES),
     ],
@@ -94,6 +100,32 @@ def test_an_upload_of_unstated_size_is_cut_off_at_the_limit(client, tmp_path):
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     assert client.post("/predict/files", content=pieces(), headers=headers).status_code == 413
     assert not list((tmp_path / "server").iterdir())
+
+
+_HEAD = (
+    b"POST /photo HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n"
+    b"Content-Type: multipart/form-data; boundary=b\r\n\r\n"
+    b'--b\r\nContent-Disposition: form-data; name="files"; filename="a.jpg"\r\n\r\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [(b"", b""), (_HEAD[:30], b""), (_HEAD + b"0" * 2_000_000, b"408")],
+    ids=["before the request", "in the headers", "in the file"],
+)
+def test_a_stalled_connection_is_closed(client, monkeypatch, sent, status):
+    monkeypatch.setattr(stalls, "PATIENCE", 0.3)
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
+        connection.sendall(sent)
+        assert connection.makefile("rb").read()[9:12] == status
+
+
+def test_slow_work_is_no_stall(client, jpeg, sees_banana, monkeypatch):
+    monkeypatch.setattr(stalls, "PATIENCE", 0.5)
+    sees_banana.clear()
+    threading.Timer(1.2, sees_banana.set).start()
+    assert client.post("/photo", files={"files": ("a.jpg", jpeg)}).status_code == 200
 
 
 def test_only_the_pages_own_files_are_served_and_it_may_load_no_others(client):

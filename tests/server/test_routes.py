@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from nutrispec.outputs import records
 from nutrispec.server import schemas
 from nutrispec.server.served import load_served
+from nutrispec.wording import speaking
 
 
 def post(client, body, **query):
@@ -27,7 +28,8 @@ def test_json_gives_the_rows_of_predict(client, meat, show_rejected):
     scans = meat.examples
     body = {"axis": scans.axis.tolist(), "values": scans.values.tolist(), "ids": scans.ids.tolist()}
     answer = post(client, body, show_rejected=show_rejected).json()
-    expected = meat.model.predict(replace(scans, signal="unknown"), show_rejected=show_rejected)
+    with speaking("service"):
+        expected = meat.model.predict(replace(scans, signal="unknown"), show_rejected=show_rejected)
     assert answer["predictions"] == [pytest.approx(row) for row in records(expected)]
     assert not answer["predictions"][-1]["accepted"]
     assert (answer["predictions"][-1]["fat_pct"] is None) != show_rejected
@@ -67,16 +69,17 @@ def test_a_scan_with_a_hole_is_rejected_and_its_neighbour_is_not(client, scan, h
         ({"axis": list(range(1200, 1300))}, "850-1048 nm is needed"),
         ({"axis": [float("nan")] * 100}, "axis runs from nan"),
         ({"ids": ["a", "b"]}, "2 ids for 1 spectra"),
-        ({"ids": ["\ud800"]}, "ids.0"),
+        ({"ids": ["\ud800"]}, "the ids field, at ids.0"),
         ({"signal": "loudness"}, "Unknown signal kind"),
         ({"signal": "\ud800"}, "signal"),
-        ({"path": "scans.csv"}, "path: Extra inputs"),
+        ({"path": "scans.csv"}, "the path field: Extra inputs"),
     ],
 )
 def test_bad_json_gets_422_and_the_cause(client, scan, change, cause):
     response = post(client, scan | change)
     assert response.status_code == 422
     assert cause in response.json()["detail"]
+    assert "body." not in response.text and "--" not in response.text
 
 
 def test_a_body_that_is_not_json_is_told_so(client, scan):
@@ -112,7 +115,16 @@ def test_models_are_described_and_chosen_by_name(serve, meat, scan):
 
 def test_openapi_describes_every_route_and_no_viewer_uses_a_cdn(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/predict", "/predict/files", "/photo", "/models", "/models/{name}", "/health"}
+    assert set(paths) == {
+        "/predict",
+        "/predict/files",
+        "/photo",
+        "/models",
+        "/models/{name}",
+        "/health",
+        "/meal",
+        "/foods",
+    }
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
 
 

@@ -1,6 +1,7 @@
 import gc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from nutrispec.errors import require
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.outputs import records
 from nutrispec.readers.images.files import Picture
-from nutrispec.server import schemas, served
+from nutrispec.server import meal_schemas, served
 from nutrispec.server.uploads import _plain_name
+from nutrispec.wording import speaking
 
 
 def upload(client, *files, path="/predict/files", **data):
@@ -34,7 +36,81 @@ def envi_header(scan, more=""):
 def test_a_table_gives_the_rows_of_predict(client, meat, scans_csv, tmp_path):
     (path := tmp_path / "scans.csv").write_bytes(scans_csv)
     answer = upload(client, ("scans.csv", scans_csv)).json()
-    assert answer["predictions"] == records(meat.model.predict(path))
+    with speaking("service"):
+        assert answer["predictions"] == records(meat.model.predict(path))
+    assert "in the signal field" in answer["predictions"][-1]["reason"]
+
+
+def test_the_csv_is_the_file_that_the_command_writes(client, cli, meat, scans_csv, tmp_path):
+    (path := tmp_path / "scans.csv").write_bytes(scans_csv.replace(b"faulty", b"=faulty"))
+    meat.model.save(tmp_path / "meat.nsm")
+    cli("predict", tmp_path / "meat.nsm", path, "-o", tmp_path / "out.csv")
+    file = ("scans.csv", path.read_bytes())
+    plain = upload(client, file, path="/predict/files?format=csv")
+    assert plain.headers["content-type"].startswith("text/csv")
+    assert plain.content == (tmp_path / "out.csv").read_bytes()
+    assert upload(client, file, path="/predict/files?format=both").json()["csv"] == plain.text
+
+
+def test_wavelengths_are_typed_and_never_name_a_file(client, scan, tmp_path):
+    file = ("bare.csv", "\n".join([",".join(map(str, scan["values"]))] * 2).encode())
+    assert "the wavelengths field" in upload(client, file).json()["detail"]
+    assert upload(client, file, wavelengths="850:1048").json()["predictions"][0]["accepted"]
+    np.savetxt(path := tmp_path / "axis.txt", scan["axis"])
+    assert "as in 850:1048" in upload(client, file, wavelengths=str(path)).json()["detail"]
+
+
+def test_each_photo_gets_its_own_weight_and_food(client, jpeg, sees_banana):
+    def ask(**data):
+        return upload(client, ("a.jpg", jpeg), ("b.jpg", b"broken"), ("c.jpg", jpeg), path="/photo", **data)
+
+    first, _, last = ask(grams=["100", "1", "250,5"], food=["", "", "apple"]).json()["predictions"]
+    assert [(row["food"], row["grams"]) for row in (first, last)] == [("banana", 100), ("apple", 250.5)]
+    assert [row["grams"] for row in ask(grams=["", "", "50"]).json()["predictions"]] == [None, None, 50]
+    assert [row["grams"] for row in ask(grams="80").json()["predictions"]] == [80] * 3
+    assert "2 values in the grams field for 3 files" in ask(grams=["1", "2"]).json()["detail"]
+    assert "2 values in the food field for 3 files" in ask(food=["apple", "pear"]).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("query", "data", "field"),
+    [
+        ("", {"signal": ["reflectance", "absorbance"]}, "signal"),
+        ("", {"x_unit": ["um", "nm"]}, "x unit"),
+        ("", {"wavelengths": ["1:2", "850:1048"]}, "wavelengths"),
+        ("?model=other&model=meat", {}, "model"),
+        ("?show_rejected=false&show_rejected=true", {}, "show rejected"),
+    ],
+)
+def test_no_repeated_field_is_settled_by_its_last_value(client, scans_csv, query, data, field):
+    files = [("a.csv", scans_csv), ("b.csv", scans_csv)]
+    response = upload(client, *files, path=f"/predict/files{query}", **data)
+    assert response.status_code == 422
+    assert f"several values in the {field} field" in response.json()["detail"]
+
+
+def test_a_field_may_repeat_one_value(client, scans_csv):
+    assert upload(client, ("a.csv", scans_csv), signal=["absorbance"] * 2).status_code == 200
+
+
+def test_another_model_is_suggested_only_if_it_fits(serve, meat, blends, mixtures, scans_csv):
+    client = serve([meat, blends])
+
+    def ask(model, content):
+        return upload(client, ("scans.csv", content), path=f"/predict/files?model={model}").json()
+
+    assert ask("meat", mixtures(10, 1).to_csv(index=False).encode())["suggested_model"] == "blends"
+    assert "suggested_model" not in ask("meat", scans_csv)
+    assert "suggested_model" not in ask("meat", b"id,1500,1502\na,1,2\n")
+
+
+def test_a_model_that_rejects_the_scans_suggests_one_that_accepts_them(serve, blends, mixtures):
+    table = mixtures()
+    table.iloc[:, 4:] = table.iloc[:, :3:-1].to_numpy()
+    mirrored = served.Served("mirrored", nutrispec.train(table, method="pls", signal="absorbance"))
+    file = ("scans.csv", mixtures(10, 1).to_csv(index=False).encode())
+    answer = upload(serve([mirrored, blends]), file, path="/predict/files?model=mirrored").json()
+    assert (answer["model"], answer["suggested_model"]) == ("mirrored", "blends")
 
 
 def test_files_keep_their_order_and_a_bad_one_spoils_only_its_row(client, scan):
@@ -90,7 +166,7 @@ def test_any_name_becomes_one_plain_file_name(name):
 def test_a_photo_is_named_weighed_and_corrected(client, jpeg, sees_banana):
     def row(**data):
         answer = upload(client, ("blob", jpeg), path="/photo", **data).json()
-        schemas.Foods.model_validate(answer)
+        meal_schemas.Plates.model_validate(answer)
         assert "intervals" in answer["notes"][0]
         return answer["predictions"][0]
 
@@ -109,6 +185,24 @@ def test_nothing_uploaded_is_kept(client, jpeg, scans_csv, sees_banana, tmp_path
     assert upload(client, ("scans.csv", scans_csv[:30])).status_code == 422
     assert Picture._kept == decoded
     assert not list((tmp_path / "server").iterdir())
+
+
+def test_a_request_adds_to_no_cache(client, scan, scans_csv):
+    caches = [item for item in gc.get_objects() if type(item) is type(cache(len))]
+    own = [item for item in caches if item.__module__.startswith("nutrispec")]
+
+    def sizes_after(word):
+        one_scan = two_columns(scan).replace(b"absorbance", f"{word} absorbance".encode())
+        table = scans_csv.replace(b"id,", f"{word},".encode(), 1)
+        assert upload(client, (f"{word}.csv", one_scan), ("table.csv", table)).status_code == 200
+        assert client.get("/foods", params={"q": f"{word} pie"}).status_code == 200
+        assert (
+            client.post("/meal", json={"items": [{"food": word, "amount": f"2 {word}"}]}).status_code == 200
+        )
+        return {item.__qualname__: item.cache_info().currsize for item in own}
+
+    assert own
+    assert sizes_after("first") == sizes_after("second")
 
 
 def test_scans_are_answered_while_photos_queue(client, scan, scans_csv, jpeg, sees_banana):

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nutrispec.errors import InputError
 
-_OPEN_PATHS = re.compile(r"/(health|openapi\.json|page/[^/]+)?")  # these say nothing of the models
+_OPEN_PATHS = re.compile(r"/(health|openapi\.json|page/[\w/]+\.\w+)?")  # these say nothing of the models
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?")
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://" + _HOST.pattern)
 _TOKEN = re.compile(r"[!-~]{8,}")

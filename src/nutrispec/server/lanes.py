@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any
 
-from starlette.responses import JSONResponse
+import pandas as pd
+from starlette.responses import JSONResponse, Response
 
+from nutrispec.outputs import csv_text
 from nutrispec.progress import log
+from nutrispec.server.schemas import Format
 
 Answer = dict[str, Any]
 
@@ -39,14 +42,26 @@ class Lane:
         log.setLevel(logging.INFO)
         log.addFilter(_divert)
 
-    async def answer(self, work: Callable[[], Answer]) -> JSONResponse:
-        return await asyncio.wrap_future(self._pool.submit(respond, work))
+    def prepare(self, work: Callable[[], Answer]) -> None:
+        """Start work that nobody waits for."""
+        self._pool.submit(work)
+
+    async def answer(self, work: Callable[[], Answer], form: Format = "json") -> Response:
+        return await asyncio.wrap_future(self._pool.submit(copy_context().run, respond, work, form))
 
 
-def respond(work: Callable[[], Answer]) -> JSONResponse:
-    """Do the work in this thread, and keep its notes for `take_notes`."""
+def respond(work: Callable[[], Answer], form: Format) -> Response:
+    """Do the work in this thread. Its notes wait for `take_notes`."""
     before = _notes.set([])
     try:
-        return JSONResponse(work())
+        answer = work()
     finally:
         _notes.reset(before)
+    return Response(answer["csv"], media_type="text/csv") if form == "csv" else JSONResponse(answer)
+
+
+def as_csv(tables: Sequence[pd.DataFrame], form: Format) -> Answer:
+    """An answer's `csv`, if the format needs it: the text that the command writes for these blocks of rows."""
+    if form == "json":
+        return {}
+    return {"csv": "".join(csv_text(table, header=number == 0) for number, table in enumerate(tables))}

@@ -9,6 +9,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from nutrispec.errors import InputError
+from nutrispec.server.stalls import ImpatientProtocol
 
 MAX_CONNECTIONS = 256  # further ones get 503
 
@@ -46,6 +47,7 @@ def web_server(app: ASGIApp) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        http=ImpatientProtocol,
         ws="none",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_keep_alive=75,

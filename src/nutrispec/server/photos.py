@@ -1,10 +1,14 @@
-"""`nutrispec photo` for uploads."""
+"""The foods in uploaded photos."""
+
+from __future__ import annotations
 
 from pathlib import Path
 
+import numpy as np
 from fastapi import HTTPException
 
 from nutrispec.errors import InputError
+from nutrispec.food.amounts import in_grams
 from nutrispec.food.plate.reader import plate_reader
 from nutrispec.outputs import records
 from nutrispec.server.lanes import Answer, take_notes
@@ -12,11 +16,23 @@ from nutrispec.server.uploads import captures_in
 from nutrispec.workflows.photo import photo_captures
 
 
-def name_foods(paths: list[Path], grams: float | None, food: str | None) -> Answer:
+def read_plates(paths: list[Path], weights: list[str | None], foods: list[str | None]) -> Answer:
+    """The rows of `photo`, each with its own weight and food."""
+    grams = [None if weight is None else in_grams(weight).count for weight in weights]
     captures = captures_in(paths, ())
-    if food is None:
-        try:
-            plate_reader().prepare()  # the first time, this fetches and converts it
-        except (InputError, OSError) as error:
-            raise HTTPException(503, f"This server cannot recognise photos. {error}") from error
-    return {"predictions": records(photo_captures(captures, grams, food)), "notes": take_notes()}
+    if len(captures) != len(paths):
+        raise InputError("Send one file for each photo.")
+    if None in foods:
+        _prepare_encoder()
+    rows = []
+    for number, (weight, food) in enumerate(zip(grams, foods, strict=True)):
+        rows += records(photo_captures(captures[np.array([number])], weight, food))
+    return {"predictions": rows, "notes": take_notes()}
+
+
+def _prepare_encoder() -> None:
+    """A failure here is the server's, and the next photo tries again."""
+    try:
+        plate_reader().prepare()
+    except (InputError, OSError) as error:
+        raise HTTPException(503, f"The server cannot look at photos now. {error}") from error

@@ -1,20 +1,28 @@
 """The shapes of requests and answers, from which the OpenAPI description is made."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from nutrispec.limits import MAX_BANDS
 
 MAX_ROWS = 10_000  # in one request
-MAX_PLOTTED = 50
+MAX_PLOTTED_VALUES = 250_000  # some 5 MB of JSON
+LEAST_PLOTTED = 50  # scans, however many bands they have
 
 SIGNAL = "absorbance, reflectance or transmittance (add % for percent), where the data does not say."
 X_UNIT = "nm, um or cm-1, where the axis could be more than one of them."
+WAVELENGTHS = "FIRST:LAST or a list, for a table whose columns are numbered or have no header."
+CSV = "With `format=both`: the text that the command writes with -o."
+_SUGGESTED = "Another served model that fits the files, where the chosen one does not."
+
+Format = Literal["json", "csv", "both"]
+FormatQuery = Annotated[Format, Query(alias="format", description="both is JSON with the CSV in `csv`.")]
 
 # Stopping at the first fault keeps the answer to a million wrong cells short and quick.
 _Spectrum = Annotated[list[float | None], Field(fail_fast=True)]
-_Text = Annotated[str, Field(max_length=1000)]  # a limit also makes pydantic refuse broken Unicode
+Text = Annotated[str, Field(max_length=1000)]  # a limit also makes pydantic refuse broken Unicode
 
 
 class ScanRequest(BaseModel):
@@ -31,9 +39,9 @@ class ScanRequest(BaseModel):
         fail_fast=True,
         description="One list for each spectrum; a flat list is one spectrum. One with a null is rejected.",
     )
-    ids: list[_Text] | None = Field(None, max_length=MAX_ROWS, description="1, 2, 3 and so on by default.")
-    signal: _Text | None = Field(None, description=SIGNAL)
-    x_unit: _Text | None = Field(None, description=X_UNIT)
+    ids: list[Text] | None = Field(None, max_length=MAX_ROWS, description="1, 2, 3 and so on by default.")
+    signal: Text | None = Field(None, description=SIGNAL)
+    x_unit: Text | None = Field(None, description=X_UNIT)
 
     @field_validator("values", mode="before")
     @classmethod
@@ -47,13 +55,14 @@ class Row(BaseModel):
     id: str
     basis: str | None
     accepted: bool = Field(description="If false, the values are null.")
-    reason: str
+    reason: str = Field(description="Why the row is rejected, or why one of its targets is withheld.")
 
 
 class Prediction(Row):
     """A row of `nutrispec predict`. Each target adds `<target>`, `<target>_low` and `<target>_high`."""
 
     uncertainty: float | None = Field(description="Higher is worse.")
+    widened: str = Field("", description="Why the intervals are wider than usual, if they are.")
     energy_mismatch: float | None = None
     label: str | None = Field(None, description="From a classifier.")
     confidence: float | None = None
@@ -64,22 +73,12 @@ class Predictions(BaseModel):
     predictions: list[Prediction] = Field(description="One for each input, in input order.")
     notes: list[str] = Field(description="Choices made for you, such as a conversion or resampling.")
     spectra: list[list[float] | None] | None = Field(
-        None, description=f"With `spectra=true`: the first {MAX_PLOTTED} scans, as the model saw them."
+        None,
+        description="With `spectra=true`: the first scans as the model saw them. They are as many as hold "
+        f"{MAX_PLOTTED_VALUES:,} values, and at least {LEAST_PLOTTED}.",
     )
-
-
-class Food(Row):
-    """A row of `nutrispec photo`. Each nutrient adds `<name>`, `<name>_low` and `<name>_high`."""
-
-    food: str | None
-    confidence: float | None
-    alternatives: list[str] = Field(description="Other likely foods, or the parts of a mixed plate.")
-    grams: float | None
-
-
-class Foods(BaseModel):
-    predictions: list[Food] = Field(description="One for each photo. Ranges are not calibrated intervals.")
-    notes: list[str]
+    suggested_model: str | None = Field(None, description=_SUGGESTED)
+    csv: str | None = Field(None, description=CSV)
 
 
 class Summary(BaseModel):
@@ -100,12 +99,14 @@ class Details(Summary):
     envelope: list[list[float]] | None = Field(
         None, description="For spectra: the 1st percentile, median and 99th percentile of the training scans."
     )
+    fits_meals: bool = Field(description="Whether /meal takes its scans.")
     examples: list[ScanRequest] = Field(description="Requests to try, for the demo model.")
 
 
-class Catalogue(BaseModel):
+class Offer(BaseModel):
     models: list[Summary]
     photo: bool = Field(description="Whether /photo is switched on.")
+    max_upload_bytes: int
 
 
 class Health(BaseModel):
@@ -115,3 +116,4 @@ class Health(BaseModel):
 
 class Refusal(BaseModel):
     detail: str = Field(description="The cause, and what to do.")
+    suggested_model: str | None = Field(None, description=_SUGGESTED)

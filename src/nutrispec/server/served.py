@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from fastapi import HTTPException
 
-from nutrispec.errors import InputError
+from nutrispec.errors import InputError, listing
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model, load
 from nutrispec.model.spectral_input import SpectralInput
@@ -18,11 +19,22 @@ from nutrispec.readers.options import ReadOptions
 from nutrispec.readers.scans import Scans
 from nutrispec.samples.base import Samples
 from nutrispec.samples.spectra import Spectra
-from nutrispec.server.lanes import Answer, take_notes
-from nutrispec.server.schemas import MAX_PLOTTED, MAX_ROWS, ScanRequest
+from nutrispec.server.lanes import Answer, as_csv, take_notes
+from nutrispec.server.schemas import LEAST_PLOTTED, MAX_PLOTTED_VALUES, MAX_ROWS, Format, ScanRequest
 from nutrispec.server.uploads import captures_in, spectra_files
+from nutrispec.wording import speaking
+from nutrispec.workflows.meal_scans import open_model
 
 _SOURCE = "The request"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a client wants in its answer."""
+
+    show_rejected: bool
+    spectra: bool
+    form: Format
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +43,15 @@ class Served:
     model: Model
     examples: Spectra | None = None
 
+    @property
+    def takes_spectra(self) -> bool:
+        return isinstance(self.model.inputs, SpectralInput)
+
     def summary(self) -> Answer:
         return {"name": self.name} | self.model.summary()
 
     def details(self) -> Answer:
-        details: Answer = self.summary() | {"examples": []}
+        details: Answer = self.summary() | {"fits_meals": self._fits_meals(), "examples": []}
         inputs = self.model.inputs
         if isinstance(inputs, SpectralInput):
             details |= {"axis": inputs.axis.tolist(), "envelope": inputs.envelope.tolist()}
@@ -46,34 +62,51 @@ class Served:
             ]
         return details
 
-    def predict_json(self, request: ScanRequest, show_rejected: bool, plotted: bool) -> Answer:
-        if isinstance(self.model.inputs, ImageInput):
+    def predict_json(self, request: ScanRequest, wanted: Wanted) -> Answer:
+        if not self.takes_spectra:
             raise InputError(f"The model '{self.name}' takes images. Send them to /predict/files.")
-        return self._answer([_spectra(request)], show_rejected, plotted)
+        return self._answer(lambda: [spectra_in(request)], wanted)
 
-    def predict_files(
-        self, paths: list[Path], signal: str | None, x_unit: str | None, show_rejected: bool, plotted: bool
-    ) -> Answer:
+    def predict_files(self, paths: list[Path], options: ReadOptions, wanted: Wanted) -> Answer:
         if isinstance(self.model.inputs, ImageInput):
-            return self._answer([captures_in(paths, self.model.inputs.measured_bands)], show_rejected, False)
-        return self._answer(
-            self.model.blocks(spectra_files(paths), ReadOptions(signal, x_unit)), show_rejected, plotted
-        )
+            captures = captures_in(paths, self.model.inputs.measured_bands)
+            return self._answer(lambda: [captures], wanted)
+        return self._answer(lambda: self.model.blocks(spectra_files(paths), options), wanted)
 
-    def _answer(self, blocks: Iterable[Samples], show_rejected: bool, plotted: bool) -> Answer:
+    def _fits_meals(self) -> bool:
+        try:
+            open_model(self.model)
+        except InputError:
+            return False
+        return True
+
+    def _answer(self, read: Callable[[], Iterable[Samples]], wanted: Wanted) -> Answer:
+        most_plotted = self._most_plotted() if wanted.spectra else 0
+        tables = []
         rows: list[Answer] = []
         spectra: list[list[float] | None] = []
-        for block in blocks:
+        for block in read():
             if len(rows) + len(block) > MAX_ROWS:
                 raise InputError(
-                    f"The request holds over {MAX_ROWS:,} spectra, which is the limit. "
-                    "Send it in parts, or use `nutrispec predict`."
+                    f"The request holds over {MAX_ROWS:,} spectra, which is the limit. Send it in parts."
                 )
-            rows += records(self.model.predict_samples(block, show_rejected))
-            if plotted and len(spectra) < MAX_PLOTTED:
-                spectra += self._as_seen(block[: MAX_PLOTTED - len(spectra)])
-        answer = {"model": self.name, "predictions": rows, "notes": take_notes()}
-        return answer | {"spectra": spectra} if plotted else answer
+            tables.append(self.model.predict_samples(block, wanted.show_rejected))
+            rows += records(tables[-1])
+            if len(spectra) < most_plotted:
+                spectra += self._as_seen(block[: most_plotted - len(spectra)])
+        answer: Answer = {"model": self.name, "predictions": rows, "notes": take_notes()}
+        if most_plotted:
+            answer["spectra"] = spectra
+        if wanted.form != "json" and self.takes_spectra and not all(row["accepted"] for row in rows):
+            # A reason may name a setting, and the CSV is the command's own, byte for byte.
+            with speaking("command"):
+                tables = [self.model.predict_samples(block, wanted.show_rejected) for block in read()]
+        return answer | as_csv(tables, wanted.form)
+
+    def _most_plotted(self) -> int:
+        if not isinstance(self.model.inputs, SpectralInput):
+            return 0
+        return max(LEAST_PLOTTED, MAX_PLOTTED_VALUES // len(self.model.inputs.axis))
 
     def _as_seen(self, scans: Samples) -> list[list[float] | None]:
         if (scans.problems != "").all():
@@ -83,6 +116,20 @@ class Served:
             row.tolist() if not problem and np.isfinite(row).all() else None
             for row, problem in zip(np.asarray(x), problems, strict=True)
         ]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    served: tuple[Served, ...]
+
+    def chosen(self, name: str | None) -> Served:
+        """The model of that name. A lone model needs none."""
+        names = [one.name for one in self.served]
+        if name is None and len(names) > 1:
+            raise InputError(f"Several models are served. Give `model`, with one of: {listing(names)}.")
+        if name is not None and name not in names:
+            raise HTTPException(404, f"There is no model '{name}'. The models are: {listing(names)}.")
+        return self.served[0 if name is None else names.index(name)]
 
 
 def load_served(paths: Sequence[Path]) -> list[Served]:
@@ -98,13 +145,16 @@ def load_served(paths: Sequence[Path]) -> list[Served]:
     return [Served(name, load(path)) for name, path in zip(names, paths, strict=True)]
 
 
-def _spectra(request: ScanRequest) -> Spectra:
+def spectra_in(request: ScanRequest, default_id: str | None = None) -> Spectra:
     """Through the converter that files go through, so that units and percent are treated alike."""
-    count, points = len(request.values), len(request.axis)
+    count = len(request.values)
+    points = len(request.axis)
     for number, row in enumerate(request.values, 1):
         if len(row) != points:
             raise InputError(f"Spectrum {number} has {len(row)} values, but the axis has {points} points.")
-    ids = [str(number) for number in range(1, count + 1)] if request.ids is None else request.ids
+    ids = (
+        [default_id or str(number) for number in range(1, count + 1)] if request.ids is None else request.ids
+    )
     if len(ids) != count:
         raise InputError(f"There are {len(ids)} ids for {count} spectra. Give one for each, or none.")
     scans = Scans(_SOURCE, np.array(request.axis), np.array(request.values, dtype=float), ids=ids)

@@ -19,11 +19,9 @@ from typing import Any
 from fastapi import UploadFile
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers import units
 from nutrispec.readers.images.files import is_image
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.readers.instruments import envi
-from nutrispec.readers.tables import one_scan
 from nutrispec.samples.base import per_row
 from nutrispec.samples.captures import Captures
 from nutrispec.server.lanes import Answer
@@ -38,9 +36,8 @@ def with_uploads(files: Sequence[UploadFile], work: Callable[[list[Path]], Answe
         try:
             return _without(folder + os.sep, work(_saved(files, Path(folder))))
         except InputError as error:
-            raise InputError(_without(folder + os.sep, str(error))) from None
-        finally:
-            _forget_headings()
+            error.args = (_without(folder + os.sep, str(error)),)
+            raise
 
 
 def spectra_files(paths: list[Path]) -> list[Path]:
@@ -117,10 +114,3 @@ def _without(prefix: str, value: Any) -> Any:
     if isinstance(value, list):
         return [_without(prefix, item) for item in value]
     return value.replace(prefix, "") if isinstance(value, str) else value
-
-
-def _forget_headings() -> None:
-    """The readers remember the column headings of recent files, and those can name samples."""
-    for item in (*vars(one_scan).values(), *vars(units).values()):
-        if hasattr(item, "cache_clear"):
-            item.cache_clear()

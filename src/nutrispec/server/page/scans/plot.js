@@ -1,9 +1,16 @@
-import { html, svg } from "./dom.js";
+// A scan over the range of the model's training scans.
 
-const HEIGHT = 190, LEFT = 40, RIGHT = 8, TOP = 8, BOTTOM = 22;
+import { html, svg } from "../dom.js";
+
+const HEIGHT = 190;
+const LEFT = 40;
+const RIGHT = 8;
+const TOP = 8;
+const BOTTOM = 22;
 
 function ticks(low, high, count) {
-  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+  const rough = (high - low) / count;
+  const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
   const first = Math.ceil(low / step);
   const length = Math.min(Math.floor(high / step) - first + 1, count + 1);
@@ -12,7 +19,8 @@ function ticks(low, high, count) {
 
 // Runs of bands with no gap in the axis, so that no line crosses a range that the model leaves out.
 function segments(axis) {
-  const step = (i) => axis[i] - axis[i - 1] || Infinity, runs = [];
+  const step = (i) => axis[i] - axis[i - 1] || Infinity;
+  const runs = [];
   axis.forEach((_, i) => {
     if (!i || step(i) > 4 * Math.min(step(i - 1), step(i + 1))) runs.push([]);
     runs.at(-1).push(i);
@@ -20,10 +28,13 @@ function segments(axis) {
   return runs;
 }
 
-// The scan over the range of the model's training scans.
 export function spectrumPlot({ axis, envelope: [low, , high], signal }, scan, width) {
-  const all = [...low, ...high, ...scan], least = Math.min(...all), most = Math.max(...all);
-  const margin = 0.05 * (most - least) || 1, bottom = least - margin, top = most + margin;
+  const all = [...low, ...high, ...scan];
+  const least = Math.min(...all);
+  const most = Math.max(...all);
+  const margin = 0.05 * (most - least) || 1;
+  const bottom = least - margin;
+  const top = most + margin;
   const x = (nm) => LEFT + ((nm - axis[0]) / (axis.at(-1) - axis[0])) * (width - LEFT - RIGHT);
   const y = (value) => TOP + ((top - value) / (top - bottom)) * (HEIGHT - TOP - BOTTOM);
   const points = (values, bands) => bands.map((i) => `${x(axis[i]).toFixed(1)},${y(values[i]).toFixed(1)}`);
@@ -44,17 +55,4 @@ export function spectrumPlot({ axis, envelope: [low, , high], signal }, scan, wi
     ]),
   );
   return html("figure", {}, plot, html("figcaption", {}, caption));
-}
-
-// A bar from `from` to `to`, filled to the value, with the interval over it.
-export function intervalBar({ value, low, high }, from, to) {
-  const at = (amount) => (100 * (amount - from)) / (to - from || 1);
-  return svg(
-    "svg",
-    { class: "bar", "aria-hidden": "true" },
-    svg("rect", { class: "track", y: 2, width: "100%", height: 10, rx: 3 }),
-    svg("rect", { class: "level", y: 2, width: `${at(value)}%`, height: 10, rx: 3 }),
-    svg("rect", { class: "interval", x: `${at(low)}%`, y: 2, width: `${at(high) - at(low)}%`, height: 10, rx: 2 }),
-    svg("line", { class: "value", x1: `${at(value)}%`, x2: `${at(value)}%`, y1: -1, y2: 15 }),
-  );
 }

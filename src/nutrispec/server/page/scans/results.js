@@ -1,0 +1,38 @@
+// A model's answer: one row in full, or a table of many.
+
+import { button, html, notice, quiet } from "../dom.js";
+import { saveCsv } from "../files.js";
+import { percent } from "../quantities.js";
+import { detail } from "./detail.js";
+import { badgesOf, outcomesOf, reasonsOf } from "./outcome.js";
+import { batchTable } from "./table.js";
+
+const heading = (title, model, ...more) =>
+  html("div", { class: "heading" }, html("div", {}, html("h2", {}, title), quiet(`Model: ${model}`)), more);
+
+// `batch` is the answer, with the model's details as `model`.
+export function results(batch, width) {
+  const { model, predictions, notes, csv, identity } = batch;
+  const [first] = predictions;
+  const modelName = identity ? `${model.name} (${identity})` : model.name;
+  const save = button("Save as CSV", () => saveCsv(`${model.name}-predictions.csv`, csv));
+  // The advice for a file that is widened as a whole comes among the notes.
+  const areAllWider = predictions.some((row) => row.widened) && predictions.every((row) => row.widened || !row.accepted);
+  const remarks = notes.map((note) => (areAllWider ? notice("wary", note) : quiet(note)));
+  if (predictions.length === 1) {
+    return [
+      heading(first.id, modelName, badgesOf(first)),
+      reasonsOf(first).map((reason) => notice(outcomesOf(first)[0].tone, reason)),
+      detail(batch, 0, width()),
+      remarks,
+      html("div", { class: "buttons" }, save),
+    ];
+  }
+  const basis = model.targets.length ? `Amounts ${first.basis}, with ${percent(model.coverage)} intervals. ` : "";
+  return [
+    heading(`${predictions.length} results`, modelName, save),
+    remarks,
+    quiet(`${basis}Open a row to see more.`),
+    batchTable(batch, width),
+  ];
+}

@@ -1,0 +1,1 @@
+"""The routes of the service. They parse, and hand the work to a lane."""

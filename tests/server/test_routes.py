@@ -33,6 +33,7 @@ def test_json_gives_the_rows_of_predict(client, meat, show_rejected):
     assert answer["predictions"] == [pytest.approx(row) for row in records(expected)]
     assert not answer["predictions"][-1]["accepted"]
     assert (answer["predictions"][-1]["fat_pct"] is None) != show_rejected
+    assert answer["identity"] == meat.model.identity
     schemas.Predictions.model_validate(answer)
 
 

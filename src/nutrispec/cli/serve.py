@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from nutrispec.cli.foods import MyFoods
 from nutrispec.errors import require
 from nutrispec.progress import note
 
@@ -23,6 +24,7 @@ def command(
         list[str] | None, Option(metavar="URL", help="Another site whose pages may call this server.")
     ] = None,
     photo: Annotated[bool, Option(help="Name foods in photos, as `nutrispec photo` does.")] = True,
+    my_foods: MyFoods = None,
 ) -> None:
     """Serve models over HTTP, with an OpenAPI description and a page for phones and desktops."""
     for module in ("fastapi", "python_multipart", "uvicorn"):
@@ -34,7 +36,7 @@ def command(
 
     access = Access(host, token, tuple(allow_host or ()), tuple(allow_origin or ()))
     served = load_served(models or ())
-    app = create_app(served, access, photo=photo)
+    app = create_app(served, access, photo=photo, my_foods=my_foods)
     with listen(host, port) as listener:
         if not is_loopback(host):
             note("Plain HTTP shows the token and the uploads to the network. Put a TLS proxy in front.")

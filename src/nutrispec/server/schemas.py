@@ -70,6 +70,7 @@ class Prediction(Row):
 
 class Predictions(BaseModel):
     model: str
+    identity: str = Field(description="The model's hash, as `nutrispec inspect` shows it.")
     predictions: list[Prediction] = Field(description="One for each input, in input order.")
     notes: list[str] = Field(description="Choices made for you, such as a conversion or resampling.")
     spectra: list[list[float] | None] | None = Field(
@@ -87,6 +88,7 @@ class Summary(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     name: str
+    identity: str
     method: str
     takes: str = Field(description="spectra or images.")
     targets: list[dict[str, Any]]

@@ -94,7 +94,12 @@ class Served:
             rows += records(tables[-1])
             if len(spectra) < most_plotted:
                 spectra += self._as_seen(block[: most_plotted - len(spectra)])
-        answer: Answer = {"model": self.name, "predictions": rows, "notes": take_notes()}
+        answer: Answer = {
+            "model": self.name,
+            "identity": self.model.identity,
+            "predictions": rows,
+            "notes": take_notes(),
+        }
         if most_plotted:
             answer["spectra"] = spectra
         if wanted.form != "json" and self.takes_spectra and not all(row["accepted"] for row in rows):

@@ -103,7 +103,7 @@ def test_a_signal_is_for_these_files_alone_and_an_edited_file_is_named(visit, ch
     page = visit("scans")
     choose(page, "Choose files", path)
     expect(page.locator(".badge")).to_have_text("Rejected")
-    page.get_by_text("If these files do not say").tap()
+    page.get_by_text("Signal, x unit and wavelengths").tap()
     page.get_by_label("Signal").select_option("reflectance")
     expect(page.locator("#output")).to_contain_text("converted from reflectance")
 
@@ -113,7 +113,7 @@ def test_a_signal_is_for_these_files_alone_and_an_edited_file_is_named(visit, ch
 
     path.write_bytes(scans_csv)
     os.utime(path, (1, 1))
-    page.get_by_text("If these files do not say").tap()
+    page.get_by_text("Signal, x unit and wavelengths").tap()
     page.get_by_label("Signal").select_option("absorbance")
     expect(page.locator("#output")).to_have_text(
         "scan.csv has changed since you chose it, or cannot be read. Choose it again."

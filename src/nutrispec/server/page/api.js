@@ -47,7 +47,10 @@ export async function call(path, { query = {}, body, signal } = {}) {
     if (status === 200 && response) return response;
     if (status !== 401) {
       const error = new Error(response?.detail ?? `The server answered ${status}.`);
-      throw Object.assign(error, { passing: status === 408 || status >= 500, suggestedModel: response?.suggested_model });
+      throw Object.assign(error, {
+        passing: status === 408 || status >= 500,
+        suggestedModel: response?.suggested_model,
+      });
     }
     if (used === token) await askForToken();
   }

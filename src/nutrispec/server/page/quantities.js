@@ -47,8 +47,14 @@ function intervalBar({ value, low, high }, from, to) {
 export function quantityBars(quantities, absent) {
   const known = quantities.filter((one) => one.value !== null);
   return quantities.map((quantity) => {
-    const name = html("span", { class: "name" }, quantity.title, quantity.computed && html("span", { class: "quiet" }, " computed"));
-    if (quantity.value === null) return html("div", { class: "nutrient" }, name, html("span", { class: "absent" }, absent));
+    const name = html(
+      "span",
+      { class: "name" },
+      quantity.title,
+      quantity.computed && html("span", { class: "quiet" }, " computed"),
+    );
+    if (quantity.value === null)
+      return html("div", { class: "nutrient" }, name, html("span", { class: "absent" }, absent));
     const alike = known.filter((one) => one === quantity || (one.unit && one.unit === quantity.unit));
     const from = Math.min(0, ...alike.map((one) => one.low));
     const to = 1.1 * Math.max(0, ...alike.map((one) => one.high));

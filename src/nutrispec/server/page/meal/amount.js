@@ -12,7 +12,12 @@ const gramsText = (grams) => `${Number(grams.toPrecision(3))} g`;
 // It edits `amount` in place, and then calls `changed`. With a food's name, it offers that food's measures.
 export function amountField(label, amount, name, changed) {
   // A field of type "number" would drop the comma of "120,5".
-  const count = html("input", { inputmode: "decimal", autocomplete: "off", enterkeyhint: "done", maxlength: MOST_LETTERS });
+  const count = html("input", {
+    inputmode: "decimal",
+    autocomplete: "off",
+    enterkeyhint: "done",
+    maxlength: MOST_LETTERS,
+  });
   const unit = html("select", { "aria-label": "Unit" });
   const shortcuts = name && html("div", { class: "chips one-line" });
 
@@ -32,7 +37,10 @@ export function amountField(label, amount, name, changed) {
     const texts = new Map([...WEIGHTS, amount.unit].map((one) => [one, one]));
     if (measures.some(({ measure }) => measure === "fl oz")) texts.set("ml", "ml");
     for (const { measure, grams } of measures) texts.set(measure, `${measure} (${gramsText(grams)})`);
-    fill(unit, [...texts].map(([value, text]) => html("option", { value }, text)));
+    fill(
+      unit,
+      [...texts].map(([value, text]) => html("option", { value }, text)),
+    );
     unit.value = amount.unit;
   }
 
@@ -57,5 +65,10 @@ export function amountField(label, amount, name, changed) {
       fill(shortcuts, food?.measures.map(shortcut));
     });
   }
-  return html("div", { class: "amount" }, html("div", { class: "fields" }, html("label", {}, label, count), unit), shortcuts);
+  return html(
+    "div",
+    { class: "amount" },
+    html("div", { class: "fields" }, html("label", {}, label, count), unit),
+    shortcuts,
+  );
 }

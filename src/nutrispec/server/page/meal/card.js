@@ -28,19 +28,27 @@ function amountsAndFoods(entry, { edit, typed }) {
     separately && [amountField(`Amount of ${food.name}`, food.amount, food.name, typed), slot()],
   ];
   const list = [
-    html("div", { class: "foods" }, foods.map((food) => html("div", {}, rowOf(food)))),
+    html(
+      "div",
+      { class: "foods" },
+      foods.map((food) => html("div", {}, rowOf(food))),
+    ),
     alternativesOf(entry, edit),
     photo && button("+ A food is missing", () => addToPlate("Add to this plate", entry, edit), { class: "link" }),
   ];
   if (separately) return [weighingChoice(entry, edit), quiet(WEIGHING), list];
   const measured = isPlate || question ? null : foods[0].name;
-  const weight = [amountField(measured ? "Amount" : "Weight of all the food", entry.amount, measured, typed), quiet(WEIGHING)];
+  const weight = [
+    amountField(measured ? "Amount" : "Weight of all the food", entry.amount, measured, typed),
+    quiet(WEIGHING),
+  ];
   return [questionOf(entry, edit), isPlate ? [weighingChoice(entry, edit), weight, list] : [list, weight], slot()];
 }
 
 function unreadPhoto(entry, { edit, retry }) {
   const { problem, passing, guesses } = entry.photo;
-  if (isAwaited(entry)) return html("p", { class: "waiting" }, "Looking… A server's first photo can take a few minutes.");
+  if (isAwaited(entry))
+    return html("p", { class: "waiting" }, "Looking… A server's first photo can take a few minutes.");
   return [
     failure({ message: `${problem[0].toUpperCase()}${problem.slice(1)}`, passing }, retry),
     chips(
@@ -52,7 +60,12 @@ function unreadPhoto(entry, { edit, retry }) {
 
 function scannedFood({ scan, amount }, { typed }) {
   return [
-    html("div", { class: "scanned" }, html("h2", {}, scan.predictions[0].id), quiet(`Scanned, with the model ${scan.model}`)),
+    html(
+      "div",
+      { class: "scanned" },
+      html("h2", {}, scan.predictions[0].id),
+      quiet(`Scanned, with the model ${scan.model}`),
+    ),
     amountField("Amount", amount, null, typed),
     quiet(WEIGHING),
     slot(),
@@ -68,7 +81,9 @@ export function entryCard(entry, actions) {
     "article",
     { class: "card entry" },
     button("×", actions.remove, { class: "remove", "aria-label": `Remove ${what}` }),
-    photo && (markedPicture(photo, foods, (food) => changeFood(entry, food, actions.edit)) ?? html("p", { class: "quiet no-picture" }, photo.name)),
+    photo &&
+      (markedPicture(photo, foods, (food) => changeFood(entry, food, actions.edit)) ??
+        html("p", { class: "quiet no-picture" }, photo.name)),
     html("div", { class: "stack" }, body(entry, actions)),
   );
 }

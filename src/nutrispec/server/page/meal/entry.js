@@ -99,7 +99,8 @@ export function partsOf(entry) {
   if (scan) return [part({ item: scan.predictions[0].id, ...scan }, entry.amount)];
   if (!foods.length) return [part(null, entry.amount)];
   if (entry.separately) return foods.map((food) => part({ food: food.name }, food.amount));
-  if (estimate) return [part({ food: estimate.name, per_100_g: estimate.cells, plate: question ? [] : plate }, entry.amount)];
+  if (estimate)
+    return [part({ food: estimate.name, per_100_g: estimate.cells, plate: question ? [] : plate }, entry.amount)];
   if (question) return [part(null, entry.amount)];
   return [part(foods.length > 1 ? { plate } : { food: foods[0].name }, entry.amount)];
 }

@@ -16,7 +16,10 @@ export async function searchFoods(words, signal, limit = MOST_FOUND) {
 export function lookUp(name) {
   if (!known.has(name)) {
     const exact = (foods) => foods.find((food) => food.match === "exact");
-    known.set(name, searchFoods(name, undefined, 1).then(exact, () => void known.delete(name)));
+    known.set(
+      name,
+      searchFoods(name, undefined, 1).then(exact, () => void known.delete(name)),
+    );
   }
   return known.get(name);
 }

@@ -16,7 +16,10 @@ function pick(choice) {
 }
 
 function facts({ energy_kcal: energy, carbohydrate_g: carbohydrate, entry }) {
-  const values = [energy !== null && `${Math.round(energy)} kcal`, carbohydrate !== null && `${Math.round(carbohydrate)} g carbohydrate`];
+  const values = [
+    energy !== null && `${Math.round(energy)} kcal`,
+    carbohydrate !== null && `${Math.round(carbohydrate)} g carbohydrate`,
+  ];
   return [html("span", {}, `${values.filter(Boolean).join(", ")} per 100 g`), html("span", {}, entry)];
 }
 
@@ -24,7 +27,12 @@ function facts({ energy_kcal: energy, carbohydrate_g: carbohydrate, entry }) {
 function option(choice, described) {
   const about = html("span", { class: "about" });
   Promise.resolve(described).then((food) => food && fill(about, facts(food)));
-  const name = html("span", { class: "name" }, choice.food, choice.amount && html("span", { class: "quiet" }, ` · ${choice.amount}`));
+  const name = html(
+    "span",
+    { class: "name" },
+    choice.food,
+    choice.amount && html("span", { class: "quiet" }, ` · ${choice.amount}`),
+  );
   return button([name, about], () => pick(choice), { class: "option" });
 }
 
@@ -41,7 +49,11 @@ async function search() {
   }
   try {
     const foods = await searchFoods(words, signal);
-    fill($("found"), foods.map((food) => option(food, food)), !foods.length && quiet("No food comes near these words. Try a plainer name."));
+    fill(
+      $("found"),
+      foods.map((food) => option(food, food)),
+      !foods.length && quiet("No food comes near these words. Try a plainer name."),
+    );
     return foods;
   } catch (error) {
     if (!signal.aborted) fill($("found"), failure(error, startSearch));

@@ -39,7 +39,10 @@ function shareStepper(entry, food, edit) {
   const step = (sign, text, word) => {
     const share = (Math.round(food.share / SHARE_STEP) + sign) * SHARE_STEP;
     const disabled = share < SHARE_STEP / 2 || share > 1 - SHARE_STEP / 2;
-    return button(text, () => edit(() => setShare(entry, food, share)), { "aria-label": `${word} ${food.name}`, disabled });
+    return button(text, () => edit(() => setShare(entry, food, share)), {
+      "aria-label": `${word} ${food.name}`,
+      disabled,
+    });
   };
   const share = html("span", { class: "share", title: "Its share of the weight" }, percent(food.share));
   return html("div", { class: "stepper" }, step(-1, "−", "Less"), share, step(1, "+", "More"));
@@ -55,8 +58,17 @@ export function foodRow(entry, food, edit) {
     { class: "food" },
     entry.photo?.picture && html("span", { class: `pin ${markClass(at)}` }, String(at + 1)),
     button(name, () => changeFood(entry, food, edit), { class: "change", "aria-label": `Change ${food.name}` }),
-    isOneOfMany && button("×", () => edit(() => removeFood(entry, food), `Removed ${food.name}.`), { class: "remove", "aria-label": `Remove ${food.name}` }),
-    html("div", { class: "under" }, !isAsked && tableEntry(food.name), isOneOfMany && !entry.separately && shareStepper(entry, food, edit)),
+    isOneOfMany &&
+      button("×", () => edit(() => removeFood(entry, food), `Removed ${food.name}.`), {
+        class: "remove",
+        "aria-label": `Remove ${food.name}`,
+      }),
+    html(
+      "div",
+      { class: "under" },
+      !isAsked && tableEntry(food.name),
+      isOneOfMany && !entry.separately && shareStepper(entry, food, edit),
+    ),
   );
 }
 

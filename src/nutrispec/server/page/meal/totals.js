@@ -24,7 +24,11 @@ function whatIsOpen(entries, parts, rows) {
 }
 
 function showNoTotal(meal, text, ...more) {
-  fill($("total-values"), html("div", {}, html("h2", {}, "Total"), quiet(beganText(meal))), more.length ? more : quiet(text));
+  fill(
+    $("total-values"),
+    html("div", {}, html("h2", {}, "Total"), quiet(beganText(meal))),
+    more.length ? more : quiet(text),
+  );
   fill($("summary"), text);
 }
 
@@ -32,7 +36,9 @@ function showAnswer(meal, cards, answer) {
   const rows = answer.items.values();
   for (const entry of meal.entries) {
     const slots = cards.get(entry).querySelectorAll(".values");
-    partsOf(entry).forEach((part, at) => slots[at] && fill(slots[at], partValues(part, part.item && rows.next().value)));
+    partsOf(entry).forEach(
+      (part, at) => slots[at] && fill(slots[at], partValues(part, part.item && rows.next().value)),
+    );
   }
   const open = whatIsOpen(meal.entries, meal.entries.flatMap(partsOf), answer.items);
   if (open) {
@@ -50,7 +56,9 @@ async function ask(meal, cards, retry, signal) {
   const parts = meal.entries.flatMap(partsOf).filter(({ item }) => item);
   const items = parts.map(({ item, amount }) => ({ ...item, amount: amount || "100 g" }));
   try {
-    const answer = items.length ? await call("meal", { query: { format: "both" }, body: { items }, signal }) : { items };
+    const answer = items.length
+      ? await call("meal", { query: { format: "both" }, body: { items }, signal })
+      : { items };
     showAnswer(meal, cards, answer);
   } catch (error) {
     if (signal.aborted) return;

@@ -12,7 +12,12 @@ const GRADES = {
     advice: "Do not act on this total. To narrow it, check the foods and weigh each one.",
   },
 };
-const SOURCES = { photo: "estimated from the photo", "USDA table": "from the table", "your foods": "from your own foods", scan: "from the scan" };
+const SOURCES = {
+  photo: "estimated from the photo",
+  "USDA table": "from the table",
+  "your foods": "from your own foods",
+  scan: "from the scan",
+};
 
 const gradeBadge = ({ precision }) => precision in GRADES && badge(GRADES[precision].text, GRADES[precision].tone);
 
@@ -20,13 +25,21 @@ const known = (row) => quantitiesIn(row).filter((quantity) => quantity.value !==
 
 // The first two that it has: energy and carbohydrate, as a rule.
 function headline(row) {
-  const cell = (quantity) => html("div", {}, html("span", { class: "name" }, quantity.title), html("span", { class: "figures" }, valueAndRange(quantity)));
+  const cell = (quantity) =>
+    html(
+      "div",
+      {},
+      html("span", { class: "name" }, quantity.title),
+      html("span", { class: "figures" }, valueAndRange(quantity)),
+    );
   return html("div", { class: "headline" }, known(row).slice(0, 2).map(cell));
 }
 
 function weightText({ grams, grams_low: low, grams_high: high }) {
   const rounded = (weight) => Number(weight.toPrecision(4));
-  return low === high ? `${rounded(grams)} g` : `about ${Math.round(grams)} g (${Math.floor(low)} to ${Math.ceil(high)})`;
+  return low === high
+    ? `${rounded(grams)} g`
+    : `about ${Math.round(grams)} g (${Math.floor(low)} to ${Math.ceil(high)})`;
 }
 
 // A part with no amount yet has the row of 100 g.
@@ -37,7 +50,12 @@ export function partValues({ item, amount }, row) {
   return html(
     "div",
     { class: amount ? "portion" : "portion unweighed" },
-    html("div", { class: "heading" }, html("p", { class: "basis" }, `${basis}, ${SOURCES[row.source] ?? row.source}`), amount && gradeBadge(row)),
+    html(
+      "div",
+      { class: "heading" },
+      html("p", { class: "basis" }, `${basis}, ${SOURCES[row.source] ?? row.source}`),
+      amount && gradeBadge(row),
+    ),
     headline(row),
     quiet(row.note),
     quiet(row.reason),

@@ -23,16 +23,24 @@ function update() {
 // Any change ends the offer to undo the one before.
 function changed(...notices) {
   const isKept = storeMeal(meal);
-  fill($("meal-notice"), notices, !isKept && notice("wary", "This browser cannot keep the meal, so a reload would lose it."));
+  fill(
+    $("meal-notice"),
+    notices,
+    !isKept && notice("wary", "This browser cannot keep the meal, so a reload would lose it."),
+  );
   update();
 }
 
 function undoOffer(text) {
   const before = structuredClone(meal);
-  return notice("plain", text, button("Undo", () => {
-    open(before);
-    changed();
-  }));
+  return notice(
+    "plain",
+    text,
+    button("Undo", () => {
+      open(before);
+      changed();
+    }),
+  );
 }
 
 function cardOf(entry) {

@@ -10,7 +10,9 @@ export const confidenceOf = (row) => percent(Math.min(row.confidence, 0.99));
 
 function basisText(row, model) {
   const fibre = { true: " Carbohydrate includes fibre.", false: " Carbohydrate excludes fibre." };
-  const constants = Object.entries(model.constants).map(([name, grams]) => ` The model takes ${name} to be ${grams} g.`);
+  const constants = Object.entries(model.constants).map(
+    ([name, grams]) => ` The model takes ${name} to be ${grams} g.`,
+  );
   const intervals = `Amounts ${row.basis}, with ${percent(model.coverage)} intervals.`;
   return intervals + (fibre[model.carbohydrate_includes_fibre] ?? "") + constants.join("");
 }
@@ -18,9 +20,13 @@ function basisText(row, model) {
 function plotOrWhyNot({ model, spectra }, at, width) {
   if (!spectra) return null;
   if (at >= spectra.length) {
-    return quiet(`Only the first ${spectra.length} scans of a batch are plotted. To see this one, send it in a smaller file.`);
+    return quiet(
+      `Only the first ${spectra.length} scans of a batch are plotted. To see this one, send it in a smaller file.`,
+    );
   }
-  return spectra[at] ? spectrumPlot(model, spectra[at], width) : quiet("There is no plot, as this scan could not be read.");
+  return spectra[at]
+    ? spectrumPlot(model, spectra[at], width)
+    : quiet("There is no plot, as this scan could not be read.");
 }
 
 // Repeated scans of one sample share an id, and enter a meal together.

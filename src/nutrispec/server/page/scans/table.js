@@ -9,7 +9,10 @@ const PAGE_ROWS = 100;
 const EVERY = { name: "All", holds: () => true };
 
 function columnsOf(row, model) {
-  const label = { title: "label", content: row.label && [html("strong", {}, row.label), " ", html("span", { class: "ends" }, confidenceOf(row))] };
+  const label = {
+    title: "label",
+    content: row.label && [html("strong", {}, row.label), " ", html("span", { class: "ends" }, confidenceOf(row))],
+  };
   const values = quantitiesIn(row, model.targets).map((quantity) => ({
     title: quantity.title,
     content: quantity.value === null ? html("span", { class: "absent" }, "withheld") : valueAndRange(quantity),
@@ -37,7 +40,9 @@ function rowGroup(batch, at, width) {
       html("td", { class: "number" }, String(at + 1)),
       html("th", { scope: "row" }, opener),
       html("td", { class: "outcome" }, badgesOf(row)),
-      columns.map(({ title, content }) => html("td", { class: "figures", "data-title": title }, row.accepted && content)),
+      columns.map(({ title, content }) =>
+        html("td", { class: "figures", "data-title": title }, row.accepted && content),
+      ),
     ),
     reasonsOf(row).map((reason) => wide("reason", reason)),
   );
@@ -48,7 +53,15 @@ function rowGroup(batch, at, width) {
 export function batchTable(batch, width) {
   const { model, predictions } = batch;
   const titles = ["row", "id", "outcome", ...columnsOf(predictions[0], model).map(({ title }) => title)];
-  const head = html("thead", {}, html("tr", {}, titles.map((title) => html("th", { scope: "col", class: "name" }, title))));
+  const head = html(
+    "thead",
+    {},
+    html(
+      "tr",
+      {},
+      titles.map((title) => html("th", { scope: "col", class: "name" }, title)),
+    ),
+  );
   const table = html("table", {});
   const more = button("", showMore);
   let waiting = [];

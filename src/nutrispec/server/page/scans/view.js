@@ -26,8 +26,23 @@ function choose(name) {
   send();
 }
 
-const suggestion = (name) =>
-  name && notice("wary", `These scans fit the model “${name}”.`, button(`Use ${name}`, () => choose(name), { class: "main" }));
+const useButton = (name) => button(`Use ${name}`, () => choose(name), { class: "main" });
+
+function showAnswer(answer, model) {
+  const other = answer.suggested_model;
+  const suggestion = other && notice("wary", `The model '${other}' fits these scans better.`, useButton(other));
+  const source = sent.files && (sent.files.length > 1 ? `${sent.files.length} files` : sent.files[0].name);
+  fill($("output"), suggestion, results({ ...answer, model, source, toMeal }, plotWidth));
+}
+
+function showError(error) {
+  if (error.suggestedModel) {
+    fill($("output"), notice("bad", error.message, useButton(error.suggestedModel)));
+    return;
+  }
+  fill($("output"), failure(error, send));
+  if (/the (signal|x unit|wavelengths) field/.test(error.message)) $("reading").open = true;
+}
 
 async function ask(model, signal) {
   const query = { model: model.name, spectra: true, format: "both" };
@@ -46,12 +61,10 @@ async function send() {
   const signal = nextTurn();
   say("Reading…");
   try {
-    const answer = await ask(model, signal);
-    fill($("output"), suggestion(answer.suggested_model), results({ ...answer, model, toMeal }, plotWidth));
+    showAnswer(await ask(model, signal), model);
   } catch (error) {
     if (signal.aborted) return;
-    fill($("output"), suggestion(error.suggestedModel), failure(error, send));
-    if (/the (signal|x unit|wavelengths) field/.test(error.message)) $("reading").open = true;
+    showError(error);
   }
   if ($("output").getBoundingClientRect().top > innerHeight / 2) $("output").scrollIntoView();
 }
@@ -77,9 +90,15 @@ export function startScans(served, addToMeal) {
   toMeal = addToMeal;
   const { models } = offer;
   const remembered = inBrowser.get("model");
-  fill($("model"), models.map(({ name }) => html("option", { value: name, selected: name === remembered }, name)));
+  fill(
+    $("model"),
+    models.map(({ name }) => html("option", { value: name, selected: name === remembered }, name)),
+  );
   const examples = models.flatMap((model) => model.examples);
-  fill($("examples").lastElementChild, examples.map((example) => button(example.ids[0], () => sendNew({ example }))));
+  fill(
+    $("examples").lastElementChild,
+    examples.map((example) => button(example.ids[0], () => sendNew({ example }))),
+  );
   $("examples").hidden = !examples.length;
   $("model-choice").hidden = models.length < 2;
   $("take-for-model").hidden = !models.some((model) => model.takes === "images");

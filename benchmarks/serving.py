@@ -1,6 +1,6 @@
-"""The figures of docs/serving.md: how well exports agree, and how the service behaves under load.
+"""The figures of docs/benchmarks/serving.md: how well exports agree, and how the service behaves under load.
 
-python benchmarks/serving.py [export] [images] [latency] [soak] [screenshot]
+python benchmarks/serving.py [export] [images] [latency] [meals] [soak] [screenshot]
 
 The load goes only to a server that this script starts on 127.0.0.1.
 """
@@ -17,6 +17,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import onnxruntime
@@ -28,11 +29,16 @@ from PIL import Image
 import nutrispec
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.model.export import export
+from nutrispec.numerics.records import join_rows
 from nutrispec.workflows.demos.spectra import demo_model, demo_scans
 
-CLIENTS, PHOTO_CLIENTS, FILE_CLIENTS = 32, 4, 4
+CLIENTS = 32
+PHOTO_CLIENTS = 4
+FILE_CLIENTS = 4
 ROUNDS = 500
-WARM_UP, SOAK = 10, 60  # seconds
+WARM_UP = 10  # seconds
+SOAK = 60
+MEAL = ("150 g chicken breast", "1 cup white rice", "80 g broccoli", "a glass of milk", "1 apple")
 
 
 def agreement(name, model, samples, feed, folder):
@@ -42,7 +48,7 @@ def agreement(name, model, samples, feed, folder):
     *values, verdicts = session.run(
         ["value", "low", "high", "verdict"], {source.name: feed(source.shape[-1])}
     )
-    own = model.judge(samples)[0]
+    own = join_rows([model.judge(samples[row : row + 1])[0] for row in range(len(samples))])
     spread = np.nanstd(model.record.outcome.references.values, axis=0)
     worst = np.max(np.abs(np.array(values) - [own.value, own.low, own.high]) / spread)
     print(
@@ -162,6 +168,25 @@ def latency(folder):
     )
 
 
+def meals(_):
+    """The server's processor time for each key of a search, and for adding up a meal."""
+    typed = [words[:end] for words in MEAL for end in range(1, len(words) + 1)]
+    meal = json.dumps({"items": [{"food": words} for words in MEAL]})
+    kinds = {
+        "A search": [("GET", f"/foods?{urlencode({'q': words, 'limit': 12})}", None) for words in typed],
+        f"A meal of {len(MEAL)} foods": [("POST", "/meal?format=both", meal)] * len(typed),
+    }
+    with server() as (port, process):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        for kind, requests in kinds.items():
+            for _ in ("cold", "warm"):
+                before = sum(process.cpu_times()[:2])
+                for request in requests:
+                    connection.request(*request, {"Content-Type": "application/json"})
+                    assert "detail" not in json.load(connection.getresponse())
+            print(f"{kind}: {1000 * (sum(process.cpu_times()[:2]) - before) / len(requests):.1f} ms of CPU")
+
+
 def soak(_):
     scan = demo_scans()[:1]
     plain, table = (
@@ -191,16 +216,32 @@ def soak(_):
     print("Resident MB, by ten seconds:", np.median(np.reshape(memory, (-1, 10)), axis=1).round(1))
 
 
-def screenshot(_):
+def screenshot(folder):
+    """A meal on a phone, beside a batch on a desktop."""
     from playwright.sync_api import sync_playwright
 
+    scans = demo_scans()
+    table = pd.DataFrame(scans.values, pd.Index(scans.ids, name="id"), scans.axis)
+    table.to_csv(folder / "scans.csv")
     with server() as (port, _), sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1060, "height": 700})
-        page.goto(f"http://127.0.0.1:{port}")
-        page.locator("#examples button").first.click()
-        page.wait_for_selector(".plot")
-        picture = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
+        phone = browser.new_page(viewport={"width": 390, "height": 800})
+        phone.goto(f"http://127.0.0.1:{port}#meal")
+        for words in MEAL[:2]:
+            phone.click("#add-food")
+            phone.fill("#search", words)
+            phone.locator(".option", has_text="·").first.click()
+        phone.wait_for_selector("#summary .badge")
+        phone.evaluate("scrollTo(0, 0)")
+        desktop = browser.new_page(viewport={"width": 1060, "height": 800})
+        desktop.goto(f"http://127.0.0.1:{port}#scans")
+        desktop.wait_for_selector("#choose")
+        desktop.set_input_files("#files", folder / "scans.csv")
+        desktop.wait_for_selector("table")
+        left, right = (Image.open(io.BytesIO(page.screenshot())) for page in (phone, desktop))
+    picture = Image.new("RGB", (left.width + 20 + right.width, left.height), "white")
+    picture.paste(left)
+    picture.paste(right, (left.width + 20, 0))
     picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(
         Path(__file__).parents[1] / "docs" / "page.png", optimize=True
     )
@@ -210,6 +251,7 @@ PARTS = {
     "export": spectral_exports,
     "images": image_export,
     "latency": latency,
+    "meals": meals,
     "soak": soak,
     "screenshot": screenshot,
 }

@@ -101,6 +101,9 @@ def test_a_tap_straight_after_typing_is_not_lost(visit, photograph):
     page.mouse.up()
     expect(page.locator(".food .name")).to_have_text("apple")
     expect_total(page, "150 g apple")
+    tap(page, "+ A food is missing")
+    pick(page, "20 g honey", "honey")  # its own amount, and no share of the 150 g
+    expect_total(page, "150 g apple", "20 g honey")
 
 
 def test_a_weight_with_a_comma_is_read_with_no_enter_key(visit, photograph):
@@ -140,7 +143,9 @@ def test_a_question_is_asked_and_never_answered_for_the_person(visit, photograph
     photograph(page, RICE, LASAGNA, question=ASKED)
     expect(page.locator(".question")).to_contain_text("Is this lasagna or moussaka?")
     page.get_by_label("Weight of all the food").fill("300")
-    expect(page.get_by_role("button", name="Each food")).to_be_disabled()
+    tap(page, "Each food")
+    expect(page.locator("#summary")).to_have_text("No total yet: a question is open.")
+    tap(page, "Weigh it all")
     tap(page, "Remove white rice")
     expect(page.locator("#summary")).to_have_text("No total yet: a question is open.")
     tap(page, "moussaka")

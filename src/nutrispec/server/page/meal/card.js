@@ -15,7 +15,6 @@ function weighingChoice(entry, edit) {
   const choice = (text, separately) =>
     button(text, () => edit(() => (entry.separately = separately)), {
       "aria-pressed": String(entry.separately === separately),
-      disabled: Boolean(entry.question),
     });
   return html("div", { class: "segments" }, choice("Weigh it all", false), choice("Each food", true));
 }
@@ -36,7 +35,7 @@ function amountsAndFoods(entry, { edit, typed }) {
     alternativesOf(entry, edit),
     photo && button("+ A food is missing", () => addToPlate("Add to this plate", entry, edit), { class: "link" }),
   ];
-  if (separately) return [weighingChoice(entry, edit), quiet(WEIGHING), list];
+  if (separately) return [questionOf(entry, edit), weighingChoice(entry, edit), quiet(WEIGHING), list];
   const measured = isPlate || question ? null : foods[0].name;
   const weight = [
     amountField(measured ? "Amount" : "Weight of all the food", entry.amount, measured, typed),

@@ -52,9 +52,10 @@ export function setShare(entry, food, share) {
   entry.estimate = null;
 }
 
-// `choice` is a food from the search, with any amount that was typed among its words.
+// The second argument is a food from the search, with any amount that was typed among its words.
 export function addFood(entry, { food: name, amount }) {
   const food = foodOf(name, 0);
+  if (entry.foods.length === 1 && !entry.separately) entry.foods[0].amount = { ...entry.amount };
   entry.foods.push(food);
   setShare(entry, food, 1 / entry.foods.length);
   takeAmount(entry, food, amount);
@@ -68,10 +69,12 @@ export function renameFood(entry, food, { food: name, amount }) {
   takeAmount(entry, food, amount);
 }
 
+// An amount for one food among several means that each is given its own.
 function takeAmount(entry, food, amount) {
   if (!amount) return;
   food.amount = amountOf(amount);
-  if (entry.foods.length === 1 && !entry.separately) entry.amount = amountOf(amount);
+  if (entry.foods.length > 1) entry.separately = true;
+  if (!entry.separately) entry.amount = amountOf(amount);
 }
 
 export function removeFood(entry, food) {
@@ -98,7 +101,9 @@ export function partsOf(entry) {
   const plate = foods.map(({ name, share }) => ({ food: name, share }));
   if (scan) return [part({ item: scan.predictions[0].id, ...scan }, entry.amount)];
   if (!foods.length) return [part(null, entry.amount)];
-  if (entry.separately) return foods.map((food) => part({ food: food.name }, food.amount));
+  if (entry.separately) {
+    return foods.map((food, at) => part(question?.about === at ? null : { food: food.name }, food.amount));
+  }
   if (estimate)
     return [part({ food: estimate.name, per_100_g: estimate.cells, plate: question ? [] : plate }, entry.amount)];
   if (question) return [part(null, entry.amount)];

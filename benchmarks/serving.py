@@ -225,7 +225,7 @@ def screenshot(folder):
     table.to_csv(folder / "scans.csv")
     with server() as (port, _), sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        phone = browser.new_page(viewport={"width": 390, "height": 800})
+        phone = browser.new_page(viewport={"width": 390, "height": 680})
         phone.goto(f"http://127.0.0.1:{port}#meal")
         for words in MEAL[:2]:
             phone.click("#add-food")
@@ -233,7 +233,7 @@ def screenshot(folder):
             phone.locator(".option", has_text="·").first.click()
         phone.wait_for_selector("#summary .badge")
         phone.evaluate("scrollTo(0, 0)")
-        desktop = browser.new_page(viewport={"width": 1060, "height": 800})
+        desktop = browser.new_page(viewport={"width": 1060, "height": 680})
         desktop.goto(f"http://127.0.0.1:{port}#scans")
         desktop.wait_for_selector("#choose")
         desktop.set_input_files("#files", folder / "scans.csv")

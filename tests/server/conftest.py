@@ -21,12 +21,12 @@ httpx = pytest.importorskip("httpx")
 
 
 @contextmanager
-def _running(served, photo=True, my_foods=None, **access):
+def _running(served, photo=True, my_foods=None, log=None, **access):
     from nutrispec.server.app import create_app
     from nutrispec.server.guard import Access
     from nutrispec.server.listener import listen, url_of, web_server
 
-    server = web_server(create_app(served, Access(**access), photo=photo, my_foods=my_foods))
+    server = web_server(create_app(served, Access(**access), photo=photo, my_foods=my_foods, log=log))
     with listen("127.0.0.1", 0) as listener:
         url, thread = url_of(listener), threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -4,13 +4,14 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig, write_rig
-from nutrispec.errors import require
+from nutrispec.errors import InputError, require
 from nutrispec.imaging.encoder.frozen import Encoder
 from nutrispec.outputs import records
 from nutrispec.readers.images.files import Picture
@@ -111,6 +112,22 @@ def test_a_model_that_rejects_the_scans_suggests_one_that_accepts_them(serve, bl
     file = ("scans.csv", mixtures(10, 1).to_csv(index=False).encode())
     answer = upload(serve([mirrored, blends]), file, path="/predict/files?model=mirrored").json()
     assert (answer["model"], answer["suggested_model"]) == ("mirrored", "blends")
+
+
+def test_every_answer_is_logged_or_is_not_given(serve, meat, scan, tmp_path):
+    client = serve([meat], log=(log := tmp_path / "log.csv"))
+    first = client.post("/predict", json=scan).json()["predictions"][0]
+    upload(client, ("good.csv", two_columns(scan)), ("empty.csv", b""), path="/predict/files?format=both")
+    rows = pd.read_csv(log, dtype={"model": str})
+    assert (rows.id.tolist(), set(rows.model)) == (["1", "good", "empty"], {meat.model.identity})
+    assert rows.fat_pct[0] == pytest.approx(first["fat_pct"])
+    assert rows.reason[2].startswith("empty.csv is empty")
+
+    log.write_text("something,else\n")
+    response = client.post("/predict", json=scan)
+    assert (response.status_code, str(tmp_path) in response.text) == (503, False)
+    with pytest.raises(InputError, match="not a log"):
+        serve([meat], log=log)
 
 
 def test_files_keep_their_order_and_a_bad_one_spoils_only_its_row(client, scan):

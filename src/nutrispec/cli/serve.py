@@ -25,6 +25,7 @@ def command(
     ] = None,
     photo: Annotated[bool, Option(help="Name foods in photos, as `nutrispec photo` does.")] = True,
     my_foods: MyFoods = None,
+    log: Annotated[Path | None, Option(metavar="FILE", help="Append every prediction to this log.")] = None,
 ) -> None:
     """Serve models over HTTP, with an OpenAPI description and a page for phones and desktops."""
     for module in ("fastapi", "python_multipart", "uvicorn"):
@@ -36,7 +37,7 @@ def command(
 
     access = Access(host, token, tuple(allow_host or ()), tuple(allow_origin or ()))
     served = load_served(models or ())
-    app = create_app(served, access, photo=photo, my_foods=my_foods)
+    app = create_app(served, access, photo=photo, my_foods=my_foods, log=log)
     with listen(host, port) as listener:
         if not is_loopback(host):
             note("Plain HTTP shows the token and the uploads to the network. Put a TLS proxy in front.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from fastapi import Depends, FastAPI
@@ -21,6 +22,7 @@ from nutrispec.server.routes.meals import meal_routes
 from nutrispec.server.routes.page import page_routes
 from nutrispec.server.routes.predictions import prediction_routes
 from nutrispec.server.served import Catalogue, Served
+from nutrispec.workflows.routine.log import check_log
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     413: {"model": schemas.Refusal, "description": responses.TOO_LARGE},
@@ -29,8 +31,15 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def create_app(
-    served: Sequence[Served], access: Access, *, photo: bool = True, my_foods: TableSource | None = None
+    served: Sequence[Served],
+    access: Access,
+    *,
+    photo: bool = True,
+    my_foods: TableSource | None = None,
+    log: Path | None = None,
 ) -> FastAPI:
+    if log is not None:
+        check_log(log)
     os.environ["NUTRISPEC_KEEP_EMBEDDINGS"] = "0"  # an embedding tells much about its photo
     app = FastAPI(
         title="nutrispec",
@@ -47,7 +56,7 @@ def create_app(
     catalogue = Catalogue(tuple(served))
     images = Lane("images", 1)
     for router in (
-        prediction_routes(catalogue, images, photo),
+        prediction_routes(catalogue, images, photo, log),
         meal_routes(catalogue, read_own_foods(my_foods), images, photo),
     ):
         app.include_router(router, responses=_REFUSALS, dependencies=dependencies)

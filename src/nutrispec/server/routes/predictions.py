@@ -1,6 +1,7 @@
 """The routes of trained models."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Form, Query, UploadFile
@@ -10,6 +11,7 @@ from nutrispec.limits import MAX_UPLOAD_BYTES
 from nutrispec.server import schemas
 from nutrispec.server.fields import read_options
 from nutrispec.server.lanes import Lane, respond
+from nutrispec.server.logged import logged
 from nutrispec.server.responses import MAX_JSON_BYTES
 from nutrispec.server.served import Catalogue, Wanted
 from nutrispec.server.suggestion import predict_or_suggest
@@ -20,7 +22,7 @@ ShowRejected = Annotated[bool, Query(description="Give rejected and withheld val
 Plotted = Annotated[bool, Query(description="Give the scans too, on the model's axis.")]
 
 
-def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool) -> APIRouter:
+def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool, log: Path | None) -> APIRouter:
     router = APIRouter()
     batches = Lane("batches", 2)
     scan_files = Lane("scan-files", 2)
@@ -34,9 +36,11 @@ def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool) -> APIRou
         form: schemas.FormatQuery = "json",
     ) -> Response:
         """Values, intervals and a verdict for spectra given as JSON. A rejection is not an error."""
-        work = partial(catalogue.chosen(model).predict_json, request, Wanted(show_rejected, spectra, form))
-        # One scan takes less time than a hand-over to another thread and back.
-        return respond(work, form) if len(request.values) == 1 else await batches.answer(work, form)
+        chosen = catalogue.chosen(model)
+        work = partial(chosen.predict_json, request, Wanted(show_rejected, spectra, form))
+        if len(request.values) == 1 and log is None:
+            return respond(work, form)  # it takes less time than a hand-over to another thread and back
+        return await batches.answer(partial(logged, work, chosen.model, log), form)
 
     @router.post("/predict/files", response_model=schemas.Predictions, max_body_size=MAX_UPLOAD_BYTES)
     async def predict_files(
@@ -59,7 +63,7 @@ def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool) -> APIRou
             wanted=Wanted(show_rejected, spectra, form),
         )
         lane = scan_files if chosen.takes_spectra else images
-        return await lane.answer(partial(with_uploads, files, work), form)
+        return await lane.answer(partial(logged, partial(with_uploads, files, work), chosen.model, log), form)
 
     @router.get("/models", response_model=schemas.Offer)
     async def models() -> Any:

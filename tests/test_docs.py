@@ -31,6 +31,7 @@ def files(tmp_path_factory):
     meat["carbohydrate"] = (100 - meat.pop("water_pct") - meat.fat_pct - meat.protein_pct).clip(0)
     old, new, bands = meat[:60], meat[60:80], [name for name in meat if name.isdigit()]
     old.to_csv(folder / "scans.csv", index=False)
+    old.assign(grade=np.where(old.fat_pct > 20, "fatty", "lean")).to_csv(folder / "graded.csv", index=False)
     for name in ("new_scans", "old_scans", "new"):
         new[["sample_id", *bands]].to_csv(folder / f"{name}.csv", index=False)
     new[["sample_id", "fat_pct", "protein_pct", "carbohydrate"]].to_csv(folder / "lab.csv", index=False)

@@ -105,7 +105,8 @@ def test_confidence_holds_where_classes_overlap():
 def test_conformity_is_a_p_value(models):
     found = models["conformity"].predict(foods({"oat": 200}, seed=1), show_rejected=True)
     assert found.confidence.median() == pytest.approx(0.5, abs=0.2)
-    assert found.confidence[found.reason.str.startswith("does not conform")].max() < 0.2
+    strangers = models["conformity"].predict(foods({"rye": 20}), show_rejected=True)
+    assert strangers.confidence.max() < 0.01
 
 
 def test_a_change_of_instrument_gives_no_wrong_label(models):
@@ -162,6 +163,16 @@ def test_replicates_of_two_foods_disagree(models):
     scans = foods({"oat": 2, "rye": 1}, seed=1, replicates=2).assign(id=[*"aabccb"])
     found = nutrispec.predict_average(models["auto"], scans)
     assert found.label.fillna("").tolist() == ["oat", "", ""]
+
+
+def test_validate_finds_the_labels_and_takes_a_refused_stranger_for_no_fault(models):
+    scans = foods(TAUGHT | {"spelt": 40}, seed=1)
+    validation = nutrispec.validate(models["joint"], scans)
+    label = validation.scores.set_index("target").loc["label"]
+    assert validation.verdict == "fine"
+    assert (label.accuracy, label.untaught, label.untaught_refused) == (1, 40, 40)
+    swapped = scans.assign(truth=scans.food.replace({"oat": "rye", "rye": "oat"}))
+    assert nutrispec.validate(models["auto"], swapped, targets={"label": "truth"}).verdict == "recalibrate"
 
 
 def test_a_label_column_is_not_learned_unasked():

@@ -62,7 +62,7 @@ def weigh_faults(
     # Each tight limit costs sound scans, so only the most harmful fault of one shape gets one.
     candidates = [one.shape[1] == 1 and kind != MUCH_STRAY_LIGHT for kind, one in enumerate(novelty.filters)]
     worst = np.argmax(candidates / harmless)
-    if harms[worst] > _HARMFUL:
+    if harms[worst] > _HARMFUL and errors.size:  # a label alone has its limit on doubt to pay for
         tight = outlier_limit(raw[:, DISTANCES + worst], _TIGHT_MARGIN, group_count, _TIGHT_QUANTILE)
         limits[DISTANCES + worst] = min(limits[DISTANCES + worst], tight)
     scores = raw / limits

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing, suggestion
+from nutrispec.model.model import Model
 from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.columns import describe_column
 from nutrispec.nutrition.panel import Panel
@@ -48,6 +49,22 @@ def find_lab_values(
         renamed, replace(panel, targets=present, energy=None)
     )
     return panel.with_computed_energy(values), list(columns.values())
+
+
+def find_label_column(
+    model: Model, samples: Samples, targets: Mapping[str, str] | None
+) -> tuple[str | None, dict[str, str]]:
+    """The column of true labels, if there is one, and `targets` without their entry for it.
+
+    It is the one that `targets` names, or else that of training, or else "label".
+    """
+    others = dict(targets or {})
+    if not model.classes:
+        return None, others
+    for name in others:
+        if name.casefold() in ("label", model.label_column.casefold()):
+            return samples.column_name(others.pop(name)), others
+    return samples.find_column(model.label_column) or samples.find_column("label"), others
 
 
 def no_lab_values(samples: Samples, names: list[str], advice: str = "") -> InputError:

@@ -28,7 +28,12 @@ from nutrispec.trust.novelty import NEIGHBOUR
 from nutrispec.trust.verdict import Assessment
 from nutrispec.wording import command
 from nutrispec.workflows.maintain.control_chart import alarm_starts, control_chart, expected_sep
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
+from nutrispec.workflows.maintain.lab_columns import (
+    find_lab_values,
+    find_label_column,
+    no_lab_values,
+    refuse_other_unit,
+)
 
 if TYPE_CHECKING:
     from nutrispec.model.data import Data, Table
@@ -138,7 +143,8 @@ def validate(
         A lab sheet, joined to `data` by id.
     targets : mapping of str to str, optional
         The lab column for a target, such as ``{"fat_pct": "Fett (g/kg)"}``. Units are converted. Other targets
-        take the column of their own name, or else the only one of their nutrient.
+        take the column of their own name, or else the only one of their nutrient. ``{"label": COLUMN}`` names
+        the true labels, if their column is not that of training.
     group : str, optional
         The column of physical samples. The scans of one sample count once in the tests.
     by : str or sequence of str, optional
@@ -153,35 +159,39 @@ def validate(
     """
     model = as_model(model)
     samples = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths, references=references)
+    label, targets = find_label_column(model, samples, targets)
     truth, columns = find_lab_values(model.panel, samples, targets)
-    labelled = bool(model.classes) and "label" in map(str.casefold, samples.table.columns)
     tested = [name for i, name in enumerate(model.panel.names) if np.isfinite(truth[:, i]).any()]
-    if not tested and not labelled:
-        raise no_lab_values(samples, [*model.panel.names, *["label"] * bool(model.classes)])
+    if not tested and label is None:
+        raise no_lab_values(samples, [*model.panel.names, *[model.label_column] * bool(model.classes)])
     if untested := [name for name in model.panel.names if name not in tested]:
         note(f"No lab values, so not tested: {listing(untested)}.")
-    groups, grouping = find_groups(samples, group, columns)
+    groups, grouping = find_groups(samples, group, columns, label)
     note(f"{len(samples)} rows in {groups.max() + 1} samples, by {grouping}.")
     lab = References(model.panel, truth, groups, grouping)
-    lab = with_subsets(_with_labels(lab, model, samples) if labelled else lab, samples, by)
+    lab = with_subsets(lab if label is None else _with_labels(lab, model, samples.column(label)), samples, by)
 
     assessment, reasons = model.judge(samples)
     predictions = model.table(samples.ids, assessment, reasons, show_rejected=True)
     given = model.table(samples.ids, assessment, reasons, show_rejected=False)[model.panel.names]
     refuse_other_unit(model.panel, truth, given.to_numpy(float))
+    untaught = np.zeros(len(samples), dtype=bool) if lab.labels is None else lab.labels >= len(model.classes)
+    counted = predictions.accepted | ~untaught  # to refuse a class that was never taught is no fault
     rows = []
     charts = {}
     for name in tested:
         predictions[f"{name}_reference"] = truth[:, model.panel.names.index(name)]
         known = predictions[["id", "reason", name, f"{name}_low", f"{name}_high", f"{name}_reference"]]
         known = known.set_axis(["id", "reason", "value", "low", "high", "reference"], axis=1)
-        known = known.assign(accepted=given[name].notna(), group=groups).dropna(subset="reference")
+        known = known.assign(accepted=given[name].notna(), group=groups)[counted].dropna(subset="reference")
         scores, charts[name] = _target(model, name, known)
         rows.append({"target": name} | scores | {"alarms": int(alarm_starts(charts[name].alarm).sum())})
-    if labelled:
-        predictions["label_reference"] = samples.column("label")
-        known = predictions.assign(group=groups)[predictions.label_reference != ""]
+    if label is not None:
+        predictions["label_reference"] = samples.column(label)
+        known = predictions.assign(group=groups)[counted & (predictions.label_reference != "")]
         rows.append({"target": "label"} | _label(known, model.validation.scores("label")))
+        if untaught.any():
+            rows[-1] |= {"untaught": int(untaught.sum()), "untaught_refused": int((~counted).sum())}
     table = pd.DataFrame(rows)
     last = ["verdict", "why"]
     remarks = _remarks(assessment, groups.max() + 1)
@@ -199,9 +209,9 @@ def validate(
     )
 
 
-def _with_labels(lab: References, model: Model, samples: Samples) -> References:
+def _with_labels(lab: References, model: Model, labels: np.ndarray) -> References:
     """The model's classes, then any that it was not taught. A blank label is -1."""
-    cells = [*model.classes, *samples.column("label")]
+    cells = [*model.classes, *labels]
     codes, _ = pd.factorize(np.array([cell.casefold() or None for cell in cells], dtype=object))
     classes = tuple(cells[np.argmax(codes == code)] for code in range(codes.max() + 1))
     return replace(lab, labels=codes[len(model.classes) :], classes=classes)

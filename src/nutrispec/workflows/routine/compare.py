@@ -19,7 +19,7 @@ from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
 from nutrispec.samples.groups import find_groups
 from nutrispec.workflows.evaluation.comparison import paired_difference
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, refuse_other_unit
+from nutrispec.workflows.maintain.lab_columns import find_lab_values, find_label_column, refuse_other_unit
 from nutrispec.workflows.maintain.validate import training_remark
 
 if TYPE_CHECKING:
@@ -101,6 +101,7 @@ def compare(
     names = _shared_targets(*models)
     samples = read(data, signal=signal, x_unit=x_unit, wavelengths=wavelengths, references=references)
     panel = models[0].panel
+    label, targets = find_label_column(models[0], samples, targets)
     truth, columns = find_lab_values(panel, samples, targets)
     groups, grouping = find_groups(samples, group, columns)
     note(f"{len(samples)} rows in {group_count(groups)} samples, by {grouping}.")
@@ -134,8 +135,8 @@ def compare(
         labels = np.stack([table.label.fillna("").str.casefold() for table in tables])
         predictions |= {"label_first": tables[0].label, "label_second": tables[1].label}
         measures = {"acceptance": 1.0 * (labels != "")}
-        if samples.find_column("label"):
-            lab = np.array([label.casefold() for label in samples.column("label")], dtype=object)
+        if label is not None:
+            lab = np.array([cell.casefold() for cell in samples.column(label)], dtype=object)
             measures = {"accuracy": np.where((labels != "") & (lab != ""), labels == lab, np.nan)} | measures
         rows += [{"target": "label"} | _row(*measure, groups, seed) for measure in measures.items()]
     scores = pd.DataFrame(rows)

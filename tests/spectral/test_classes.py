@@ -102,6 +102,15 @@ def test_confidence_holds_where_classes_overlap():
     assert found.confidence.mean() == pytest.approx(right, abs=0.06)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_that_mean_nothing_get_no_confidence(seed):
+    """A held-out score is lowest for the row's own class, which must not pass for skill."""
+    table = foods({"oat": 80}, seed).assign(lot=[*"abcd"] * 20)
+    model = nutrispec.train(table, label="lot")
+    assert model.validation.scores("label").accuracy < 0.45
+    assert model.predict(foods({"oat": 50}, seed=9)).accepted.mean() < 0.2
+
+
 def test_conformity_is_a_p_value(models):
     found = models["conformity"].predict(foods({"oat": 200}, seed=1), show_rejected=True)
     assert found.confidence.median() == pytest.approx(0.5, abs=0.2)

@@ -31,12 +31,24 @@ def fit_discriminant(
     expected = others + (own - others) * np.eye(count)
     means = (votes.T @ scores + _PRIOR_GROUPS * expected) / (votes.sum(axis=0) + _PRIOR_GROUPS)[:, None]
     residuals = scores - means[labels]
+    means = _upright(means)
     covariance = residuals.T @ residuals / len(scores)
     floor = _SHRINKAGE * np.trace(covariance) / count + _LEAST_VARIANCE
     variances, axes = eigen(covariance + floor * np.eye(count))
     whitening = axes / np.sqrt(variances)
     centres = np.eye(len(taught))[:, taught] @ means @ whitening
     return Discriminant(whitening, centres, count + _SPARE_FREEDOM, np.where(taught, 0, _ABSENT))
+
+
+def _upright(means: np.ndarray) -> np.ndarray:
+    """The class means, with no class marked by a low score of its own.
+
+    Leaving a row out lowers its own class's score. Where the spectra say nothing, that alone would give the label
+    away, and a model without skill would look perfect.
+    """
+    own = np.diag(means)
+    others = (means.sum(axis=0) - own) / (len(means) - 1)
+    return means + 2 * np.diag(np.maximum(others - own, 0))
 
 
 def held_out_logits(

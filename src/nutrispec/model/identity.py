@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import datetime
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from nutrispec.outputs import notebook_html
@@ -119,7 +121,7 @@ def _files(source: Any, images: bool) -> Iterator[Path]:
             yield from _files(item, images)
     elif isinstance(source, str | os.PathLike):
         if not os.path.isdir(source):  # noqa: PTH112 (never raises, even for a list of wavelengths)
-            found = [Path(source) if len(Path(source).name) > 255 else with_part(Path(source))[0]]
+            found = [with_part(Path(source))[0]]
         elif images:
             found = [manifest] if (manifest := manifest_in(Path(source))) else []
         else:
@@ -157,12 +159,15 @@ def _file_entry(path: Path) -> tuple[str, str]:
 def _in_memory(samples: Samples) -> Iterator[tuple[str, str]]:
     measured = [samples.axis, samples.values] if isinstance(samples, Spectra) else samples.fingerprints()
     kind = "spectra" if isinstance(samples, Spectra) else "images"
-    yield f"({kind} in memory)", fingerprint([measured, samples.ids.tolist(), _frame_hash(samples.table)])
+    yield (
+        f"({kind} in memory)",
+        fingerprint([measured, json.dumps(list(map(str, samples.ids))), _frame_hash(samples.table)]),
+    )
 
 
 def _frame_hash(frame: pd.DataFrame) -> str:
     """Of its index, its headings and its cells."""
-    columns = [frame.index, *(column for _, column in frame.items())]
-    arrays = (column.to_numpy() for column in columns)
-    cells = [array if array.dtype.kind in "fiub" else list(map(str, array)) for array in arrays]
-    return fingerprint([list(map(str, frame.columns)), cells])
+    is_float = np.array([dtype == np.float64 for dtype in frame.dtypes], dtype=bool)
+    others = [frame.index, *(column for _, column in frame.loc[:, ~is_float].items())]
+    texts = [list(map(str, cells)) for cells in (frame.columns, *others)]
+    return fingerprint([json.dumps(texts), is_float, frame.loc[:, is_float].to_numpy(float)])

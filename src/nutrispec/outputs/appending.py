@@ -1,9 +1,11 @@
 """Adding to a file that several processes share."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from nutrispec.errors import InputError
 from nutrispec.outputs.files import check_outputs
@@ -22,9 +24,10 @@ def exclusively(path: Path, kind: str) -> Iterator[None]:
     check_outputs({path: kind})
     real = Path(os.path.realpath(path))
     real.parent.mkdir(parents=True, exist_ok=True)
-    mode = real.stat().st_mode & 0o666 if real.exists() else 0o666  # whoever may write the file may lock it
+    # Whoever may write the file may lock it.
+    mode: dict[str, Any] = {"mode": stat.S_IMODE(real.stat().st_mode)} if real.exists() else {}
     try:
-        with FileLock(real.with_name(f".{real.name}.lock"), timeout=_PATIENCE, mode=mode):
+        with FileLock(real.with_name(f".{real.name}.lock"), timeout=_PATIENCE, **mode):
             yield
     except Timeout as error:
         raise InputError(

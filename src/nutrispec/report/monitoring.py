@@ -104,7 +104,7 @@ def _sections(monitoring: Monitoring, model: str) -> list[Section]:
     lab = [chart for found in charts if found.chart == LAB for chart in _lab_charts(found)]
     parts = (
         ("Against the lab", _LAB, lab),
-        ("Check sample", _CHECK, [_check_chart(found) for found in checks]),
+        ("Check sample", _CHECK, [_check_chart(found) for found in checks if len(found.points)]),
         ("Results", _RESULTS, plots),
         ("Refusals and shift", _FLAGS, shares),
     )
@@ -119,8 +119,8 @@ def _over_time(title: str, label: str, points: pd.DataFrame, marks: list[Mark], 
     """Samples stand evenly spaced, in order, since a day's samples often share one time."""
     times = points.time
     form = "%H:%M" if times.min().date() == times.max().date() else "%Y-%m-%d"
-    places = np.unique(np.round((np.arange(_TICKS) + 0.5) / _TICKS * (len(points) - 1))).astype(int)
-    ticks = {place + 1.0: times.iloc[place].strftime(form) for place in places.tolist()}
+    places = (np.arange(_TICKS) + 0.5) / _TICKS * (len(points) - 1)
+    ticks = {place + 1: times.iloc[round(place)].strftime(form) for place in places.tolist()}
     across = Axis(f"{len(points):,} in time order", ticks=ticks)
     return Chart(title, across, Axis(label, low=0, high=100) if share else Axis(label), marks, height=170)
 

@@ -90,6 +90,7 @@ def test_the_better_model_is_named(mixture_model, test):
     assert scores.verdict["fat", "rmse"] == "first is better" and scores.difference_low["fat", "rmse"] > 0
     assert scores.difference["fat", "bias"] == pytest.approx(0.3)
     assert scores.verdict["protein", "rmse"] == "within noise"
+    assert "corrected with these scans" in compare(worse, correct(worse, test[:20]), test[:20]).remarks[0]
     assert set(compare(mixture_model, worse, test[:5]).scores.verdict) == {"too few samples"}
 
 

@@ -152,6 +152,7 @@ def test_rows_are_put_in_time_order_across_a_change_of_clocks(log):
         ({"time": ["01/02/2026", "01/03/2026"] + ["01/04/2026"] * 2}, "the day or the month"),
         ({"time": "soon"}, "is not a time"),
         ({"accepted": "perhaps"}, "not true or false"),
+        ({"salt_low": 1}, "belongs to no target"),
         ({"fat": 1e6}, "outside its own interval"),
     ],
 )

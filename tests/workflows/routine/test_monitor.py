@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nutrispec import InputError, monitor
+from nutrispec import InputError, monitor, write_monitoring
 
 
 def simulated(rows=60, model="a1", start="2026-03-01"):
@@ -88,6 +88,13 @@ def test_a_check_sample_is_followed(move, expected):
     assert status(monitor(log, check="jar 7"), "check sample") == expected
     assert status(monitor(log.replace("Jar 7", "QC-1")), "check sample") == expected
     assert status(monitor(with_values(log, [58], [4.4]), check="Jar 7"), "check sample") == "act"
+
+
+def test_a_check_sample_that_is_always_refused_calls_for_action(tmp_path):
+    log = simulated()[0]
+    log.loc[::20, ["id", "accepted", "reason"]] = ["QC", False, "odd"]
+    write_monitoring(found := monitor(log), tmp_path)
+    assert status(found, "check sample") == "act"
 
 
 def test_refusals_call_for_action_and_a_shift_for_lab_values():

@@ -12,6 +12,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
+from nutrispec.model.identity import Provenance
 from nutrispec.model.model import Model, as_model
 from nutrispec.numerics.bootstrap import resampled, with_interval
 from nutrispec.numerics.groups import group_count
@@ -105,6 +106,7 @@ def compare(
     truth, columns = find_lab_values(panel, samples, targets)
     groups, grouping = find_groups(samples, group, columns)
     note(f"{len(samples)} rows in {group_count(groups)} samples, by {grouping}.")
+    given = Provenance.of(samples, data)
     tables = []
     remarks = []
     for place, model in zip(("First", "Second"), models, strict=True):
@@ -112,6 +114,10 @@ def compare(
         tables.append(model.table(samples.ids, assessment, reasons, show_rejected=False))
         if remark := training_remark(assessment):
             remarks.append(f"{place} model: {remark}")
+        elif set(given.hashes) & set(model.provenance.hashes):
+            remarks.append(
+                f"{place} model: it was {model.provenance.action} with these scans, which flatter it."
+            )
     refuse_other_unit(panel, truth, tables[0][panel.names].to_numpy(float))
 
     rows = []

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _SLOPES = (0.5, 2.0)  # beyond these, the model or the unit is wrong, and no line mends that
 _WIDEST_SLOPE = 0.25  # the half-width of a fitted slope's interval; more would harm the ends of the range
 _LEAST_ACCEPTED = 0.5  # of the scans; the rest would stay refused after a correction
+_NOTED_STRETCH = 1.5  # 20 sound samples seldom reach it
 _USEFUL = 0.9  # of the lab values' standard deviation: a target with a larger error is withheld
 
 
@@ -104,6 +105,10 @@ def correct(
         If the samples are too few, are mostly refused, or span too little to give a slope.
     """
     old = as_model(model)
+    if not old.panel.targets:
+        raise InputError(
+            "This model gives labels, and no value to correct. Train it again with such samples."
+        )
     if fit not in ("bias", "slope"):
         raise InputError(f"{option('fit')} is 'bias' or 'slope', not '{fit}'.")
     if (data is None) != bool(bias or slope or intercept) or (data is None and references is not None):
@@ -169,7 +174,7 @@ def _fitted(
     """Each line is fitted to the uncorrected values, and takes the place of an earlier one."""
     truth, columns = find_lab_values(old.panel, samples, targets)
     if not np.isfinite(truth).any():
-        raise no_lab_values(samples, old.panel.names or ["a quantity"])
+        raise no_lab_values(samples, old.panel.names)
     groups, grouping = find_groups(samples, group, columns)
     # Without the widening of a file as a whole, which a lone scan would not get.
     found = _each_alone(replace(old, trust=replace(old.trust, correction=None)), samples)
@@ -240,6 +245,12 @@ def _fit_line(
     line = _Line(
         slope, intercept, max(1.0, slope, t * relative), x.mean(), t * error / np.sqrt(count), doubt_per_unit
     )
+    if line.stretch > _NOTED_STRETCH:
+        note(
+            f"{name} scatters more than a line can mend, so its intervals are {line.stretch:.1f} times as wide."
+        )
+    if not with_slope and abs(intercept) < line.doubt:
+        note(f"The bias of {name} is within chance, so correcting it may gain nothing.")
     sep = max(error, expected_sep(old, name)) * np.sqrt(1 + (1 + with_slope) / count)
     before = np.sqrt(group_means((value - lab) ** 2, groups).mean())
     return line, replace(_expected(old, name, sep), before_rmse=float(before), transfer_rmse=float(error))

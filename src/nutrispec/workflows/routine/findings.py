@@ -10,7 +10,13 @@ import pandas as pd
 
 from nutrispec.errors import listing
 from nutrispec.wording import command
-from nutrispec.workflows.maintain.control_chart import SCATTER, alarm_starts, chart_errors, cumulative_sum
+from nutrispec.workflows.maintain.control_chart import (
+    HIGH,
+    SCATTER,
+    alarm_starts,
+    chart_errors,
+    cumulative_sum,
+)
 
 ACT = "act"
 WATCH = "watch"
@@ -32,6 +38,7 @@ NO_RESULT = "no result"
 
 RECENT = 20  # samples: enough to find a bias of one SEP
 _FEWEST = 5  # lab values; no alarm can start much sooner
+_ONLY_BIAS = 1.5  # times the expected SEP; with more scatter, a correction would mend little
 _GROSS = 4.0  # SEP: one error this large is more likely a slip than chance
 # The allowance and the limit of a sum of flags (Reynolds and Stoumbos, J. Qual. Technol. 31, 1999).
 _REFUSALS = (0.3, 4.0)  # midway from the 15% of a sound day to 50%; six refusals in a row pass the limit
@@ -89,17 +96,23 @@ def against_lab(target: str, results: pd.DataFrame) -> Finding:
         f"where {sep:.3g} is expected"
     )
     if alarm := points.alarm.iloc[-1]:
-        cure = (
-            "train again with such samples"
-            if alarm == SCATTER
-            else f"run {command('correct')} on recent samples"
-        )
+        is_offset = alarm != SCATTER and figures["sep"] < _ONLY_BIAS * sep
+        cure = f"run {command('correct')} on recent samples" if is_offset else "train again with such samples"
         advice = f"Check the instrument and the lab. If both are sound, {cure}."
-        return Finding(LAB, target, ACT, f"it {alarm}: {found}", points, advice, figures)
+        return Finding(LAB, target, ACT, f"it {alarm}{_extent(points)}; {found}", points, advice, figures)
     if len(gross := recent.id[recent.error.abs() > _GROSS * sep]):
         found = f"over {_GROSS:g} SEP from the lab value: {listing(gross)}"
         return Finding(LAB, target, WATCH, found, points, "Scan and analyse those samples again.", figures)
     return Finding(LAB, target, FINE, found + _earlier(points), points, "", figures)
+
+
+def _extent(points: pd.DataFrame) -> str:
+    """The size of a bias that stands, over the samples since its sum left 0."""
+    if (alarm := points.alarm.iloc[-1]) == SCATTER:
+        return ""
+    sums = points.sum_high if alarm == HIGH else points.sum_low
+    since = points[(sums > 0)[::-1].cummin()[::-1]]
+    return f", by {abs(since.error.mean()):.3g} over the {len(since)} samples from {since.id.iloc[0]} on"
 
 
 def check_sample(name: str, target: str, results: pd.DataFrame) -> Finding:

@@ -15,7 +15,7 @@ from nutrispec.progress import note
 from nutrispec.readers.tables.frames import text_columns
 from nutrispec.readers.tables.plain import read_table
 from nutrispec.samples.lab_values import parse_lab_values
-from nutrispec.wording import command
+from nutrispec.wording import command, interface, option
 
 _NEEDED = ("time", "model", "id", "accepted")
 _OWN = (*_NEEDED, "reason", "widened", "basis", "label", "confidence", "uncertainty")
@@ -23,6 +23,8 @@ _OWN = (*_NEEDED, "reason", "widened", "basis", "label", "confidence", "uncertai
 _YES = "true yes y 1 wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda истина"
 _NO = "false no n 0 falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda ложь"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_CUT_SHORT = [word[:end] for word in ("true", "false") for end in range(len(word))]  # by a killed writer
+_FORMULA_GUARD = r"^'(?=[-=+@])"
 _OFFSET = r"(?<=\d)\s?(?:Z|UTC|[+-]\d\d:?\d\d)$"
 _YEAR_LAST = r"\d{1,2}[-/.] ?\d{1,2}[-/.] ?\d{2,4}\b"
 _SERIAL_DAYS = (3e4, 6e4)  # a spreadsheet's count of days, from 1982 to 2064
@@ -43,14 +45,17 @@ class Log:
 def read_log(log: str | Path | pd.DataFrame, since: pd.Timestamp | None = None) -> Log:
     table, source = _cells(log)
     if missing := [name for name in _NEEDED if name not in table]:
+        writer = (
+            command("log_predictions")
+            if interface() == "python"
+            else f"{command('predict')} with {option('log')}"
+        )
         raise InputError(
-            f"{source} is not a log of predictions: it has no column {listing(missing)}. "
-            f"{command('predict')} writes one with --log FILE, and `nutrispec.log_predictions` in Python."
+            f"{source} is not a log of predictions: it has no column {listing(missing)}. {writer} writes one."
         )
     if (cut := ~table.accepted.str.casefold().isin(_TRUTH)).any():
-        whole = cut & (table.get("reason", "") != "")
-        if whole.any() or cut.all() or cut.sum() > max(3, 0.1 * len(cut)):
-            row = (whole if whole.any() else cut).idxmax()
+        if (wrong := cut & ~table.accepted.isin(_CUT_SHORT)).any():
+            row = wrong.idxmax()
             raise InputError(
                 f"{source}, row {row}: 'accepted' is '{table.accepted[row]}', not true or false."
             )
@@ -62,7 +67,7 @@ def read_log(log: str | Path | pd.DataFrame, since: pd.Timestamp | None = None) 
     times, order = _times(table.time, source)
     scans = table.reindex(columns=list(_OWN), fill_value="").assign(
         time=times,
-        id=table.id.str.replace(r"^'(?=[-=+@])", "", regex=True),  # which kept it from being a formula
+        id=table.id.str.replace(_FORMULA_GUARD, "", regex=True).str.replace("\xa0", " "),
         accepted=table.accepted.str.casefold().map(_TRUTH).astype(bool),
         confidence=_numbers(table, "confidence", source),
         uncertainty=_numbers(table, "uncertainty", source),
@@ -86,13 +91,19 @@ def _cells(log: str | Path | pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _results(table: pd.DataFrame, scans: pd.DataFrame, source: str) -> pd.DataFrame:
-    columns = {name.casefold(): name for name in table}
+    columns = {name.casefold().replace(" ", "_"): name for name in table}
+    targets = {key: name for key, name in columns.items() if {f"{key}_low", f"{key}_high"} <= set(columns)}
+    for key, name in columns.items():
+        if re.search(r"_(low|high)(_\(.*)?$", key) and not key.startswith(tuple(targets)):
+            raise InputError(
+                f"{source}: the column '{name}' belongs to no target. Restore the log's headings."
+            )
     keys = scans[["time", "model", "id", "run"]]
     parts = []
-    for name in (name for key, name in columns.items() if {f"{key}_low", f"{key}_high"} <= set(columns)):
+    for key, name in targets.items():
         part = keys.assign(target=name, value=_numbers(table, name, source))
         for end in ("low", "high", "sep"):
-            part[end] = _numbers(table, columns.get(f"{name.casefold()}_{end}", ""), source)
+            part[end] = _numbers(table, columns.get(f"{key}_{end}", ""), source)
         part.loc[~scans.accepted, ["value", "low", "high"]] = np.nan
         if (wrong := (part.value < part.low) | (part.value > part.high)).any():
             raise InputError(

@@ -130,7 +130,7 @@ def monitor(
     for model, own in scans.groupby("model", sort=False):
         part = Log(own, results[results.model == model])
         charts[model] = [
-            replace(found, status=REPLACED, action="") if model in replaced else found
+            _closed(found, scans.time.max()) if model in replaced else found
             for found in _charts(part, checks, bounds)
         ]
     table = pd.DataFrame([{"model": model} | found.row() for model in charts for found in charts[model]])
@@ -159,7 +159,7 @@ def _charts(log: Log, checks: list[str], bounds: dict[str, tuple[float, float]])
         if target in bounds and len(routine):
             yield findings.specification(target, routine, *bounds[target])
         for name, runs in rows[rows.id.isin(checks)].groupby("id", sort=False):
-            if runs.value.notna().any():
+            if rows.value.notna().any():  # or else the model withholds this target
                 yield findings.check_sample(name, target, runs)
     accepted = log.scans[log.scans.accepted]
     if len(known := accepted[(accepted.label != "") & (accepted.reference != "")]):
@@ -180,6 +180,13 @@ def _replaced(log: Log) -> set[str]:
         for new, first in runs.min().items()
         if first > last and gives[old] <= gives[new]
     }
+
+
+def _closed(found: Finding, end: pd.Timestamp) -> Finding:
+    """A replaced model calls for nothing, but a lot that it found outside the limits today still does."""
+    if found.chart == findings.SPECIFICATION and found.action and found.points.time.max() >= end.normalize():
+        return found
+    return replace(found, status=REPLACED, action="")
 
 
 def _with_alarms(results: pd.DataFrame, charts: dict[str, list[Finding]]) -> pd.DataFrame:

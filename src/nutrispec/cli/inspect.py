@@ -42,7 +42,7 @@ def command(
 
 
 def _text(summary: dict[str, Any]) -> str:
-    facts = _spectra_facts(summary) if "n_grids" in summary else summary | {"file": None}
+    facts: dict[str, Any] = _spectra_facts(summary) if "n_grids" in summary else summary | {"file": None}
     if "provenance" in facts:
         facts["provenance"] = _provenance_facts(summary["provenance"])
     return "\n".join([summary["file"], *_lines(facts, "  ")])

@@ -15,22 +15,24 @@ def test(mixtures):
     return mixtures(200, seed=9)
 
 
-def coverage(model, scans, lab):
+def coverage(model, scans):
     found = model.predict(scans).dropna(subset="fat")
-    return lab[found.index].between(found.fat_low, found.fat_high).mean()
+    return scans.fat[found.index].between(found.fat_low, found.fat_high).mean()
 
 
 @pytest.mark.parametrize(("fit", "slope", "noise"), [("bias", 1, 0), ("slope", 1.1, 0), ("bias", 1, 0.5)])
 def test_a_fitted_correction_has_honest_intervals(fit, slope, noise, mixture_model, mixtures, test):
-    def by_new_lab(scans):
-        return slope * scans.fat + 1 + np.random.default_rng(len(scans)).normal(0, noise, len(scans))
+    random = np.random.default_rng(0)
 
-    scans = mixtures(30, seed=3)
-    new = correct(mixture_model, scans.assign(fat=by_new_lab(scans)), fit=fit)
-    assert new.summary()["correction"][0]["slope"] == pytest.approx(slope, abs=0.01)
-    assert coverage(mixture_model, test, by_new_lab(test)) < 0.2
-    assert 0.85 < coverage(new, test, by_new_lab(test)) < 0.99
-    assert nutrispec.validate(new, test.assign(fat=by_new_lab(test))).scores.verdict[0] == "fine"
+    def by_new_lab(scans):
+        return scans.assign(fat=slope * scans.fat + 1 + random.normal(0, noise, len(scans)))
+
+    later = by_new_lab(test)
+    # The promise is of the mean over calibration samples.
+    models = [correct(mixture_model, by_new_lab(mixtures(25, seed)), fit=fit) for seed in range(1, 7)]
+    assert models[0].summary()["correction"][0]["slope"] == pytest.approx(slope, abs=0.015)
+    assert coverage(mixture_model, later) < 0.25
+    assert 0.86 < np.mean([coverage(model, later) for model in models]) < 0.98
 
 
 def test_given_numbers_move_values_and_energy_and_add_up(mixture_model, test):

@@ -74,7 +74,7 @@ def test_a_killed_writer_spoils_no_other_row(cut, mixture_model, rows, log):
     whole = log.read_bytes()
     (torn := log.with_name("torn.csv")).write_bytes(whole[:-cut])
     kept = whole[:-cut].count(b"\n") - 1
-    log_predictions(mixture_model, rows, torn)
+    log_predictions(mixture_model, rows.assign(id=list("abcd")), torn)
     values = read_log(torn).results.query("target == 'fat'").value.tolist()
     expected = rows.fat.tolist()
     assert len(values) - 4 in (kept, kept + 1)

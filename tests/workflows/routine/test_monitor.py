@@ -113,7 +113,10 @@ def test_labels_are_tested():
     lab = lab[["sample_id"]].assign(label="Wheat")
     assert status(monitor(log, references=lab), "labels") == "fine"
     lab.loc[55:, "label"] = "rye"
-    assert status(monitor(log, references=lab), "labels") == "act"
+    assert status(monitor(log.assign(confidence=0.3), references=lab), "labels") == "act"
+    for targets in (None, {"label": "Grain"}):
+        found = monitor(log, references=lab.rename(columns={"label": "grain"}), targets=targets)
+        assert status(found, "labels") == "act"
 
 
 def test_a_replaced_model_no_longer_counts():

@@ -186,7 +186,12 @@ def _row(measure: str, pair: np.ndarray, groups: np.ndarray, seed: int) -> dict[
     groups = groups[known]
     power = 0.5 if measure == "rmse" else 1.0
     first, second = pair.mean(axis=1) ** power if known.any() else (np.nan, np.nan)
-    row = {"measure": measure, "samples": group_count(groups), "first": first, "second": second}
+    row: dict[str, Any] = {
+        "measure": measure,
+        "samples": group_count(groups),
+        "first": first,
+        "second": second,
+    }
     row |= {"difference": second - first, "difference_low": np.nan, "difference_high": np.nan}
     if row["samples"] < _FEWEST_SAMPLES:
         return row | {"verdict": "too few samples"}

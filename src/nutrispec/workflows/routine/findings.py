@@ -189,6 +189,8 @@ def labels(known: pd.DataFrame) -> Finding:
     wrong = known.label.str.casefold() != known.reference.str.casefold()
     allowance, limit = _LABELS
     doubt = (1 - known.confidence.fillna(1)).groupby(known.run).mean().to_numpy()
+    if known.label.nunique() == 1:  # for a conformity model, the confidence is a p-value
+        doubt = np.zeros_like(doubt)
     points = _flag_chart(known, wrong, allowance + doubt, limit, "many wrong labels")
     found = _counted(points, "had a wrong label")
     if not points.alarm.iloc[-1]:

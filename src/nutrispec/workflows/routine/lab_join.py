@@ -35,12 +35,12 @@ def lab_values_of(
     samples = Samples(**row_fields(len(ids), source, ids) | {"table": table})[
         (table != "").any(axis=1).to_numpy()
     ]
-    columns = {target_named(name, log): column for name, column in targets.items()}
-
-    is_labelled = bool((log.scans.label != "").any() and samples.find_column("label"))
-    if is_labelled:
-        labels = log.scans.id.map(dict(zip(samples.ids, samples.column("label"), strict=True))).fillna("")
-    has_columns = is_labelled
+    named = dict(targets)
+    label = _label_column(samples, log, named.pop("label", None))
+    columns = {target_named(name, log): column for name, column in named.items()}
+    if label is not None:
+        labels = log.scans.id.map(dict(zip(samples.ids, samples.column(label), strict=True))).fillna("")
+    has_columns = label is not None
     for model, rows in log.results.groupby("model", sort=False):
         panel = _panel(rows.target.unique().tolist(), log.scans.basis[log.scans.model == model].iloc[0])
         found, used = find_lab_values(panel, samples, {n: c for n, c in columns.items() if n in panel.names})
@@ -52,6 +52,17 @@ def lab_values_of(
     if not has_columns:
         raise no_lab_values(samples, log.results.target.unique().tolist() or ["label"])
     return values, labels
+
+
+def _label_column(samples: Samples, log: Log, given: str | None) -> str | None:
+    """The one that is given, or is named `label`, or else the only one that holds some of the log's labels."""
+    logged = set(log.scans.label.str.casefold()) - {""}
+    if given is not None or not logged:
+        return given and samples.column_name(given)
+    alike = [name for name in samples.table if logged & {cell.casefold() for cell in samples.column(name)}]
+    # A column of numbers may match numbered classes by chance.
+    is_sure = len(alike) == 1 and not any(label.isdigit() for label in logged)
+    return samples.find_column("label") or (alike[0] if is_sure else None)
 
 
 def target_named(name: str, log: Log) -> str:

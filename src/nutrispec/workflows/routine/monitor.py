@@ -90,9 +90,9 @@ def monitor(
     log : path or DataFrame
         A log that `log_predictions`, ``predict --log`` or ``serve --log`` wrote.
     references : path or DataFrame, optional
-        The lab values that have arrived so far, joined by id. A column `label` tests the labels.
+        The lab values that have arrived so far, joined by id.
     targets : mapping of str to str, optional
-        The lab column for a target, as for `validate`.
+        The lab column for a target, or for "label", as for `validate`.
     limits : mapping of str to (float or None, float or None), optional
         A target's specification, in its own unit, such as ``{"fat_pct": (3.2, None)}``.
     check : str or sequence of str, optional

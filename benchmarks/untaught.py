@@ -35,9 +35,11 @@ def grocery(splits):
 
 
 def ecustfd(splits):
-    """Every third of 19 foods is left out. Each object has two views from the side and two from above."""
+    """Every third food is left out. Each object has two views from the side and two from above."""
     captures = read_captures(DATA / "photos" / "ecustfd")
     captures = captures[captures.table.groupby(["group", "view"]).head(2).index.to_numpy()]
+    objects = captures.table.query("split == 'train'").groupby("label").group.nunique()
+    captures = captures[np.isin(captures.column("label"), objects.index[objects > 1])]
     numbers = np.unique(captures.column("label"), return_inverse=True)[1]
     for start in range(min(splits, 3)):
         yield given_split(captures, numbers % 3 == start)

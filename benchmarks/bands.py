@@ -17,6 +17,7 @@ from nutrispec.workflows.evaluation.evaluate import evaluate
 from nutrispec.workflows.train import train
 
 SALAMI_BANDS = (410, 835, 863, 880, 913, 929, 940)  # those that RGB does not cover
+STEADY = {"gain_jitter": 0}  # these runs compare inputs, so every image keeps its own light
 
 
 def multispectral(name, bands=None):
@@ -60,7 +61,7 @@ def grocery():
     captures = read_captures(DATA / "photos" / "grocery" / "manifest.csv")
     tested = captures.column("split") == "test"
     start = time.process_time()
-    model = train(captures[~tested], method="cnn", label="label")
+    model = train(captures[~tested], method="cnn", label="label", options=STEADY)
     seconds = time.process_time() - start
     result = model.predict(captures[tested], show_rejected=True)
     right = result.label == captures[tested].column("label")
@@ -79,14 +80,16 @@ def grocery():
 def naip():
     captures = multispectral("naip_cities")
     captures.table["split"] = np.where(captures.column("fold") == "A", "test", "train")
-    _compare(evaluate(captures, methods="cnn", label="label", fold_column="split", options={"epochs": 15}))
+    _compare(
+        evaluate(captures, methods="cnn", label="label", fold_column="split", options={"epochs": 15} | STEADY)
+    )
 
 
 def rig():
     """Simulated, so no evidence of accuracy."""
     captures = simulate_rig(objects=20, views=2, size=32)
     captures.table["split"] = np.where(np.arange(len(captures)) % 40 < 16, "test", "train")
-    choices = {"label": "label", "targets": ["energy_kcal"], "options": {"size": 32}}
+    choices = {"label": "label", "targets": ["energy_kcal"], "options": {"size": 32} | STEADY}
     _compare(evaluate(captures, methods="cnn", fold_column="split", **choices))
 
 

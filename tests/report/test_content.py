@@ -46,7 +46,9 @@ def test_training_opens_with_its_use_and_what_the_pooled_figure_hides(model, two
     opening = next(iter(found.values()))
     assert f"fat_pct: fit for measuring, from {fat.min():.3g} to {fat.max():.3g};" in opening
     assert "within one food, fit for telling high from low." in opening
-    assert re.search(r"R2 is 0\.99\d pooled, but 0\.[5-8]\d to 0\.\d\d within one food", opening)
+    assert re.search(
+        r"R2 is 0\.99\d pooled, but 0\.[5-8]\d \(.+?\) to 0\.\d\d \(.+?\) within one food", opening
+    )
     assert list(found)[1:3] == ["Worst errors", "Rejected and widened rows"]
     assert CHEESE in found["By food"]
     assert f"chosen: {model.record.searches[0].chosen}" in found["Components and coefficients"]

@@ -46,9 +46,10 @@ def fitness(
         if 0 < scores["samples"] < _FEW_SAMPLES:
             text.append(f"This rests on only {counted(scores['samples'], 'sample')}.")
         if faults and (fault := faults.get(scores["target"])):
-            tested = span(scores.get("lowest", np.nan), scores.get("highest", np.nan))
+            if scores.get("lowest", np.nan) < scores.get("highest", np.nan):
+                text.insert(0, f"The lab values run from {span(scores['lowest'], scores['highest'])}.")
             lead = f"{scores['target']}: {fault[0]}."
-            text = [fault[1], *[f"The lab values run from {tested}."] * bool(tested), *text]
+            text.insert(0, fault[1])
         lines.append((lead, " ".join(text)))
     return Bullets(lines)
 
@@ -103,25 +104,36 @@ def _target(
         text.append(
             f"Do not rely on the intervals: they held {percent(scores['coverage'])}, not {percent(coverage)}."
         )
-    if within := _within(scores, subsets):
-        column, own_use, r2 = within
+    if hidden := _hidden(scores, subsets, use):
+        column, own_use, table = hidden
         if own_use != use:
             lead += f"; within one {column}, {own_use}"
-        text.append(
-            f"R2 is {number(scores['r2'])} pooled, but {r2.min():.2f} to {r2.max():.2f} within one {column}."
-        )
+        ends = [f"{row.r2:.2f} ({row.subset})" for row in table.iloc[[0, -1]].itertuples()]
+        text.append(f"R2 is {number(scores['r2'])} pooled, but {ends[0]} to {ends[1]} within one {column}.")
     text += _weak_subsets(scores, subsets, coverage)
     return f"{lead}.", text
 
 
-def _within(scores: Scores, subsets: dict[str, pd.DataFrame]) -> tuple[str, str, pd.Series] | None:
-    """The column whose subsets the pooled R2 hides most, if any: its name, the use within one, and their R2."""
-    tables = {column: table[np.isfinite(table.r2)] for column, table in subsets.items()}
-    within = {column: _pooled_within(table) for column, table in tables.items() if len(table) > 1}
-    column = min(within, key=within.__getitem__, default=None)
-    if column is None or within[column] > scores["r2"] - _HIDDEN:
-        return None
-    return column, _use((1 - within[column]) ** -0.5, _USES), tables[column].r2
+def _hidden(
+    scores: Scores, subsets: dict[str, pd.DataFrame], use: str
+) -> tuple[str, str, pd.DataFrame] | None:
+    """A column whose subsets the pooled R2 hides: its name, the use within one, and their scores by R2.
+
+    The first that lowers the use is taken, or else the first with a subset far under it (under 0, if small).
+    """
+    found = []
+    for column, table in subsets.items():
+        table = table[np.isfinite(table.r2)].sort_values("r2")
+        if len(table) < 2:
+            continue
+        within = _pooled_within(table)
+        own_use = _use((1 - within) ** -0.5, _USES)
+        if own_use != use and within < scores["r2"] - _HIDDEN:
+            return column, own_use, table
+        least = np.where(table.samples < _FEW_SAMPLES, 0, scores["r2"] - 2 * _HIDDEN)
+        if (table.r2 < least).any():
+            found.append((column, use, table))
+    return found[0] if found else None
 
 
 def _pooled_within(table: pd.DataFrame) -> float:

@@ -175,7 +175,7 @@ def test_the_confusion_matrix_has_every_class():
     true = np.repeat(np.arange(81), 3)
     predicted = np.where(np.arange(len(true)) == 4, 80, true)
     outcome = labelled(true, predicted, tuple(f"kind {code}" for code in range(81)))
-    rows = class_section(outcome).items[0].element().findall(".//tbody/tr")
+    rows = class_section(outcome).items[1].element().findall(".//tbody/tr")
     counts = np.array([[int(cell.text or 0) for cell in row.findall("td")] for row in rows])
     np.testing.assert_array_equal(counts, pd.crosstab(true, predicted))
     assert worst_section(outcome).items[-1].to_numpy().tolist() == [

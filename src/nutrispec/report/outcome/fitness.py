@@ -38,7 +38,7 @@ def fitness(
     """One entry a target, then one for the label. A target's fault, as a verdict and why, takes the lead."""
     lines = []
     for i, scores in enumerate(_scores(outcome)):
-        subsets = subsets_of(outcome, scores["target"])
+        subsets = _subsets_of(outcome, scores["target"])
         if i < len(outcome.references.panel.targets):
             lead, text = _target(outcome, i, scores, subsets, coverage)
         else:
@@ -54,7 +54,7 @@ def fitness(
     return Bullets(lines)
 
 
-def subsets_of(outcome: Outcome, target: str) -> dict[str, pd.DataFrame]:
+def _subsets_of(outcome: Outcome, target: str) -> dict[str, pd.DataFrame]:
     """By column: this target's scores in the subsets that are large enough to judge."""
     table = outcome.scores_by
     if table.empty:
@@ -82,7 +82,7 @@ def _target(
         return f"{name}: not tested.", ["Too few rows have both a value and a lab value."]
     rows = outcome.scored[:, i]
     lab_range = span(scores["lowest"], scores["highest"])
-    given = share(outcome.given[np.isfinite(outcome.errors[:, i]), i])
+    given = share(outcome.given[:, i])
     if not given:
         return f"{name}: not fit for use.", [
             f"The model gives no value for it. Its lab values run from {lab_range}."
@@ -187,7 +187,5 @@ def _label(outcome: Outcome, scores: Scores, subsets: dict[str, pd.DataFrame]) -
     ]
     if worse:
         text.append(f"It is right less often for {listing(worse, 3)}.")
-    return (
-        f"label: {_use(accuracy, _LABEL_USES)}, among {len(classes)} classes ({listing(classes, 5)}).",
-        text,
-    )
+    text.append(f"The classes are {listing(classes, 5)}.")
+    return f"label: {_use(accuracy, _LABEL_USES)}, among {len(classes)} classes.", text

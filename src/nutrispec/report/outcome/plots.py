@@ -33,9 +33,10 @@ from nutrispec.workflows.evaluation.comparison import confused_pairs
 
 _KEPT = Axis("most trusted rows kept, %")
 _FEWEST_KEPT = 0.1  # the error of fewer rows is mostly noise
-_CURVE_POINTS = 200
+_CURVE_POINTS = 200  # and interval bars: more only blur
 _AXIS_ROWS = 300  # enough to find two principal axes
-_BLOCK_ROWS = 4096
+_CLASSES_IN_VIEW = 20  # a larger confusion matrix is seen only a part at a time
+_BLOCK_ROWS = 4096  # bounds the memory for SNV
 _LOGARITHMIC_FROM = 5  # times the limit: one such row would squeeze all others into a corner
 _SMALLEST_DISTANCE = 0.01  # on a logarithmic axis, which has no zero
 
@@ -55,7 +56,7 @@ def _target_charts(outcome: Outcome, i: int) -> list[Chart]:
     errors = outcome.errors[:, i]
     truth = outcome.references.values[:, i]
     given = outcome.given[:, i]
-    drawn = np.flatnonzero(outcome.scored[:, i])
+    drawn = np.flatnonzero(outcome.scored[:, i] & given)
     drawn = drawn[even_sample(len(drawn), _CURVE_POINTS)]
     # The lab value is inside the interval exactly where the error is inside this bar.
     below = value[drawn] - found.high[drawn, i]
@@ -106,14 +107,31 @@ def class_section(outcome: Outcome) -> Section:
     scored = outcome[outcome.scored_labels]
     labels = np.asarray(scored.references.labels)
     predicted = scored.predicted_labels
-    items: list[Item] = [Confusion(scored.references.classes, labels, predicted)]
-    if len(confused := confused_pairs({"": scored})):
-        items += ["The commonest mistakes:", shown(confused.drop(columns="method"))]
+    classes = scored.references.classes
+    items: list[Item] = [Confusion(classes, labels, predicted)]
+    if len(classes) > _CLASSES_IN_VIEW:
+        items.insert(0, "Scroll the matrix both ways. The plot below it shows all the classes at once.")
+        items.append(_confusion_overview(classes, labels, predicted))
     kept, error = _error_curve(1.0 * (predicted != labels), scored.assessment.uncertainty)
     items.append(
         Chart("If more were rejected", _KEPT, Axis("wrong labels, %", low=0), [Line(kept, 100 * error**2)])
     )
+    if len(confused := confused_pairs({"": scored})):
+        items += ["The commonest mistakes:", shown(confused.drop(columns="method"))]
     return Section("Confusion matrix", items)
+
+
+def _confusion_overview(classes: tuple[str, ...], labels: np.ndarray, predicted: np.ndarray) -> Chart:
+    (true, given), counts = np.unique([labels, predicted], axis=1, return_counts=True)
+    tips = np.array(
+        [f"{classes[a]}: {n} taken for {classes[b]}" for a, b, n in zip(true, given, counts, strict=True)]
+    )
+    marks = [
+        Points(true[cells] + 1, given[cells] + 1, tips[cells], colour=colour, name=name)
+        for name, cells, colour in (("right", true == given, BLUE), ("wrong", true != given, ORANGE))
+    ]
+    x, y = (Axis(f"{which} class, by its place in the matrix", whole=True) for which in ("true", "predicted"))
+    return Chart("All classes", x, y, marks, height=320)
 
 
 def distance_section(outcome: Outcome, scans: np.ndarray | None) -> Section:

@@ -187,7 +187,9 @@ def test_one_class_claims_no_accuracy():
     outcome = labelled(np.zeros(40, int), np.zeros(40, int), ("oregano",))
     ((lead, text),) = fitness(outcome, 0.9).lines
     assert lead == "label: checks whether a sample is oregano." and "right" not in text
-    assert not class_section(outcome).items
+    assert not class_section(outcome).items and "accuracy" not in outcome.scores()
+    mixed = replace(outcome.references, labels=np.arange(40) // 37, classes=("oregano", "olive leaf"))
+    assert "wrongly accepts 3 of 3 rows" in fitness(replace(outcome, references=mixed), 0.9).lines[0][1]
 
 
 def test_a_report_of_100000_rows_is_small_and_keeps_its_outlier(model, tmp_path):

@@ -64,6 +64,12 @@ class Outcome:
         return np.argmax(np.asarray(self.assessment.probabilities), axis=1)
 
     @property
+    def taught(self) -> tuple[str, ...]:
+        """The model's classes. Those of the references may go on to others."""
+        probabilities = self.assessment.probabilities
+        return () if probabilities is None else self.references.classes[: probabilities.shape[1]]
+
+    @property
     def confidence(self) -> np.ndarray:
         return np.max(np.asarray(self.assessment.probabilities), axis=1)
 
@@ -103,11 +109,11 @@ class Outcome:
     def _label_scores(self) -> dict[str, Any]:
         scored = self.scored_labels
         right = self.predicted_labels == self.references.labels
+        choice = {"accuracy": share(right[scored]), "mean_confidence": share(self.confidence[scored])}
         return {
             "target": "label",
             "n": int(scored.sum()),
-            "accuracy": share(right[scored]),
-            "mean_confidence": share(self.confidence[scored]),
+            **(choice if len(self.taught) > 1 else {}),  # one class is only accepted or rejected
             "acceptance": share(self.accepted),
             "accuracy_accepted": share(right[scored & self.accepted]),
         }

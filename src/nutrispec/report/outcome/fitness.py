@@ -9,7 +9,7 @@ import pandas as pd
 from nutrispec.errors import listing
 from nutrispec.model.record import Outcome
 from nutrispec.numerics.metrics import share
-from nutrispec.report.outcome.text import counted, has_choice, number, percent, span
+from nutrispec.report.outcome.text import counted, number, percent, span
 from nutrispec.report.page import Bullets
 
 # Rules of thumb, by the least ratio of the lab values' standard deviation to the RMSE: R2 of 0.96, 0.84 and 0.5.
@@ -163,19 +163,28 @@ def _falls_short(found: float, promised: float, samples: int) -> bool:
 
 
 def _label(outcome: Outcome, scores: Scores, subsets: dict[str, pd.DataFrame]) -> tuple[str, list[str]]:
-    classes = outcome.references.classes
-    accepts = f"It accepts {percent(scores['acceptance'])} of the rows"
-    if not has_choice(outcome):
-        unknown = (
-            "These rows cannot show how often it accepts something else: test it on the likely substitutes."
+    classes = outcome.taught
+    labels = np.asarray(outcome.references.labels)
+    others = labels >= len(classes)
+    text = []
+    if not others.all():
+        whose = "rows of its own classes" if others.any() else "rows"
+        text.append(f"It accepts {percent(share(outcome.accepted[~others]))} of the {whose}.")
+    if others.any():
+        text.append(
+            f"It wrongly accepts {outcome.accepted[others].sum()} of {others.sum()} rows of other classes."
         )
-        return f"label: checks whether a sample is {classes[0]}.", [f"{accepts}.", unknown]
+    if len(classes) == 1:
+        if not others.any():
+            text.append(
+                "These rows cannot show how often it accepts something else: test it on likely substitutes."
+            )
+        return f"label: checks whether a sample is {classes[0]}.", text
     accuracy = scores["accuracy_accepted"]
     if np.isnan(accuracy):
-        return "label: not fit for use.", ["It accepts no row that has a label."]
-    text = [f"{accepts}, and {percent(accuracy)} of those labels are right."]
-    labels = np.asarray(outcome.references.labels)
-    rows = outcome.scored_labels
+        return "label: not fit for use.", text
+    text.append(f"Of the labels that it gives, {percent(accuracy)} are right.")
+    rows = outcome.scored_labels & ~others
     hits = pd.Series((outcome.predicted_labels == labels)[rows]).groupby(labels[rows]).mean().sort_values()
     if weak := [f"{classes[code]} ({percent(hit)})" for code, hit in hits[hits < min(_LABEL_USES)].items()]:
         text.append(f"Least often named rightly: {listing(weak, 3)}.")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from nutrispec.model.record import Outcome
-from nutrispec.report.outcome.text import percent, shown, span
+from nutrispec.report.outcome.text import has_choice, percent, shown, span
 from nutrispec.report.page import Bullets, Item, Section
 
 _ACCURACY = ["n", "rmse", "batch_rmse", "r2", "rpd", "bias", "sep", "slope", "mae", "mape"]
@@ -30,8 +30,10 @@ def score_sections(outcome: Outcome, scores: pd.DataFrame, coverage: float) -> l
     """`scores` are those of the outcome, and of any other method on the same rows."""
     keys = ["method", "target"] if "method" in scores and scores.method.nunique() > 1 else ["target"]
     sections = []
-    if "accuracy" in scores:
-        labels = _meaningful(outcome, scores[scores.target == "label"])
+    if outcome.taught:
+        labels = scores[scores.target == "label"]
+        if not has_choice(outcome):
+            labels = labels.drop(columns="accuracy_accepted")
         sections.append(Section("Classes", [shown(labels, keys + _CLASSES)]))
     if "rmse" in scores:
         table = scores[scores.target != "label"].copy()
@@ -50,7 +52,7 @@ def score_sections(outcome: Outcome, scores: pd.DataFrame, coverage: float) -> l
 
 def subset_sections(outcome: Outcome) -> list[Section]:
     """A section for each column, with a table for each target."""
-    table = _meaningful(outcome, outcome.scores_by)
+    table = outcome.scores_by
     if table.empty:
         return []
     if "lowest" in table:
@@ -60,7 +62,7 @@ def subset_sections(outcome: Outcome) -> list[Section]:
     sections = []
     for column, subsets in table.groupby("by", sort=False):
         items: list[Item] = []
-        for target, rows in subsets[subsets.n > 0].groupby("target", sort=False):
+        for target, rows in subsets[subsets.acceptance.notna()].groupby("target", sort=False):
             items += _subset_table(column, target, rows)
         sections.append(Section(f"By {column}", items))
     return sections
@@ -76,9 +78,3 @@ def _subset_table(column: str, target: str, rows: pd.DataFrame) -> list[Item]:
     if len(rows) > _OPEN_SUBSETS:
         return [Section(f"{target}, for each of {len(rows)}{', the worst first' * ranked}", [table])]
     return [Bullets([(target, "")], plain=True), table]
-
-
-def _meaningful(outcome: Outcome, scores: pd.DataFrame) -> pd.DataFrame:
-    """With one class every label is right, so only acceptance says anything."""
-    trivial = ["accuracy", "mean_confidence", "accuracy_accepted"] * (len(outcome.references.classes) == 1)
-    return scores.drop(columns=trivial, errors="ignore")

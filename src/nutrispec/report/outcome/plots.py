@@ -61,6 +61,9 @@ def _target_charts(outcome: Outcome, i: int) -> list[Chart]:
     # The lab value is inside the interval exactly where the error is inside this bar.
     below = value[drawn] - found.high[drawn, i]
     above = value[drawn] - found.low[drawn, i]
+    if drawn.size:  # one very wide interval must not flatten all the errors
+        reach = max(np.abs(errors[outcome.scored[:, i]]).max(), np.quantile([-below, above], 0.9))
+        below, above = np.clip([below, above], -reach, reach)
     intervals = Bars(value[drawn], below, above, opacity=0.35, colour=GREY, name="interval")
     if not outcome.scores_rejected:  # a rejected value can be wild, and no user is given it
         value = np.where(given, value, np.nan)

@@ -28,7 +28,7 @@ def worst_section(outcome: Outcome) -> Section:
         if len(table := _worst_values(outcome, i, count)):
             items += [Bullets([(name, "")], plain=True), table]
     if items:
-        items.insert(0, "The worst row of each sample. Check its lab value first, then its measurement.")
+        items.insert(0, "The worst row of each id. Check its lab value first, then its measurement.")
     if has_choice(outcome):
         table = _worst_labels(outcome)
         items += (

@@ -24,7 +24,7 @@ _HEADINGS = {
     "coverage_high_third": "high third",
     "accuracy_accepted": "accuracy, accepted",
 }
-_SHARES = r"(coverage(?!_p)|acceptance|(expected_)?accuracy|(mean_)?confidence|share_|untaught_refused)"
+_SHARES = r"(coverage(?!_p)|acceptance|(expected_)?accuracy|(mean_)?confidence|share_)"
 
 
 def number(value: float) -> str:

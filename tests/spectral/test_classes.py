@@ -141,7 +141,7 @@ def test_a_class_between_two_others_is_not_masked():
     position = labels - 1 + np.random.default_rng(0).normal(0, 0.1, 90)
     scores = 1 / 3 + np.outer(position, [-0.5, 0, 0.5])
     assert not (scores.argmax(axis=1) == 1).any()
-    discriminant = fit_discriminant(scores, labels, np.arange(90), np.ones(3, dtype=bool))
+    discriminant = fit_discriminant(scores, labels, np.arange(90))
     assert (discriminant.logits(scores).argmax(axis=1) == labels).all()
 
 
@@ -166,6 +166,13 @@ def test_evaluate_compares_methods_and_takes_a_class_that_a_fold_lacks():
     spelt = found.label_reference == "spelt"
     assert (found.label == found.label_reference)[~spelt].all()
     assert not found.accepted[spelt].any()
+
+
+def test_evaluate_tests_a_conformity_model_on_foods_that_only_the_test_fold_has():
+    table = foods({"rye": 40, "oat": 10}).assign(fold=["train"] * 30 + ["test"] * 20)
+    found = nutrispec.evaluate(table, label="food", fold_column="fold").predictions
+    assert found.accepted[:10].mean() >= 0.7 and not found.accepted[10:].any()
+    assert (found.label[:10] == "rye").all()
 
 
 def test_replicates_of_two_foods_disagree(models):

@@ -10,6 +10,7 @@ from nutrispec.numerics.linalg import Array, softmax
 from nutrispec.parts import Part
 
 _TAIL = 0.1  # the distribution is matched at the median and here, on the side that gets refused
+_SUREST = 30.0  # log odds; it keeps their exponential finite
 _LEAST_SCALE = 0.01  # for samples that are all equally typical
 
 
@@ -53,11 +54,13 @@ class Conformity(Part, name="conformity"):
 
     @classmethod
     def calibrate(cls, logits: np.ndarray) -> Conformity:
-        lower, median = np.quantile(logits, [_TAIL, 0.5])
+        lower, median = np.quantile(logits.max(axis=1), [_TAIL, 0.5])
         return cls(float(median), float((median - lower) / np.log(1 / _TAIL - 1)) + _LEAST_SCALE)
 
     def probabilities(self, logits: Array) -> Array:
-        return 1 / (1 + logits.__array_namespace__().exp(-self.log_odds(logits)))
+        xp = logits.__array_namespace__()
+        odds = xp.exp(xp.minimum(self.log_odds(logits), _SUREST))
+        return odds / (1 + odds)
 
     def log_odds(self, logits: Array) -> Array:
         return (logits - self.median) / self.scale
@@ -65,4 +68,6 @@ class Conformity(Part, name="conformity"):
 
 def calibrate_confidence(logits: np.ndarray, labels: np.ndarray) -> Confidence | Conformity:
     """From held-out logits, (rows, classes)."""
-    return Conformity.calibrate(logits) if logits.shape[1] == 1 else Confidence.calibrate(logits, labels)
+    return (
+        Conformity.calibrate(logits) if len(np.unique(labels)) == 1 else Confidence.calibrate(logits, labels)
+    )

@@ -14,9 +14,7 @@ from nutrispec.spectral.preprocessing import View
 
 _VIEWS = (View(False), View(True), View(False, 1, 0.02), View(True, 1, 0.05), View(False, 2, 0.1))
 _HALVES = ((0.0, 0.5), (0.25, 0.75), (0.5, 1.0))
-_PLENTY = (
-    2000  # groups: the weights are as bold as for this many, since caution cost labels on small sets too
-)
+_PLENTY = 2000  # weigh as boldly as for this many groups, since caution costs labels even on small sets
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,10 @@ _SHRINKAGE = (
 _LEAST_VARIANCE = 1e-6  # of a score, whose range is 0 to 1; noiseless data would have none
 _PRIOR_GROUPS = 0.5  # the weight, in groups, of the centre that a class has if it behaves like the others
 _SPARE_FREEDOM = 3.0  # beside one for each class; real scores have long tails
-_ABSENT = -1e6  # the logit of a class that has no training scan
 
 
-def fit_discriminant(
-    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, taught: np.ndarray
-) -> Discriminant:
-    """`taught` is a mask over all the classes. `scores` has a column for each of those, and `labels` index them."""
+def fit_discriminant(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> Discriminant:
+    """`scores` has a column for each class."""
     count = scores.shape[1]
     members = np.eye(count)[labels]
     votes = members * group_votes(groups * count + labels)[:, None]
@@ -36,8 +33,7 @@ def fit_discriminant(
     floor = _SHRINKAGE * np.trace(covariance) / count + _LEAST_VARIANCE
     variances, axes = eigen(covariance + floor * np.eye(count))
     whitening = axes / np.sqrt(variances)
-    centres = np.eye(len(taught))[:, taught] @ means @ whitening
-    return Discriminant(whitening, centres, count + _SPARE_FREEDOM, np.where(taught, 0, _ABSENT))
+    return Discriminant(whitening, means @ whitening, count + _SPARE_FREEDOM)
 
 
 def _upright(means: np.ndarray) -> np.ndarray:
@@ -52,13 +48,11 @@ def _upright(means: np.ndarray) -> np.ndarray:
 
 
 def held_out_logits(
-    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, taught: np.ndarray, folds: np.ndarray
+    scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, folds: np.ndarray
 ) -> np.ndarray:
     """(rows, classes), each from a discriminant that saw none of its fold."""
-    logits = np.empty((len(scores), len(taught)))
+    logits = np.empty_like(scores)
     for fold in np.unique(folds):
         test = folds == fold
-        logits[test] = fit_discriminant(scores[~test], labels[~test], groups[~test], taught).logits(
-            scores[test]
-        )
+        logits[test] = fit_discriminant(scores[~test], labels[~test], groups[~test]).logits(scores[test])
     return logits

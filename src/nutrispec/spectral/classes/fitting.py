@@ -12,15 +12,15 @@ from nutrispec.spectral.classes.discriminant import fit_discriminant, held_out_l
 from nutrispec.spectral.classes.predictor import Classifier
 from nutrispec.spectral.classes.resemblance import fit_resemblance
 
-_FOLDS = 10
+_ACCEPTANCE = 0.95  # SIMCA's usual level. A higher one lets many more untaught foods pass
+_ABSENT_LOGIT = -1e6  # of a class that has no training scan: no temperature gives it a chance
+_FOLDS = 10  # so that a class of few samples keeps most of them in each fit
 _ADVICE = "check the instrument, or add such samples to the training set"
 
 
 @dataclass(frozen=True)
 class ClassSettings:
-    acceptance: float = (
-        0.95  # of sound scans: SIMCA's usual level. A higher one lets more untaught foods pass
-    )
+    acceptance: float = _ACCEPTANCE  # the share of sound scans that pass as one of the classes
 
     def __post_init__(self) -> None:
         if not 0.5 <= self.acceptance <= 1:
@@ -37,24 +37,24 @@ def fit_classifier(
     if task.labels is None:
         return fit_quantities(task)
     quantities = fit_quantities(replace(task, labels=None, classes=())) if task.targets else None
-    taught = np.bincount(task.labels, minlength=len(task.classes)) > 0
+    taught, labels = np.unique(task.labels, return_inverse=True)
+    places = np.eye(len(task.classes))[taught]
+    task = replace(task, labels=labels, classes=tuple(task.classes[code] for code in taught))
     scorer = None
     discriminant = None
-    logits = np.zeros((len(task.labels), 1))
-    if len(task.classes) > 1:
-        if taught.sum() < 2:
-            raise InputError(f"Only class '{task.classes[task.labels[0]]}' is left to learn from.")
-        labels = (np.cumsum(taught) - 1)[task.labels]
-        scorer = fit_indicators(_indicator_task(task, labels))
-        scores = scorer.held_out.value
-        discriminant = fit_discriminant(scores, labels, task.groups, taught)
-        logits = held_out_logits(scores, labels, task.groups, taught, task.folds(_FOLDS))
+    logits = np.zeros((len(labels), 1))
+    if len(taught) > 1:
+        scorer = fit_indicators(_indicator_task(task))
+        discriminant = fit_discriminant(scorer.held_out.value, labels, task.groups)
+        logits = held_out_logits(scorer.held_out.value, labels, task.groups, task.folds(_FOLDS))
     resemblance, doubt = fit_resemblance(task, logits)
     predictor = Classifier(
         resemblance,
         None if scorer is None else scorer.predictor,
         discriminant,
         None if quantities is None else quantities.predictor,
+        places,
+        _ABSENT_LOGIT,
     )
     fit = quantities or Fit(predictor, Estimate(task.y, task.y))
     return replace(
@@ -75,7 +75,7 @@ def _reason(classes: tuple[str, ...]) -> str:
     return f"is none of these: {listing(classes)}; if it is one, {_ADVICE}"
 
 
-def _indicator_task(task: Task, labels: np.ndarray) -> Task:
+def _indicator_task(task: Task) -> Task:
     """One target for each class: 1 in its own rows, and 0 in the others."""
-    count = labels.max() + 1
-    return replace(task, y=np.eye(count)[labels], targets=(Target("label"),) * count, energy=None)
+    count = len(task.classes)
+    return replace(task, y=np.eye(count)[task.labels], targets=(Target("label"),) * count, energy=None)

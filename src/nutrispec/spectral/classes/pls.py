@@ -25,10 +25,9 @@ def fit(task: Task, settings: Settings) -> Fit:
 def _fit_indicators(task: Task, max_components: int) -> Fit:
     (choice,) = choose_models(task, task.y[None], max_components)
     labels = task.y.argmax(axis=1)
-    taught = np.ones(task.y.shape[1], dtype=bool)
     folds = task.folds()
     wrong = [
-        np.mean(held_out_logits(scores, labels, task.groups, taught, folds).argmax(axis=1) != labels)
+        np.mean(held_out_logits(scores, labels, task.groups, folds).argmax(axis=1) != labels)
         for scores in choice.path.swapaxes(0, 1)
     ]
     search = ComponentSearch("label", np.array(wrong), choice.count)

@@ -18,20 +18,15 @@ class Discriminant(Part, name="class-discriminant"):
     whitening: np.ndarray  # (scores, coordinates)
     centres: np.ndarray  # (classes, coordinates)
     freedom: float
-    offsets: np.ndarray  # of the logits: far under 0 for a class that had no training scan
 
     @cached_property
     def _centres(self) -> Landmarks:
         return Landmarks(self.centres)
 
-    def squared_distances(self, scores: Array) -> Array:
-        """(rows, classes)."""
-        return self._centres.squared_distances(scores @ scores.__array_namespace__().asarray(self.whitening))
-
     def logits(self, scores: Array) -> Array:
         """Unlike a normal's, they draw together for a scan that is far from every class."""
         xp = scores.__array_namespace__()
-        return xp.asarray(self.offsets) - xp.log(self.freedom + self.squared_distances(scores))
+        return -xp.log(self.freedom + self._centres.squared_distances(scores @ xp.asarray(self.whitening)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +69,10 @@ class Classifier(Part, name="spectral-classifier"):
     scorer: Predictor | None  # its values are one score for each class; None for a conformity model
     discriminant: Discriminant | None
     quantities: Predictor | None  # where there are targets too
+    places: (
+        np.ndarray
+    )  # (taught classes, classes): 1 at each one's own. A fold's training rows may lack a class
+    absent_logit: float
 
     def estimate(self, x: Array) -> Estimate:
         xp = x.__array_namespace__()
@@ -86,6 +85,8 @@ class Classifier(Part, name="spectral-classifier"):
 
     def joined(self, quantities: Estimate, logits: Array, doubt: Array) -> Estimate:
         """One estimate of it all. The logit of a lone class says how typical of it the scan is."""
+        xp = doubt.__array_namespace__()
         if self.discriminant is None:
-            logits = -doubt.__array_namespace__().log(doubt)[:, None]
-        return replace(quantities, logits=logits, doubt=doubt)
+            logits = -xp.log(doubt)[:, None]
+        absent = self.absent_logit * (1 - self.places.sum(axis=0))
+        return replace(quantities, logits=logits @ xp.asarray(self.places) + xp.asarray(absent), doubt=doubt)

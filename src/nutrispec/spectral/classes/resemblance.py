@@ -24,8 +24,8 @@ _MOST_ANCHORS = 1500  # bounds the time for one scan
 _FLOOR = 0.01  # of a squared distance, in which each coordinate has a variance of about 1
 _SCORE_WEIGHT = 0.4  # the scores tell a close relative from its class; with more weight, sound scans are lost
 _PRIOR_GROUPS = 10.0  # a class's usual distance is drawn to that of all classes with the weight of this many
-_FOLDS = 10
-_BLOCK_ROWS = 256
+_FOLDS = 10  # with fewer, each fold lacks so many neighbours that the limit comes out lenient
+_BLOCK_ROWS = 256  # bounds the distances that are held at once
 
 
 def fit_resemblance(task: Task, logits: np.ndarray) -> tuple[Resemblance, np.ndarray]:
@@ -38,7 +38,7 @@ def fit_resemblance(task: Task, logits: np.ndarray) -> tuple[Resemblance, np.nda
     both -= centre
     bases = [_basis(both, view, task.axis) for view in _VIEWS]
     components = [both @ basis for basis in bases]
-    classes = len(np.unique(labels))
+    classes = len(task.classes)
     within = int(np.clip((group_count(task.groups[kept]) - classes) // 3, 1, _WITHIN_COMPONENTS))
     size = within + min(classes - 1, _MOST_BETWEEN)
 
@@ -48,9 +48,7 @@ def fit_resemblance(task: Task, logits: np.ndarray) -> tuple[Resemblance, np.nda
         maps = [_coordinates(values[rows], own, within, size) for values in components]
         projection = np.hstack([basis @ one for basis, one in zip(bases, maps, strict=True)])
         anchors = np.stack([values[rows] @ one for values, one in zip(components, maps, strict=True)])
-        return Resemblance(
-            projection, centre, anchors, own, np.zeros(len(task.classes)), _FLOOR, _SCORE_WEIGHT
-        )
+        return Resemblance(projection, centre, anchors, own, np.zeros(classes), _FLOOR, _SCORE_WEIGHT)
 
     folds = task.folds(_FOLDS)
     remoteness = np.empty(len(labels))
@@ -62,7 +60,7 @@ def fit_resemblance(task: Task, logits: np.ndarray) -> tuple[Resemblance, np.nda
     # A class whose every scan was in the fold had no anchor.
     remoteness = np.minimum(remoteness, remoteness.max(where=np.isfinite(remoteness), initial=0))
     predicted = logits.argmax(axis=1)
-    usual = _usual(remoteness, predicted, task.groups, len(task.classes))
+    usual = _usual(remoteness, predicted, task.groups, classes)
     return replace(fit(np.ones(len(kept), dtype=bool)), usual=usual), np.exp(remoteness - usual[predicted])
 
 

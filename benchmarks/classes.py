@@ -2,7 +2,7 @@
 
 python benchmarks/classes.py [METHOD [PART...]]
 
-The parts are suite, others, oregano, untaught, instruments, drift and speed.
+The parts are suite, others, oregano, untaught, more_untaught, instruments, drift and speed.
 """
 
 import sys
@@ -45,6 +45,8 @@ FEW = [("meat_species", 3), ("meat_species", 8), ("chickpea_scio", 3), ("chickpe
 UNTAUGHT = [
     ("classes/meat_species", "label"),
     ("nir/cereals_icrisat", "food"),
+]
+MORE_UNTAUGHT = [
     ("classes/mayonnaise", "label"),
     ("classes/mir_olive_oil", "label"),
     ("nir/cereals_perten", "food"),
@@ -137,10 +139,10 @@ def oregano(method: str) -> pd.DataFrame:
     return answers(train(training, method), test).groupby("truth").accepted.agg(["size", "sum"])
 
 
-def untaught(method: str) -> pd.DataFrame:
+def untaught(method: str, sets: list[tuple[str, str]] = UNTAUGHT) -> pd.DataFrame:
     """Each class in turn is left out of training, and its scans are predicted among those of the others."""
     rows = []
-    for name, label in UNTAUGHT:
+    for name, label in sets:
         table = load(name, label)
         for left_out, strangers in table.groupby("label"):
             found = pd.concat(
@@ -150,8 +152,12 @@ def untaught(method: str) -> pd.DataFrame:
             own = found.truth != left_out
             rows.append((name, left_out, found.accepted[own].mean(), 1 - found.accepted[~own].mean()))
     table = pd.DataFrame(rows, columns=["set", "untaught", "own_accepted", "refused"])
-    print(table[table.set.isin([name for name, _ in UNTAUGHT[:2]])].round(3).to_string(index=False))
+    print(table.round(3).to_string(index=False))
     return table.groupby("set", sort=False)[["own_accepted", "refused"]].mean()
+
+
+def more_untaught(method: str) -> pd.DataFrame:
+    return untaught(method, MORE_UNTAUGHT)
 
 
 def instruments(method: str) -> pd.DataFrame:
@@ -248,7 +254,10 @@ def speed(method: str) -> pd.DataFrame:
     return table.assign(times_faster=table.scikit_learn_s / table.nutrispec_s)
 
 
-PARTS = {part.__name__: part for part in (suite, others, oregano, untaught, instruments, drift, speed)}
+PARTS = {
+    part.__name__: part
+    for part in (suite, others, oregano, untaught, more_untaught, instruments, drift, speed)
+}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:

@@ -16,6 +16,8 @@ import nutrispec
 from nutrispec.workflows.maintain.control_chart import HIGH, LOW, alarm_starts, chart_errors
 
 WITHIN = 20  # samples
+CONFIRMING = 20  # samples after an alarm
+REAL_BIAS = 0.5  # SEP, over those
 SEEDS = 20
 STARTS = 10  # for each seed and sign
 BATCH = 20  # scans in one call of `predict`
@@ -60,8 +62,18 @@ def errors_of(model: nutrispec.Model, rows: pd.DataFrame) -> Iterator[tuple[str,
                 yield found.subject, found.points.set_index("id").error / found.figures["expected_sep"]
 
 
+def unconfirmed(errors: np.ndarray) -> int:
+    """Alarms that the next samples, which had no part in raising them, do not bear out."""
+    alarms = chart_errors(errors, 1.0).alarm
+    count = 0
+    for start, name in alarms[alarm_starts(alarms)].items():
+        later = errors[start + 1 : start + 1 + CONFIRMING]
+        count += not (len(later) and later.mean() * {HIGH: 1, LOW: -1}.get(name, 0) >= REAL_BIAS)
+    return count
+
+
 def measured(orders: list[np.ndarray]) -> dict[str, float]:
-    """Every alarm without a planted bias counts as false. A bias is found by an alarm in its own direction."""
+    """Alarms are counted with no bias planted. A planted bias is found by an alarm in its own direction."""
     random = np.random.default_rng(0)
     alarms = sum(alarm_starts(chart_errors(errors, 1.0).alarm).sum() for errors in orders)
     delays = []
@@ -78,6 +90,10 @@ def measured(orders: list[np.ndarray]) -> dict[str, float]:
         "bias": np.mean(orders),
         "scatter": np.std(orders),
         "alarms in 200": 200 * alarms / np.size(orders),
+        "unconfirmed in 200": 200 * sum(map(unconfirmed, orders)) / np.size(orders),
+        "largest real bias": max(
+            pd.Series(errors).clip(-3, 3).rolling(WITHIN).mean().abs().max() for errors in orders
+        ),
         "found": np.isfinite(delays).mean(),
         "any alarm": np.mean(acted),
         "median delay": np.median(delays),
@@ -105,7 +121,7 @@ def on_milk(cache: Path) -> pd.DataFrame:
             ):
                 results.append({"case": case, "trained to week": last, "target": target} | measured(orders))
     table = pd.DataFrame(results).sort_values("case", kind="stable")
-    means = table.groupby("case")[["alarms in 200", "found", "any alarm", "median delay"]].mean()
+    means = table.groupby("case")[["alarms in 200", "unconfirmed in 200", "found", "any alarm"]].mean()
     return pd.concat([table, means.reset_index().assign(target="mean")])
 
 

@@ -80,7 +80,7 @@ def _opening(monitoring: Monitoring) -> Section:
 
 
 def _sections(monitoring: Monitoring, model: str) -> list[Section]:
-    charts = monitoring.charts[model]
+    charts = [found for found in monitoring.charts[model] if len(found.points)]
     results = monitoring.results[monitoring.results.model == model]
     checks = [found for found in charts if found.chart == CHECK]
     results = results[~results.id.isin([name for found in checks for name in found.points.id])]
@@ -104,7 +104,7 @@ def _sections(monitoring: Monitoring, model: str) -> list[Section]:
     lab = [chart for found in charts if found.chart == LAB for chart in _lab_charts(found)]
     parts = (
         ("Against the lab", _LAB, lab),
-        ("Check sample", _CHECK, [_check_chart(found) for found in checks if len(found.points)]),
+        ("Check sample", _CHECK, [_check_chart(found) for found in checks]),
         ("Results", _RESULTS, plots),
         ("Refusals and shift", _FLAGS, shares),
     )

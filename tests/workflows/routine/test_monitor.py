@@ -107,6 +107,12 @@ def test_refusals_call_for_action_and_a_shift_for_lab_values():
     assert "most as: lamp" in monitor(log).advice[0]
 
 
+def test_a_short_log_of_refusals_is_not_fine(tmp_path):
+    log, lab = simulated(3)
+    write_monitoring(found := monitor(log.assign(accepted=False, reason="odd"), references=lab), tmp_path)
+    assert found.verdict == "watch"
+
+
 def test_labels_are_tested():
     log, lab = simulated()
     log = log[["time", "model", "id", "accepted", "reason"]].assign(label="wheat", confidence=0.98)

@@ -166,11 +166,12 @@ def specification(target: str, results: pd.DataFrame, lowest: float, highest: fl
 def refusals(scans: pd.DataFrame) -> Finding:
     points = _flag_chart(scans, ~scans.accepted, *_REFUSALS, "many refusals")
     found = _counted(points, "were refused")
-    if not points.alarm.iloc[-1]:
+    status = ACT if points.alarm.iloc[-1] else WATCH if points.share.iloc[-1] > 0.5 else FINE
+    if status == FINE:
         return Finding(REFUSALS, "", FINE, found + _earlier(points), points)
     reason = scans.reason[~scans.accepted].tail(RECENT).mode()[0]
     advice = "Check the instrument and the product. If both are sound, train again with such samples."
-    return Finding(REFUSALS, "", ACT, f"{found}, most as: {reason}", points, advice)
+    return Finding(REFUSALS, "", status, f"{found}, most as: {reason}", points, advice)
 
 
 def shift(accepted: pd.DataFrame) -> Finding:

@@ -128,3 +128,9 @@ def test_an_encoder_is_stored_without_its_path(folder):
     stored = encode(encoder, Payload())
     assert stored["fields"]["name"] == "encoder" and "private-client" not in json.dumps(stored)
     assert fingerprint(encoder) == fingerprint(Encoder("/elsewhere/copy", "", "0" * 64, 48))
+
+
+def test_a_released_file_keeps_its_identity():
+    """Logs and reports hold these. A changed default, or a migration that adds a field, would break that link."""
+    known = {"auto": "93751208528116b2", "transferred": "749e2debb385ff08", "cnn": "fc2e01a39de33136"}
+    assert {name: nutrispec.inspect(SAVED / name / "model.nsm")[0]["identity"] for name in known} == known

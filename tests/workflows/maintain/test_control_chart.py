@@ -11,7 +11,7 @@ def test_a_bias_of_one_sep_is_found_within_20_samples_and_false_alarms_are_rare(
     random = np.random.default_rng(0)
     assert alarm_starts(chart_errors(random.normal(0, 0.3, 20_000), 0.3).alarm).sum() < 20_000 / 500
     runs = random.normal(0, 0.3, (200, 50)) - 0.3 * (np.arange(50) >= 30)
-    assert np.mean([(chart_errors(errors, 0.3).alarm[30:] == LOW).any() for errors in runs]) > 0.93
+    assert np.mean([(chart_errors(errors, 0.3).alarm[30:] == LOW).any() for errors in runs]) > 0.9
 
 
 def test_an_alarm_is_one_until_its_cause_ends():

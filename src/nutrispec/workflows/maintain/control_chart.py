@@ -18,7 +18,7 @@ HIGH = "reads too high"
 LOW = "reads too low"
 SCATTER = "scatters too much"
 
-# In SEP. With normal errors these find a bias of 1 within 20 samples 98 times in 100, at one false alarm in 1,000.
+# In SEP. With normal errors these find a bias of 1 within 20 samples 93 times in 100, at one false alarm in 1,300.
 _ALLOWANCE = 0.4
 LIMIT = 7.0
 _CAP = 2.5

@@ -14,7 +14,12 @@ export function changeFood(entry, food, edit) {
   pickFood(`Change ${food.name}`, likely, (choice) => edit(() => renameFood(entry, food, choice)));
 }
 
-export const addToPlate = (title, entry, edit) => pickFood(title, [], (choice) => edit(() => addFood(entry, choice)));
+// What the photo took for another reading of a food is often a food that lies beside it.
+export function addToPlate(title, entry, edit) {
+  const likely = new Set(entry.foods.flatMap((food) => food.alternatives));
+  for (const { name } of entry.foods) likely.delete(name);
+  pickFood(title, [...likely], (choice) => edit(() => addFood(entry, choice)));
+}
 
 const renameChips = (names, entry, food, edit) =>
   chips(names.map((name) => button(name, () => edit(() => renameFood(entry, food, { food: name })))));

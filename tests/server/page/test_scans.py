@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import nutrispec
 from nutrispec.server import served
 
 TOKEN = "a-token-for-tests"
@@ -50,10 +51,9 @@ def test_a_batch_is_a_table_with_numbers_reasons_and_the_commands_csv(
     expect(page.locator("table strong")).to_have_count(0)
 
 
-def test_wider_withheld_and_labelled_rows_look_unlike_ordinary_ones(visit, choose, scans_csv):
+def test_wider_and_withheld_rows_look_unlike_ordinary_ones(visit, choose, scans_csv):
     def changed(route):
         answer = route.fetch().json()
-        answer["predictions"] = [row | {"label": "pork", "confidence": 0.87} for row in answer["predictions"]]
         ordinary, wider, withheld, *_ = answer["predictions"]
         ordinary["widened"] = withheld["widened"] = ""
         wider["widened"] = "it has moved"
@@ -67,12 +67,26 @@ def test_wider_withheld_and_labelled_rows_look_unlike_ordinary_ones(visit, choos
     choose(page, "Choose files", ("scans.csv", scans_csv))
     ordinary, wider, withheld = (page.locator("tbody").nth(number) for number in range(3))
     expect(ordinary.locator(".badge.good")).to_have_text("Accepted")
-    expect(ordinary.locator("[data-title=label]")).to_have_text("pork 87%")
     expect(wider.locator(".badge.wary")).to_have_text("Wider intervals")
     expect(wider.locator(".reason")).to_have_text("Wider, as it has moved")
     expect(withheld.locator(".badge.wary")).to_have_text("Partly withheld")
     expect(withheld.locator("[data-title=fat]")).to_have_text("withheld")
     expect(withheld.locator("[data-title=protein] strong")).to_be_visible()
+
+
+def test_a_label_is_shown_with_its_confidence_and_its_scan_joins_a_meal(visit, choose, serve, mixtures):
+    table = mixtures().assign(kind=lambda table: (table.fat > 16).map({True: "rich", False: "lean"}))
+    model = nutrispec.train(table, method="pls", label="kind", targets=["fat"], signal="absorbance")
+    scans = mixtures(5, 1)
+    expected = model.predict(scans).query("accepted")
+    page = visit("scans", serve([served.Served("kinds", model)]))
+    choose(page, "Choose files", ("scans.csv", scans.to_csv(index=False).encode()))
+    expect(page.locator("[data-title=label] strong")).to_have_text(expected.label.tolist())
+    page.locator(".row").nth(int(expected.index[0])).tap()
+    expect(page.locator(".label")).to_contain_text(f"{min(expected.confidence.iloc[0], 0.99):.0%} confidence")
+    page.get_by_role("button", name="Add to the meal").tap()
+    page.get_by_label("Amount").fill("100")
+    expect(page.locator(".basis")).to_have_text("In 100 g, from the scan")
 
 
 def test_a_late_row_has_its_plot_or_says_why_not(visit, choose, mixtures, monkeypatch):

@@ -65,7 +65,7 @@ class Prediction(Row):
     widened: str = Field("", description="Why the intervals are wider than usual, if they are.")
     energy_mismatch: float | None = None
     label: str | None = Field(None, description="From a classifier.")
-    confidence: float | None = None
+    confidence: float | None = Field(None, description="Of the label; for a model of one class, a p-value.")
 
 
 class Predictions(BaseModel):

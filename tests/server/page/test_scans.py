@@ -89,6 +89,14 @@ def test_a_label_is_shown_with_its_confidence_and_its_scan_joins_a_meal(visit, c
     expect(page.locator(".basis")).to_have_text("In 100 g, from the scan")
 
 
+def test_a_model_of_one_class_says_that_a_scan_conforms(visit, choose, serve, mixtures):
+    table = mixtures().drop(columns=["fat", "protein", "carbs"]).assign(kind="blend")
+    model = nutrispec.train(table, method="pls", label="kind", signal="absorbance")
+    page = visit("scans", serve([served.Served("genuine", model)]))
+    choose(page, "Choose files", ("scans.csv", mixtures(5, 1).to_csv(index=False).encode()))
+    expect(page.locator("tbody.good [data-title=label]").first).to_have_text("blend conforms")
+
+
 def test_a_late_row_has_its_plot_or_says_why_not(visit, choose, mixtures, monkeypatch):
     monkeypatch.setattr(served, "MAX_PLOTTED_VALUES", 110 * 40)
     page = visit("scans")

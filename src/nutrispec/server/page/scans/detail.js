@@ -5,8 +5,11 @@ import { percent, quantitiesIn, quantityBars } from "../quantities.js";
 import { outcomesOf } from "./outcome.js";
 import { spectrumPlot } from "./plot.js";
 
-// It is never shown as certain.
-export const confidenceOf = (row) => percent(Math.min(row.confidence, 0.99));
+// A model of one class gives a p-value, which is no confidence. No label is shown as certain.
+export function labelOf(row, model) {
+  const sureness = model.classes.length === 1 ? "conforms" : `${percent(Math.min(row.confidence, 0.99))} confidence`;
+  return [html("strong", {}, row.label), " ", html("span", { class: "ends" }, sureness)];
+}
 
 function basisText(row, model) {
   const fibre = { true: " Carbohydrate includes fibre.", false: " Carbohydrate excludes fibre." };
@@ -43,7 +46,7 @@ export function detail(batch, at, width) {
   return html(
     "div",
     { class: `detail stack ${outcomesOf(row)[0].tone}` },
-    row.label && html("p", { class: "label" }, html("strong", {}, row.label), ` ${confidenceOf(row)} confidence`),
+    row.label && html("p", { class: "label" }, labelOf(row, model)),
     quantityBars(quantities, "withheld"),
     quantities.length > 0 && quiet(basisText(row, model)),
     plotOrWhyNot(batch, at, width),

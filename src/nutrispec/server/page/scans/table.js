@@ -2,17 +2,14 @@
 
 import { button, chips, fill, html } from "../dom.js";
 import { quantitiesIn, valueAndRange } from "../quantities.js";
-import { confidenceOf, detail } from "./detail.js";
+import { detail, labelOf } from "./detail.js";
 import { badgesOf, OUTCOMES, outcomesOf, reasonsOf } from "./outcome.js";
 
 const PAGE_ROWS = 100;
 const EVERY = { name: "All", holds: () => true };
 
 function columnsOf(row, model) {
-  const label = {
-    title: "label",
-    content: row.label && [html("strong", {}, row.label), " ", html("span", { class: "ends" }, confidenceOf(row))],
-  };
+  const label = { title: "label", content: row.label && labelOf(row, model) };
   const values = quantitiesIn(row, model.targets).map((quantity) => ({
     title: quantity.title,
     content: quantity.value === null ? html("span", { class: "absent" }, "withheld") : valueAndRange(quantity),

@@ -29,10 +29,13 @@ _METHODS = {
         "cnn": "imaging.cnn.small",
         "vgg16": "imaging.cnn.vgg16",
         "encoder": "imaging.heads.probe",
+        "wi-hsnn": "imaging.wi_hsnn.training",
     },
 }
 _SPECTRAL_CLASSIFIERS = {"auto": "spectral.classes.auto", "pls": "spectral.classes.pls"}
 COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these cannot be saved
+# What these learn depends on the luck of the seed, so one training of them settles no comparison.
+NETWORKS = ("cnn1d", "multimodal", "mlp", "uncertainty-mlp", "cnn", "vgg16", "wi-hsnn")
 
 
 def method_names(kind: str) -> list[str]:

@@ -24,6 +24,7 @@ PART_MODULES = (
     "imaging.translator.predictor",
     "imaging.heads.predictor",
     "imaging.cnn.predictor",
+    "imaging.wi_hsnn.predictor",
 )
 
 

@@ -29,7 +29,7 @@ _UNFAMILIAR = "is unlike every training photo; photograph the food as they were,
 
 
 def fit_heads(task: Task, encoder: str, outputs: tuple[str, ...], bands: tuple[float, ...]) -> Fit:
-    viewer = Viewer(Encoder.open(encoder), outputs, bands, _gain(task.x))
+    viewer = Viewer(Encoder.open(encoder), outputs, bands, camera_gain(task.x))
     views = viewer.of_captures(task.x)
     embeddings = views[POOLED]
     kept = stratified_sample(task.groups, _MOST_FAMILIAR)
@@ -93,7 +93,7 @@ def _details(model: EncoderModel, helped: list[str], had_bands: bool) -> tuple[s
     return tuple(details)
 
 
-def _gain(captures: Captures) -> float:
+def camera_gain(captures: Captures) -> float:
     """A power of two that brings the brightest training photos above half of white, if all are dark."""
     some = captures.captures[even_sample(len(captures), _GAIN_PHOTOS)]
     brightest = max(capture.read(64, ()).max() for capture in some)

@@ -1,0 +1,1 @@
+"""Method `wi-hsnn`: the imaging paper's third comparator."""

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from nutrispec.cli.destinations import check_files, report_beside
-from nutrispec.cli.options import Group, Seed, parse_bands, parse_pairs
+from nutrispec.cli.options import Group, Register, Seed, parse_bands, parse_pairs
 from nutrispec.cli.printing import Format, emit, show
 from nutrispec.outputs import Kind, is_stream, together
 from nutrispec.progress import note
@@ -25,6 +25,7 @@ def train(
         str | None, Option(metavar="COL", help="Test on the rows not marked 'train', or on the first fold.")
     ] = None,
     holdout: Annotated[bool, Option(help="Keep one object in five out of training, to score on.")] = True,
+    register: Register = False,
     seed: Seed = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps.")] = "auto",
     epochs: Annotated[int | None, Option(help="20 by default, and more for a small set.")] = None,
@@ -43,6 +44,7 @@ def train(
         group=group,
         fold_column=fold_column,
         holdout=holdout,
+        register=register,
         seed=seed,
         options={"device": device, "epochs": epochs} | parse_pairs(option, "--option", "size=128"),
     )

@@ -57,6 +57,7 @@ OutputFormat = Annotated[Format | None, Option("--format", help="A table by defa
 ShowRejected = Annotated[
     bool, Option("--show-rejected", help="Show rejected and withheld values. Do not act on them.")
 ]
+Register = Annotated[bool, Option("--register", help="Move each image band onto its photo.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
@@ -91,6 +92,12 @@ def _choices(
     translator: Annotated[
         Path | None, Option(metavar="MODEL", help="Predict the bands from RGB with this.")
     ] = None,
+    white: Annotated[Path | None, Option(metavar="IMAGES", help="A rig's images of a white surface.")] = None,
+    dark: Annotated[Path | None, Option(metavar="IMAGES", help="Its images with the lights off.")] = None,
+    flat: Annotated[
+        Path | None, Option(metavar="IMAGES", help="Its images of a plain surface that fills the view.")
+    ] = None,
+    register: Register = False,
     encoder: Annotated[str | None, Option(metavar="NAME|FOLDER", help="A pretrained image encoder.")] = None,
     device: Annotated[str | None, Option(help="Where networks train: auto, cpu, cuda or mps.")] = None,
     epochs: Annotated[int | None, Option(help="For networks.")] = None,
@@ -119,6 +126,10 @@ def _choices(
         "carbohydrate": carbohydrate,
         "bands": None if bands is None else parse_bands(bands),
         "translator": translator,
+        "white": white,
+        "dark": dark,
+        "flat": flat,
+        "register": register,
         "options": {k: v for k, v in shortcuts.items() if v is not None}
         | parse_pairs(option, "--option", "epochs=50"),
     }
@@ -126,7 +137,10 @@ def _choices(
 
 def training_inputs(data: list[Path], choices: dict[str, Any]) -> list[object]:
     """Everything that a training reads."""
-    return [*data, *(choices[name] for name in ("references", "translator", "wavelengths"))]
+    return [
+        *data,
+        *(choices[name] for name in ("references", "translator", "wavelengths", "white", "dark", "flat")),
+    ]
 
 
 def with_training_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -95,6 +95,8 @@ def _answer(model: Model, x: Array, example: np.ndarray, show_rejected: bool) ->
     else:
         predictor = cast(PixelPredictor, model.predictor)
         pixels = xp.clip(x, 0.0, 1.0)
+        if inputs.correction is not None:
+            pixels = inputs.correction(pixels, inputs.measured_bands)
         if inputs.translator is not None and inputs.bands:
             pixels = with_predicted_bands(pixels, inputs.translator, inputs.bands, predictor.size)
         capture = None if model.trust.capture is None else model.trust.capture.scores_of_pixels(pixels)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nutrispec.imaging.correction.rig import uncorrected
 from nutrispec.outputs import notebook_html
 from nutrispec.parts import Part
 from nutrispec.samples.base import Samples
@@ -144,7 +145,7 @@ def _image_files(captures: Captures) -> list[Path]:
 
     paths = dict.fromkeys(
         picture.path
-        for capture in captures.captures
+        for capture in uncorrected(captures).captures
         if isinstance(capture, FileCapture)
         for picture in (capture.rgb, *capture.bands.values())
     )

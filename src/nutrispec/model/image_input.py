@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
+from nutrispec.imaging.correction.rig import RigCorrection
 from nutrispec.imaging.heads.vocabulary import Vocabulary
 from nutrispec.method.contract import Task
 from nutrispec.parts import Part
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 class ImageInput(Part, name="image-input"):
     bands: tuple[float, ...]  # nm, the channels after RGB that the method sees
     translator: Translator | None = None  # predicts those bands, so that only RGB is needed
+    correction: RigCorrection | None = None  # of every capture, before anything else sees it
 
     kind: ClassVar[str] = "images"
     tolerance: ClassVar[float] = 0.25  # quantised encoders differ between processors
@@ -41,7 +43,9 @@ class ImageInput(Part, name="image-input"):
             raise InputError(
                 f"{samples.source} lacks bands that this model needs. Give a manifest with {columns}."
             )
-        captures = samples if self.translator is None else self.translator.apply(samples)
+        captures = samples if self.correction is None else self.correction.apply(samples)
+        if self.translator is not None:
+            captures = self.translator.apply(captures)
         return replace(captures, bands=self.bands), samples.problems
 
     @staticmethod
@@ -73,4 +77,5 @@ class ImageInput(Part, name="image-input"):
         return self.example()
 
     def summary(self) -> dict[str, Any]:
-        return {"bands": list(self.bands), "bands_predicted": self.translator is not None}
+        facts = {"bands": list(self.bands), "bands_predicted": self.translator is not None}
+        return facts if self.correction is None else facts | {"rig_correction": self.correction.summary()}

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
+from nutrispec.model.rig_references import corrected
+from nutrispec.model.translators import choose_bands
 from nutrispec.progress import note
 from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.base import Samples
+from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References, find_references
 from nutrispec.samples.spectra import Spectra
 from nutrispec.wording import option
@@ -40,6 +43,10 @@ class Plan:
     references: Any = None  # a lab sheet to join
     bands: Sequence[float] | None = None  # nm, for images; all by default, and () for RGB alone
     translator: Any = None  # a Translator or its file, to predict the bands from RGB
+    white: Any = None  # these three are a rig's reference images
+    dark: Any = None
+    flat: Any = None
+    register: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)  # the method's own settings
 
     @classmethod
@@ -101,4 +108,21 @@ def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
         plan.carbohydrate,
         plan.batch,
     )
-    return samples, references
+    return _corrected(samples, plan), references
+
+
+def _corrected(samples: Samples, plan: Plan) -> Samples:
+    """Images as the rig's corrections leave them. These use no lab value or label, so all folds share them."""
+    given = [name for name in ("white", "dark", "flat") if getattr(plan, name) is not None]
+    given += ["register"] * plan.register
+    if not given:
+        return samples
+    if not isinstance(samples, Captures):
+        raise InputError(f"{option(given[0])} is for images, but {samples.source} holds spectra.")
+    if plan.translator is not None:
+        raise InputError(
+            f"A translator takes photos as the camera gives them. Leave out {option(given[0])} or "
+            f"{option('translator')}."
+        )
+    captures = replace(samples, bands=choose_bands(samples, plan.bands, None)[0])
+    return corrected(captures, plan.white, plan.dark, plan.flat, plan.register)

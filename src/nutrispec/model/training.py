@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
+from nutrispec.imaging.correction.rig import correction_of
 from nutrispec.method.contract import Fit, Task
 from nutrispec.method.nesting import with_nested_errors
 from nutrispec.model.image_input import ImageInput
@@ -52,7 +53,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     _check_enough(samples, references, plan.coverage)
     inputs: SpectralInput | ImageInput
     if isinstance(samples, Captures):
-        inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator))
+        inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator), correction_of(samples))
     else:
         assert isinstance(samples, Spectra)
         inputs = SpectralInput.of(samples, plan.ranges)

@@ -16,6 +16,7 @@ from nutrispec.imaging.translator import training as translator_training
 from nutrispec.imaging.translator.predictor import PredictedCapture, Translator
 from nutrispec.imaging.translator.scores import score_translator
 from nutrispec.model.registry import check_options, make_settings
+from nutrispec.model.rig_references import corrected
 from nutrispec.model.translators import load_translator
 from nutrispec.numerics.folds import group_folds
 from nutrispec.outputs import Kind, check_outputs, write_png
@@ -71,6 +72,7 @@ def train_bands(
     group: str | None = None,
     fold_column: str | None = None,
     holdout: bool = True,
+    register: bool = False,
     seed: int = 0,
     options: Mapping[str, Any] | None = None,
 ) -> TranslatorTest:
@@ -92,6 +94,8 @@ def train_bands(
         Test on the rows that this column does not mark `train` or, where it marks none so, on its first fold.
     holdout : bool, default True
         Keep one object in five out of training, to score on. If false, train on all.
+    register : bool, default False
+        Move each band onto its photo first. The predicted bands are then in register too.
     seed : int, default 0
         For the split and the network.
     options : mapping, optional
@@ -118,6 +122,8 @@ def train_bands(
     if not captures.bands:
         raise InputError(f"{captures.source} has only RGB images. Give a manifest with band_<nm> columns.")
     groups, grouping = find_groups(captures, group, [])
+    if register:
+        captures = corrected(captures, register=True)
     sound, remarks = _sound_pairs(captures, groups)
     held = np.zeros(len(captures), dtype=bool)
     if fold_column is not None:
@@ -177,7 +183,7 @@ def _sound_pairs(captures: Captures, groups: np.ndarray) -> tuple[np.ndarray, li
         if pairing.offsets[at]:
             remarks.append(
                 f"Band {band:g} is out of register in most rows, by about {pairing.offsets[at]:.0%} of the "
-                "image's side. Align it with the photos for a sharper translator."
+                f"image's side. Give {option('register', True)} for a sharper translator."
             )
     return ~misfits.any(axis=1), remarks
 

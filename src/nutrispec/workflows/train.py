@@ -47,6 +47,10 @@ def train(
     references: Table | None = None,
     bands: Sequence[float] | None = None,
     translator: Translator | str | Path | None = None,
+    white: Data | None = None,
+    dark: Data | None = None,
+    flat: Data | None = None,
+    register: bool = False,
     options: Mapping[str, Any] | None = None,
 ) -> Model:
     """Train a model on spectra or images, and calibrate its intervals and refusals.
@@ -89,6 +93,11 @@ def train(
         For images, the extra bands to use, in nm. By default all, and ``()`` for RGB alone.
     translator : Translator or path, optional
         Predicts those bands from RGB, so that the model needs only photos.
+    white, dark, flat : path or images, optional
+        A rig's reference images, each a manifest or a stack like the foods' own. The model stores the
+        correction, and applies it to all that it predicts.
+    register : bool, default False
+        Find how each band lies against the photo, and move it into place. The model stores that too.
     options : mapping, optional
         The method's own settings, such as ``{"max_components": 10}``.
 
@@ -112,7 +121,8 @@ def train(
     samples, references = read_training_data(data, plan)
     references = with_subsets(references, samples, by)
     check_options([find_method(kind_of(samples), plan.method, bool(references.classes))], plan.options)
-    provenance = Provenance.of(samples, data, plan.references, plan.wavelengths, plan.translator)
+    files = (plan.references, plan.wavelengths, plan.translator, plan.white, plan.dark, plan.flat)
+    provenance = Provenance.of(samples, data, *files)
     model = replace(fit_model(samples, references, plan), provenance=provenance)
     assert model.record is not None
     for action, rows in model.record.findings.groupby("action", sort=False):

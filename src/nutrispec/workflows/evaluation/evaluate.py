@@ -54,6 +54,10 @@ def evaluate(
     references: Table | None = None,
     bands: Sequence[float] | None = None,
     translator: Translator | str | Path | None = None,
+    white: Data | None = None,
+    dark: Data | None = None,
+    flat: Data | None = None,
+    register: bool = False,
     options: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Test methods on held-out groups. All screening, tuning and calibration stay inside each training fold.
@@ -75,7 +79,7 @@ def evaluate(
         columns are found; "none" uses none.
     targets, label, group, batch, nutrients, basis, carbohydrate, coverage, seed, ranges, exclude : optional
         What to learn: see `train`.
-    signal, x_unit, wavelengths, references, bands, translator, options : optional
+    signal, x_unit, wavelengths, references, bands, translator, white, dark, flat, register, options : optional
         How to read `data`, and the methods' settings: see `train`.
 
     Returns

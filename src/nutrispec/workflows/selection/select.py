@@ -113,6 +113,10 @@ def select(
     x_unit: str | None = None,
     wavelengths: Wavelengths | None = None,
     references: Table | None = None,
+    white: Data | None = None,
+    dark: Data | None = None,
+    flat: Data | None = None,
+    register: bool = False,
     options: Mapping[str, Any] | None = None,
 ) -> Selection:
     """Find the best sets of 1 to `count` bands of images, or of LEDs for spectra.
@@ -146,7 +150,7 @@ def select(
         The number of outer folds, where there is no `fold_column`.
     targets, label, group, batch, nutrients, basis, carbohydrate
         What to learn, and which rows belong together, as for `train`. The search serves all targets and the label.
-    ranges, exclude, signal, x_unit, wavelengths, references
+    ranges, exclude, signal, x_unit, wavelengths, references, white, dark, flat, register
         How to read the data, as for `train`.
     coverage, seed, options
         As for `train`. The options are those of `method`.

@@ -80,8 +80,10 @@ def calibrate(
         return Calibration(trust, Evidence(scores), details)
 
     lacking = np.isnan(task.y)
-    width = _limit(trust.relative(spread / trust.intervals.typical, lacking), groups)
-    trust = replace(trust, width_limit=reach * max(width, _LEAST_WIDTH))
+    # A photo's nutrients follow its class. A class that varies keeps its label, and shows its wide interval.
+    if spectral or references.labels is None:
+        width = _limit(trust.relative(spread / trust.intervals.typical, lacking), groups)
+        trust = replace(trust, width_limit=reach * max(width, _LEAST_WIDTH))
     if panel.energy is not None:
         mismatch = panel.energy.mismatch(held_out.value)[~lacking[:, panel.energy.column]]
         trust = replace(trust, mismatch_limit=max(_limit(mismatch, groups), _LEAST_MISMATCH))

@@ -183,3 +183,11 @@ def test_noise_is_not_served_from_a_small_set():
     model = nutrispec.train(pd.concat([noise, scans(18, 0)], axis=1), targets=["fat", *noise])
     assert "fat" not in model.withheld
     assert len(model.withheld) >= 38
+
+
+def test_an_evaluation_gives_no_advice_meant_for_new_files(caplog):
+    table = pd.concat([scans(100, 0).assign(fold="train"), scans(60, 2, extra=DRIFT).assign(fold="test")])
+    with caplog.at_level(logging.INFO, "nutrispec"):
+        result = nutrispec.evaluate(table, method="pls", fold_column="fold")
+    assert result.predictions.widened.str.contains("file as a whole").any()
+    assert not [message for message in caplog.messages if "as a whole" in message]

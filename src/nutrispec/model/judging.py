@@ -29,8 +29,11 @@ _BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
 _DIAGNOSTICS = {"leverage": LEVERAGE, "residual": RESIDUAL, "neighbour_distance": NEIGHBOUR}
 
 
-def judge(model: Model, samples: Samples) -> tuple[Assessment, np.ndarray]:
-    """Each row's assessment, in the light of the other rows, and the reason for its rejection or ""."""
+def judge(model: Model, samples: Samples, advise: bool = False) -> tuple[Assessment, np.ndarray]:
+    """Each row's assessment, in the light of the other rows, and the reason for its rejection or "".
+
+    With `advise`, a note says what to do about input that has moved as a whole.
+    """
     if not (samples.problems == "").any():
         with np.errstate(all="ignore"):
             return _with_unreadable(
@@ -52,7 +55,7 @@ def judge(model: Model, samples: Samples) -> tuple[Assessment, np.ndarray]:
         found = model.trust.with_file(replace(found, features=None), features, samples.ids[good], model.panel)
     reasons = problems.copy()
     reasons[good], faulty = _reasons(model, found, x)
-    if found.widened is not None and found.widened[0] == Widened.FILE and faulty.mean() < 0.5:
+    if advise and found.widened is not None and found.widened[0] == Widened.FILE and faulty.mean() < 0.5:
         note(_advice(model, samples.source, x[found.verdict != Verdict.UNREADABLE]))
     return found if good.all() else _with_unreadable(found, good), reasons
 

@@ -179,7 +179,7 @@ class Model(Part, name="model"):
     def predict_samples(
         self, samples: Samples, show_rejected: bool = False, diagnostics: bool = False
     ) -> pd.DataFrame:
-        assessment, reasons = self.judge(samples)
+        assessment, reasons = judging.judge(self, samples, advise=True)
         return self.table(samples.ids, assessment, reasons, show_rejected, diagnostics)
 
     def assess(self, x: Any) -> Assessment:

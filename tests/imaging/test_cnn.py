@@ -116,7 +116,7 @@ def test_bad_settings_are_named(bad):
 
 def test_foreign_images_are_doubted_and_new_portions_are_not(fit):
     pixels = rig_task(4, seed=1).x.pixels(32)
-    limit, _ = doubt_limit(fit, rig_task(4))
+    limit, _ = doubt_limit(fit, rig_task(4), reach=1.0)
     noise = np.random.default_rng(0).random(pixels.shape)
     assert np.mean(fit.predictor.estimate_pixels(pixels).doubt > limit) < 0.1
     for foreign in (noise, 1 - pixels, np.zeros_like(pixels)):

@@ -87,7 +87,7 @@ def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.nd
     texts = np.array([reason(code, trust, inputs.kind == "spectra") for code in Verdict], dtype=object)
     reasons = np.where(causes == "", texts[found.verdict], causes)
     if model.classes and isinstance(inputs, SpectralInput):  # "none of these" is an answer, so it comes first
-        foreign = (found.doubt > 1) & (found.verdict != Verdict.UNREADABLE)
+        foreign = (np.asarray(found.doubt) > 1) & (found.verdict != Verdict.UNREADABLE)
         reasons[foreign] = trust.doubt_reason + np.where(causes == "", "", ". It " + causes)[foreign]
     return reasons, causes != ""
 

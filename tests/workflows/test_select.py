@@ -37,7 +37,11 @@ def test_the_planted_bands_are_found(rig):
     assert selection.table.bands.tolist()[::3] == ["RGB only", "385 910 970"]
     assert selection.table.accuracy[0] < 0.7 and selection.table.accuracy[3] > 0.9
     assert selection.table.error_ratio_high[3] < 1
-    assert selection.correlations.set_index("correlation_with").accuracy["count"] > 0.8
+    assert selection.correlations.over.tolist() == ["1 band or more", "RGB alone too"]
+    assert selection.correlations.accuracy[0] > 0.8
+    assert selection.correlations.accuracy[1] == pytest.approx(
+        selection.table["count"].corr(selection.table.accuracy)
+    )
     assert repr(selection) == "<Selection of 3 from 10 candidates: 385, 910, 970 nm>"
     assert "<td>385 910 970</td>" in selection._repr_html_()
 
@@ -71,7 +75,7 @@ def test_each_folds_translator_sees_only_its_training_objects(rig, monkeypatch, 
     selection = select(rig, predicted=True, **choices)
     assert not trained[0][0] & trained[1][0]
     assert selection.table.psnr[1:].between(5, 60).all() and selection.table.ssim[1:].between(0, 1).all()
-    assert selection.correlations.correlation_with.tolist() == ["count", "psnr", "ssim"]
+    assert selection.correlations.correlation_with.tolist() == ["count", "psnr", "ssim", "count"]
     trained[0][1].save(tmp_path / "bands.nsm")
     for translator in (trained[0][1], tmp_path / "bands.nsm"):
         with pytest.raises(InputError, match="translator was trained on"):

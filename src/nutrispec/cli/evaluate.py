@@ -5,7 +5,7 @@ from typer import Option
 
 from nutrispec.cli.destinations import check_result_folder
 from nutrispec.cli.options import By, Data, FoldColumn, Scheduler, training_inputs, with_training_options
-from nutrispec.cli.printing import Format, emit, show, show_scores
+from nutrispec.cli.printing import Format, emit, show, show_scores, table_text
 from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
@@ -16,6 +16,9 @@ _FILES = (
     "predictions.csv",
     "comparison.csv",
     "confused.csv",
+    "confusion.csv",
+    "repeats.csv",
+    "scores_by_seed.csv",
     "paper_*.csv",
 )
 
@@ -25,10 +28,11 @@ def command(
     choices: dict[str, Any],
     data: Data,
     method: Annotated[
-        list[str] | None, Option(help="A method to test; 'paper' is the NIR paper's line-up.")
+        list[str] | None, Option(help="A method to test; 'paper' is the NIR or the imaging paper's line-up.")
     ] = None,
     fold_column: FoldColumn = None,
-    folds: Annotated[int | None, Option(help="5 by default, and 10 for 'paper'.")] = None,
+    folds: Annotated[int | None, Option(help="5 by default, and 10 for 'paper' on spectra.")] = None,
+    repeats: Annotated[int, Option(help="Run with this many seeds. A verdict on a network needs 3.")] = 1,
     by: By = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the report, CSV and JSON.")
@@ -39,26 +43,36 @@ def command(
     """Test one or more methods on held-out groups."""
     from nutrispec.parallel import cluster
     from nutrispec.workflows.evaluation.evaluate import evaluate
+    from nutrispec.workflows.evaluation.imaging_tables import TITLES
 
     check_result_folder(
         output, Kind.EVALUATION_REPORT, Kind.EVALUATION, _FILES, training_inputs(data, choices)
     )
     with cluster(scheduler):
         evaluation = evaluate(
-            data, methods=method or (), fold_column=fold_column, folds=folds, by=by or (), **choices
+            data,
+            methods=method or (),
+            fold_column=fold_column,
+            folds=folds,
+            repeats=repeats,
+            by=by or (),
+            **choices,
         )
-    if form == Format.table:
+    if form == Format.table and evaluation.study.keys() & TITLES.keys():
+        for name, table in evaluation.study.items():
+            print(f"{TITLES[name]}\n\n{table_text(table)}")
+    elif form == Format.table:
         tables = evaluation.tables()
         show_scores(tables["scores"])
         if by and "scores_by" in tables:
             print()
             show_scores(tables["scores_by"])
-        for name in [*list(evaluation.study)[:1], "comparison", "confused"]:
+        for name in [*list(evaluation.study)[:1], "repeats", "comparison", "confused"]:
             if name in tables:
                 print()
                 show(tables[name])
     else:
-        emit([evaluation.scores], form)
+        emit([evaluation.scores_by_seed if evaluation.reruns else evaluation.scores], form)
     if output is not None:
         from nutrispec.report.evaluation import write_evaluation
 

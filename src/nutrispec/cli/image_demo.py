@@ -27,6 +27,10 @@ def show_image_demo(folder: Path) -> None:
     show_scores(tables["scores"])
     print("\nAgainst RGB alone, with paired 95% intervals:\n")
     show(tables["comparison"].drop(columns="against"))
+    print(
+        "\nEach network was trained once, so none is called better or worse: `evaluate --repeats 3` settles that. "
+        "Here predicted bands cannot tell a pair apart, since its photos are alike."
+    )
     if "confused" in tables:
         print("\nThe commonest mistakes:\n")
         show(tables["confused"].groupby("method", sort=False).head(3))

@@ -61,9 +61,16 @@ def choose_bands(
 
 
 def train_fold_translator(
-    captures: Captures, groups: np.ndarray, seed: int, method_options: Mapping[str, Any]
+    captures: Captures,
+    groups: np.ndarray,
+    seed: int,
+    method_options: Mapping[str, Any],
+    method: str = "auto",
+    epochs: int | None = None,
 ) -> Translator:
     """A translator for `captures.bands` from one fold's training rows, so that it sees no test photo."""
     shared = {name: value for name, value in method_options.items() if name in _SHARED_OPTIONS}
-    settings = make_settings(translator_training, shared)
-    return translator_training.train_translator(captures, groups, seed=seed, **asdict(settings))
+    settings = make_settings(translator_training, shared | {"epochs": epochs})
+    return translator_training.train_translator(
+        captures, groups, method=method, seed=seed, **asdict(settings)
+    )

@@ -8,12 +8,14 @@ import pandas as pd
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.outputs import Kind, records
 from nutrispec.report.folder import write_results
+from nutrispec.report.imaging_paper import imaging_paper_sections
 from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
 from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
 from nutrispec.report.outcome.rows import verdict_section, worst_section
 from nutrispec.report.outcome.scores import score_sections, subset_sections
 from nutrispec.report.outcome.text import counted
 from nutrispec.report.page import Item, Section
+from nutrispec.samples.captures import Captures
 from nutrispec.samples.spectra import Spectra
 from nutrispec.workflows.evaluation.result import Evaluation
 
@@ -55,8 +57,13 @@ def _sections(
     if others:
         opening.append(f"Sections that name no method are about '{first}'.")
     sections = [Section(f"What '{first}' is fit for", opening)]
-    if "comparison" in tables:
-        text = "Each method minus the first, with a paired 95% bootstrap interval over groups."
+    imaging_study = evaluation.study if isinstance(evaluation.samples, Captures) else {}
+    sections += imaging_paper_sections(imaging_study)
+    if "repeats" in tables:
+        sections.append(Section("Scores over the seeds", [tables["repeats"]]))
+    if "comparison" in tables and not imaging_study:
+        over = "groups and seeds" if evaluation.reruns else "groups"
+        text = f"Each method minus the first, with a paired 95% interval over {over}."
         table = tables["comparison"].filter(
             ["method", "target", "verdict", "measure", "difference", "low", "high"]
         )
@@ -71,7 +78,7 @@ def _sections(
         sections.append(
             Section(f"Method '{name}'", [fitness(other, coverage), *(p for p in parts if p.items)])
         )
-    if evaluation.study:
+    if evaluation.study and not imaging_study:
         from nutrispec.report.paper import paper_sections
 
         sections += paper_sections(evaluation, evaluation.study)

@@ -46,7 +46,7 @@ def write_selection(selection: Selection, folder: str | Path) -> None:
         Section("Choice of each fold", [stability, _choices(selection), folds]),
     ]
     if len(correlations):
-        text = "Pearson's r over the counts. So few points give a description, not a test."
+        text = "Pearson's r, over the rows named. So few points give a description, not a test."
         sections.append(Section("Correlations with the scores", [text, correlations]))
     files = {"selection.csv": table, "correlations.csv": correlations}
     write_results(folder, files, Kind.SELECTION, "Band selection", sections)

@@ -16,6 +16,7 @@ from nutrispec.samples.replicates.shapes import levels_and_slopes
 from nutrispec.samples.replicates.ties import by_lab_values
 from nutrispec.samples.spectra import Spectra
 
+BY_VIEW = "view, which is optimistic"
 _FEWEST_OBJECTS = 20  # a spectra table's `group` column with fewer values holds categories
 
 _Sign = tuple[str, Callable[[np.ndarray], np.ndarray]]  # its name; codes, given the groups so far
@@ -28,7 +29,9 @@ def find_groups(
     label: str | None = None,
     table: LabTable | None = None,
 ) -> tuple[np.ndarray, str]:
-    """Integer codes, and what they rest on. A given column overrides everything else."""
+    """Integer codes, and what they rest on. A given column overrides all else; "none" parts images."""
+    if column is not None and column.casefold() == "none" and not isinstance(samples, Spectra):
+        return codes_of(samples.fingerprints()), BY_VIEW
     if column is not None:
         return _column_codes(samples, column), f"column '{samples.column_name(column)}'"
     copies = codes_of(samples.fingerprints())

@@ -21,12 +21,20 @@ def find_labels(samples: Samples, column: str, groups: np.ndarray) -> tuple[np.n
     _, first, labels = np.unique(folded, return_index=True, return_inverse=True)
     if len(first) == 1:
         _check_lone_class(samples, column, len(np.unique(groups)))
-    for code, row in enumerate(first):
-        if len(np.unique(groups[labels == code])) < 2:
-            raise InputError(
-                f"{samples.places[row]}: class '{cells[row]}' has one object, so it cannot be both learned and "
-                f"tested. Add another object of that class, or leave this one out with {option('exclude')}."
-            )
+    lone = [row for code, row in enumerate(first) if len(np.unique(groups[labels == code])) < 2]
+    most = len(lone) > max(len(first) / 2, 1)
+    if most and not isinstance(samples, Spectra) and np.bincount(labels).min() > 1:
+        raise InputError(
+            f"{samples.source}: {len(lone)} of {len(first)} classes have one object, so they cannot be both "
+            f"learned and tested. Photograph more objects of each. Or give {option('group', 'none')} to test on "
+            "other views of the same objects: those figures are optimistic, and say nothing about a new portion."
+        )
+    if lone:
+        remedy = "of each" if most else f"of that class, or leave this one out with {option('exclude')}"
+        raise InputError(
+            f"{samples.places[lone[0]]}: class '{cells[lone[0]]}' has one object, so it cannot be both learned "
+            f"and tested. Add another object {remedy}."
+        )
     return labels, tuple(cells[first])
 
 

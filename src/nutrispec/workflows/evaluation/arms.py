@@ -13,6 +13,7 @@ from nutrispec.errors import InputError
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan
 from nutrispec.model.record import Outcome
+from nutrispec.model.registry import NETWORKS
 from nutrispec.numerics.metrics import rmse
 from nutrispec.numerics.records import join_rows
 from nutrispec.parallel import parallel_map
@@ -26,12 +27,13 @@ from nutrispec.workflows.fold_column import Split
 Arm = Callable[[Samples, References], Model]
 
 
-class _Fold(NamedTuple):
+class FoldResult(NamedTuple):
     assessment: Assessment
     table: pd.DataFrame
     seconds: float
     reach: np.ndarray
     batch_rmse: list[float]  # of its model, for each target
+    has_network: bool  # as its method, or as its translator
 
 
 def run_arms(
@@ -48,7 +50,20 @@ def run_arms(
         for arm in arms.values()
         for split in splits
     )
-    results = list(parallel_map(_run_fold, jobs, "Evaluating", len(arms) * len(splits)))
+    results = list(parallel_map(run_fold, jobs, "Evaluating", len(arms) * len(splits)))
+    by_arm = {name: results[i * len(splits) : (i + 1) * len(splits)] for i, name in enumerate(arms)}
+    return pooled_folds(samples, references, by_arm, splits, plan, remarks)
+
+
+def pooled_folds(
+    samples: Samples,
+    references: References,
+    results: Mapping[str, list[FoldResult]],
+    splits: list[Split],
+    plan: Plan,
+    remarks: tuple[str, ...],
+) -> Evaluation:
+    """From each arm's result on every split."""
     positions = np.concatenate([np.flatnonzero(split.test) for split in splits])
     order = np.argsort(positions)
     rows = positions[order]
@@ -58,19 +73,17 @@ def run_arms(
     if tested.labels is not None:
         truth["label_reference"] = np.array(tested.classes, dtype=object)[tested.labels]
     outcomes, tables, seconds = {}, [], {}
-    for i, name in enumerate(arms):
-        assessments, parts, times, reaches, batch_errors = zip(
-            *results[i * len(splits) : (i + 1) * len(splits)], strict=True
-        )
+    for name, own in results.items():
+        assessments, parts, times, reaches, batch_errors, _ = zip(*own, strict=True)
         outcomes[name] = Outcome(
             samples.ids[rows], tested, join_rows(list(assessments), order), reaches[0], _pooled(batch_errors)
         )
         table = pd.concat(parts, ignore_index=True).iloc[order]
         tables.append(table.assign(method=name, fold=folds, group=tested.groups, **truth))
         seconds[name] = float(sum(times))
-    return Evaluation(
-        samples[rows], folds, outcomes, pd.concat(tables, ignore_index=True), seconds, remarks, plan
-    )
+    predictions = pd.concat(tables, ignore_index=True)
+    networks = frozenset(name for name, own in results.items() if own[0].has_network)
+    return Evaluation(samples[rows], folds, outcomes, predictions, seconds, remarks, plan, networks)
 
 
 def _pooled(errors: Sequence[list[float]]) -> list[float] | None:
@@ -79,7 +92,7 @@ def _pooled(errors: Sequence[list[float]]) -> list[float] | None:
     return pooled if np.isfinite(pooled).any() else None
 
 
-def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> _Fold:
+def run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> FoldResult:
     arm, training, references, test, name = job
     start = time.process_time()
     try:
@@ -87,10 +100,11 @@ def _run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> _Fold:
     except InputError as error:
         raise InputError(f"While fitting without fold {name}: {error}") from error
     assessment, reasons = model.judge(test)
-    return _Fold(
+    return FoldResult(
         assessment,
         model.table(test.ids, assessment, reasons, show_rejected=True),
         time.process_time() - start,
         model.trust.reach,
         [model.validation.scores(target).batch_rmse for target in model.panel.names],
+        model.method in NETWORKS or getattr(model.inputs, "translator", None) is not None,
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from nutrispec.errors import InputError
 from nutrispec.model.model import Model
 from nutrispec.model.plan import Plan
 from nutrispec.model.training import fit_model
@@ -13,7 +12,6 @@ from nutrispec.model.translators import choose_bands, train_fold_translator
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
-from nutrispec.wording import option
 from nutrispec.workflows.evaluation.arms import Arm
 
 RGB = "RGB"
@@ -30,11 +28,7 @@ def band_arms(captures: Captures, plan: Plan) -> dict[str, Arm]:
         arms[REAL] = partial(fit_model, plan=plan)
     if given is None:
         return arms | {PREDICTED: partial(_fit_with_own_translator, plan)}
-    arms[PREDICTED] = partial(fit_model, plan=replace(plan, translator=given))
-    seen = captures[given.has_seen(captures)]
-    places = dict(zip(seen.fingerprints(), seen.places, strict=True))
-    # Every arm checks, so that the refusal comes before the first training.
-    return {name: partial(_fit_if_test_is_unseen, arm, places) for name, arm in arms.items()}
+    return arms | {PREDICTED: partial(fit_model, plan=replace(plan, translator=given))}
 
 
 def _fit_with_own_translator(plan: Plan, training: Samples, references: References) -> Model:
@@ -42,17 +36,3 @@ def _fit_with_own_translator(plan: Plan, training: Samples, references: Referenc
     paired = replace(training, bands=tuple(plan.bands))
     translator = train_fold_translator(paired, references.groups, plan.seed, plan.options)
     return fit_model(training, references, replace(plan, translator=translator))
-
-
-def _fit_if_test_is_unseen(
-    arm: Arm, seen: dict[str, str], training: Samples, references: References
-) -> Model:
-    """`seen` gives the place of each row that the translator was trained on."""
-    keys = set(training.fingerprints())
-    if tested := [place for key, place in seen.items() if key not in keys]:
-        raise InputError(
-            f"The translator was trained on {len(tested)} of the test photos (the first is {tested[0]}), which "
-            f"would flatter it. Leave out {option('translator')}, so that each fold trains its own, or test "
-            "other objects."
-        )
-    return arm(training, references)

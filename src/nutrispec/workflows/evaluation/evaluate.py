@@ -5,21 +5,30 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nutrispec.errors import InputError
 from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import check_options, find_method, method_names
+from nutrispec.model.registry import check_options, find_method, make_settings, method_names
 from nutrispec.model.training import fit_model
+from nutrispec.model.translators import choose_bands, load_translator
+from nutrispec.progress import note
+from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.references import References
 from nutrispec.samples.subsets import with_subsets
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.wording import option
+from nutrispec.workflows.evaluation import imaging_study
 from nutrispec.workflows.evaluation.arms import Arm, run_arms
 from nutrispec.workflows.evaluation.band_study import band_arms
+from nutrispec.workflows.evaluation.comparison import FEWEST_SEEDS
+from nutrispec.workflows.evaluation.imaging_tables import imaging_tables
 from nutrispec.workflows.evaluation.paper_study import paper_study
 from nutrispec.workflows.evaluation.result import Evaluation
-from nutrispec.workflows.evaluation.splits import make_splits
+from nutrispec.workflows.evaluation.splits import check_unseen, make_splits
+from nutrispec.workflows.fold_column import Split
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -27,6 +36,19 @@ if TYPE_CHECKING:
     from nutrispec.imaging.translator.predictor import Translator
     from nutrispec.model.data import Data, Table
     from nutrispec.readers.options import Wavelengths
+
+_PAPER = "paper"
+_FOLDS = 5
+_NIR_PAPER_FOLDS = 10
+_MOST_REPEATS = 100  # each keeps all its predictions, and more would hardly narrow an interval
+
+
+class _Design(NamedTuple):
+    """The run of one seed."""
+
+    splits: list[Split]
+    plan: Plan
+    remarks: tuple[str, ...]
 
 
 def evaluate(
@@ -36,6 +58,7 @@ def evaluate(
     method: str = "auto",
     fold_column: str | None = None,
     folds: int | None = None,
+    repeats: int = 1,
     by: str | Sequence[str] = (),
     targets: str | Sequence[str] = (),
     label: str | None = None,
@@ -67,13 +90,17 @@ def evaluate(
     data : path, list of paths, DataFrame, Spectra or Captures
         Spectra with lab values, or a manifest or folder of images.
     methods : str or sequence of str, optional
-        The methods to test; each is compared with the first. "paper" is the NIR paper's whole line-up.
+        The methods to test; each is compared with the first. "paper" is the whole line-up of the NIR
+        paper or, for images, of the imaging paper.
     method : str, default "auto"
         The one method to test, where `methods` is empty.
     fold_column : str, optional
         A column that gives each row's test fold, or "train" for a row that is never tested.
     folds : int, optional
-        The number of folds of whole groups: 5 by default, and 10 for "paper".
+        The number of folds of whole groups: 5 by default, and 10 for "paper" on spectra.
+    repeats : int, default 1
+        Run with this many seeds, from `seed` on. Each draws its own folds, unless `fold_column` gives them.
+        A network is called better or worse only from 3 on.
     by : str or sequence of str, optional
         Columns whose values, such as foods or instruments, are each scored on their own. By default such
         columns are found; "none" uses none.
@@ -86,20 +113,52 @@ def evaluate(
     -------
     Evaluation
     """
+    if not (isinstance(repeats, Integral) and 1 <= repeats <= _MOST_REPEATS):
+        raise InputError(
+            f"{option('repeats')} must be a whole number from 1 to {_MOST_REPEATS}; found {repeats!r}."
+        )
     plan = Plan.of(locals())
     samples, references = read_training_data(data, plan)
     references = with_subsets(references, samples, by)
-    kind = kind_of(samples)
     asked = [methods] if isinstance(methods, str) else list(methods) or [plan.method]
-    paper = kind == "spectra" and "paper" in asked
-    if paper and references.panel.energy is None:
+    if folds is None:
+        folds = _NIR_PAPER_FOLDS if _PAPER in asked and kind_of(samples) == "spectra" else _FOLDS
+    designs = []
+    for own_seed in range(plan.seed, plan.seed + repeats):
+        splits, remarks = make_splits(samples, references, fold_column, folds, own_seed)
+        designs.append(_Design(splits, replace(plan, seed=own_seed), remarks))
+    for remark in designs[0].remarks:
+        note(remark)
+    if isinstance(samples, Captures) and plan.translator is not None:
+        remedy = f"Leave out {option('translator')}"
+        check_unseen(load_translator(plan.translator), samples, designs[0].splits, remedy)
+    if isinstance(samples, Captures) and _PAPER in asked:
+        return _imaging_paper(samples, references, asked, designs)
+    return _methods(samples, references, asked, designs)
+
+
+def _methods(
+    samples: Samples, references: References, asked: list[str], designs: list[_Design]
+) -> Evaluation:
+    kind = kind_of(samples)
+    if _PAPER in asked and references.panel.energy is None:
         lacking = energy_lacks(references.panel)
         raise InputError(
-            f"{option('methods', ['paper'])} needs energy and all three macronutrients. {lacking}"
+            f"{option('methods', [_PAPER])} needs energy and all three macronutrients. {lacking}"
         )
-    names = method_names(kind) if paper else list(dict.fromkeys(asked))
-    check_options([find_method(kind, name, bool(references.classes)) for name in names], plan.options)
+    names = method_names(kind) if _PAPER in asked else list(dict.fromkeys(asked))
+    check_options(
+        [find_method(kind, name, bool(references.classes)) for name in names], designs[0].plan.options
+    )
+    evaluation = _joined(
+        [run_arms(samples, references, _arms(samples, names, design.plan), *design) for design in designs]
+    )
+    if kind == "spectra" and len(names) > 1 and references.panel.targets:
+        return replace(evaluation, study=paper_study(evaluation))
+    return evaluation
 
+
+def _arms(samples: Samples, names: list[str], plan: Plan) -> dict[str, Arm]:
     arms: dict[str, Arm] = {}
     for name in names:
         chosen = replace(plan, method=name)
@@ -112,10 +171,43 @@ def evaluate(
             arms |= {prefix + label: arm for label, arm in band_arms(samples, chosen).items()}
         else:
             arms[name] = partial(fit_model, plan=chosen)
-    splits, remarks = make_splits(
-        samples, references, fold_column, (10 if paper else 5) if folds is None else folds, plan.seed
+    return arms
+
+
+def _imaging_paper(
+    captures: Captures, references: References, asked: list[str], designs: list[_Design]
+) -> Evaluation:
+    """Any methods asked for beside "paper" join its comparators."""
+    plan = designs[0].plan
+    settings = make_settings(imaging_study, plan.options)
+    settings = replace(
+        settings, comparators=(*settings.comparators, *(one for one in asked if one != _PAPER))
     )
-    evaluation = run_arms(samples, references, arms, splits, plan, remarks)
-    if kind == "spectra" and len(names) > 1 and references.panel.targets:
-        return replace(evaluation, study=paper_study(evaluation))
-    return evaluation
+    methods = [find_method("images", name) for name in (imaging_study.PROPOSED, *settings.comparators)]
+    check_options([imaging_study, *methods], plan.options)
+    choose_bands(captures, plan.bands, plan.translator)  # refuses an absent band before any training
+    if len(goals := imaging_study.goals(references)) == 1:
+        lacking = "5 and 6 need energy" if imaging_study.LABEL in goals else "3 and 4 need a label"
+        note(f"The paper's Tables {lacking}, and are left out.")
+    runs = [imaging_study.run_imaging_study(captures, references, *design, settings) for design in designs]
+    evaluation = _joined([run for run, _ in runs])
+    return replace(evaluation, study=imaging_tables(evaluation, [findings for _, findings in runs]))
+
+
+def _joined(runs: list[Evaluation]) -> Evaluation:
+    """The first seed's run with the others, and remarks on what the seeds allow."""
+    first = runs[0]
+    remarks = []
+    if len(runs) > 1:
+        remarks.append(
+            f"Run with {len(runs)} seeds. Means over seeds and the comparison of methods rest on all of them, and "
+            f"other figures on the first, {first.plan.seed}."
+        )
+    if first.networks and len(first.outcomes) > 1 and len(runs) < FEWEST_SEEDS:
+        remarks.append(
+            "A network's score depends on the luck of its training, so none is called better or worse without "
+            f"{option('repeats', FEWEST_SEEDS)} or more."
+        )
+    for remark in remarks:
+        note(remark)
+    return replace(first, remarks=(*first.remarks, *remarks), reruns=tuple(runs[1:]))

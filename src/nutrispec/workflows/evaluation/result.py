@@ -13,8 +13,11 @@ from nutrispec.model.plan import Plan
 from nutrispec.model.record import Outcome
 from nutrispec.outputs import notebook_html
 from nutrispec.samples.base import Samples
+from nutrispec.samples.captures import Captures
 from nutrispec.samples.references import References
-from nutrispec.workflows.evaluation.comparison import compare, confused_pairs
+from nutrispec.workflows.evaluation.comparison import compare, confused_pairs, confusion_matrices
+
+_REPEATED = ("rmse", "mape", "coverage", "accuracy", "acceptance")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +32,12 @@ class Evaluation:
         Those of each food, instrument or batch: `by` names the column, and `subset` its value.
     predictions : DataFrame
         The rows of `Model.predict` with rejected values shown, beside the method, fold and lab values.
+    comparison : DataFrame
+        Each method minus the first, with a paired 95% interval and a verdict. It rests on all seeds.
+    repeats : DataFrame
+        The `mean` and `sd` of the main scores over the seeds. `scores` and `predictions` are of the first seed.
+    runs : tuple of Evaluation
+        One for each seed.
     remarks : tuple of str
         How the rows were split.
     seconds : dict of str to float
@@ -42,7 +51,9 @@ class Evaluation:
     seconds: dict[str, float]
     remarks: tuple[str, ...]
     plan: Plan
-    study: dict[str, pd.DataFrame] = field(default_factory=dict)  # the NIR paper's tables
+    networks: frozenset[str] = frozenset()  # the arms that depend on the luck of a network's training
+    study: dict[str, pd.DataFrame] = field(default_factory=dict)  # a paper's tables
+    reruns: tuple[Evaluation, ...] = ()  # with each further seed
 
     def __repr__(self) -> str:
         folds = len(set(self.folds))
@@ -68,6 +79,31 @@ class Evaluation:
         """One row for each method, subset and target. It is empty where no column divides the rows."""
         return self._of_each_method(lambda outcome: outcome.scores_by)
 
+    @property
+    def runs(self) -> tuple[Evaluation, ...]:
+        """One for each seed, from the first."""
+        return (self, *self.reruns)
+
+    @property
+    def scores_by_seed(self) -> pd.DataFrame:
+        """`scores` for each seed."""
+        tables = {run.plan.seed: run.scores for run in self.runs}
+        return pd.concat(tables, names=["seed", None]).reset_index(level=0).reset_index(drop=True)
+
+    @property
+    def repeats(self) -> pd.DataFrame:
+        """The main scores over the seeds: one row for each method, target and measure."""
+        scores = self.scores_by_seed.filter(["method", "target", *_REPEATED])
+        long = scores.melt(["method", "target"], var_name="measure", ignore_index=False).dropna()
+        values = long.sort_index(kind="stable").groupby(["method", "target", "measure"], sort=False)["value"]
+        return values.agg(seeds="count", mean="mean", sd="std", lowest="min", highest="max").reset_index()
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        """Each method minus the first, over all seeds, with a paired 95% interval and a verdict."""
+        outcomes = [run.outcomes for run in self.runs]
+        return compare(outcomes, self.plan.seed, self.networks, mape=isinstance(self.samples, Captures))
+
     def _of_each_method(self, table: Callable[[Outcome], pd.DataFrame]) -> pd.DataFrame:
         tables = {name: table(outcome) for name, outcome in self.outcomes.items()}
         return pd.concat(tables, names=["method", None]).reset_index(level=0).reset_index(drop=True)
@@ -78,12 +114,16 @@ class Evaluation:
         Returns
         -------
         dict of str to DataFrame
-            `scores`, and where they apply `scores_by`, `comparison`, `confused` and the papers' tables.
+            `scores`, and where they apply `scores_by`, `repeats`, `scores_by_seed`, `comparison`,
+            `confusion`, `confused` and the papers' tables.
         """
         found = {
             "scores": self.scores,
             "scores_by": self.scores_by,
-            "comparison": compare(self.outcomes, self.plan.seed),
+            "repeats": self.repeats if self.reruns else pd.DataFrame(),
+            "scores_by_seed": self.scores_by_seed if self.reruns else pd.DataFrame(),
+            "comparison": self.comparison,
+            "confusion": confusion_matrices(self.outcomes),
             "confused": confused_pairs(self.outcomes),
         }
         return {name: table for name, table in (found | self.study).items() if len(table)}

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from nutrispec.errors import InputError
+from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.numerics.folds import group_folds
-from nutrispec.progress import note
+from nutrispec.nutrition.basis import Basis
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.groups import BY_VIEW
 from nutrispec.samples.references import References
 from nutrispec.wording import option
 from nutrispec.workflows.fold_column import Split, column_splits
+
+OPTIMISTIC = "optimistic"  # every remark on a split that flatters has this word
 
 
 def make_splits(
@@ -28,16 +33,48 @@ def make_splits(
         splits = column_splits(samples, fold_column)
         remarks = [f"Test folds from column '{fold_column}': {len(splits)}."]
     if shared := _on_both_sides(references.groups, splits):
-        remarks.append(f"{shared} groups sit on both sides of a split, so these figures are optimistic.")
-    elif isinstance(samples, Captures) and "group" in map(str.casefold, samples.table.columns):
-        objects = samples.column("group")
-        if shared := _on_both_sides(np.where(objects == "", samples.ids, objects), splits):
-            remarks.append(
-                f"Views of {shared} objects sit on both sides of a split, so these figures are optimistic."
-            )
-    for remark in remarks:
-        note(remark)
+        remarks.append(f"{shared} groups sit on both sides of a split, so these figures are {OPTIMISTIC}.")
+    elif references.grouping == BY_VIEW:
+        remarks.append(
+            f"Views of one object sit on both sides of a split, so these figures are {OPTIMISTIC}: they say how "
+            "well an object is known again, and nothing about a new portion."
+        )
+    elif isinstance(samples, Captures):
+        remarks += _shared_views(samples, references, splits)
     return splits, tuple(remarks)
+
+
+def check_unseen(translator: Translator, captures: Captures, splits: list[Split], remedy: str) -> None:
+    """Refuse a given translator that was trained on a test photo."""
+    tested = np.any([split.test for split in splits], axis=0)
+    if (seen := translator.has_seen(captures) & tested).any():
+        raise InputError(
+            f"The translator was trained on {seen.sum()} of the test photos (the first is "
+            f"{captures.places[seen][0]}), which would flatter it. {remedy}, so that each fold trains its own, "
+            "or test other objects."
+        )
+
+
+def _shared_views(captures: Captures, references: References, splits: list[Split]) -> list[str]:
+    """A remark where views of one object are, or may be, both learned and tested."""
+    objects = captures.ids
+    if (column := captures.find_column("group")) is not None:
+        objects = np.where(captures.column(column) == "", objects, captures.column(column))
+    if shared := _on_both_sides(objects, splits):
+        return [f"Views of {shared} objects sit on both sides of a split, so these figures are {OPTIMISTIC}."]
+    if column is None and _has_one_portion_a_class(references):
+        return [
+            "The photos of each class share their amounts, as views of one object do. They sit on both sides of "
+            f"a split, so these figures are {OPTIMISTIC}. If they show several, name each in a column 'group'."
+        ]
+    return []
+
+
+def _has_one_portion_a_class(references: References) -> bool:
+    if references.labels is None or not references.panel.targets or references.panel.basis != Basis.PORTION:
+        return False
+    portions = pd.DataFrame(references.values).groupby(references.labels).nunique().max(axis=1)
+    return bool(portions.median() == 1)
 
 
 def _on_both_sides(groups: np.ndarray, splits: list[Split]) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,28 @@ class _Refitted:
 def search_fold(job: tuple[Search, Samples, References, Samples]) -> FoldChoice:
     """With no test rows, there are only the subsets."""
     search, training, references, test = job
-    task = Task(
+    task = _task(training, references, search.plan.seed)
+    if isinstance(test, Spectra):
+        return _search_wavelengths(search, task, references, test)
+    assert isinstance(test, Captures)
+    return _search_bands(search, task, references, test)
+
+
+def quick_choices(
+    captures: Captures, references: References, goals: list[str], count: int, seed: int
+) -> dict[str, list[tuple[float, ...]]]:
+    """For each goal, a target or "label": the quick model's best sets of 1 to `count` bands, in nm."""
+    held_out = cache(_by_statistics(_task(captures, references, seed)).held_out)
+    losses = Losses(references, relative=True)
+
+    def best(goal: str) -> list[Subset]:
+        return floating_search(len(captures.bands), count, lambda one: losses.of_target(held_out(one), goal))
+
+    return {goal: [tuple(captures.bands[at] for at in subset) for subset in best(goal)] for goal in goals}
+
+
+def _task(training: Samples, references: References, seed: int) -> Task:
+    return Task(
         x=training,
         y=references.values,
         targets=references.panel.targets,
@@ -77,12 +98,8 @@ def search_fold(job: tuple[Search, Samples, References, Samples]) -> FoldChoice:
         energy=references.panel.energy,
         labels=references.labels,
         classes=references.classes,
-        seed=search.plan.seed,
+        seed=seed,
     )
-    if isinstance(test, Spectra):
-        return _search_wavelengths(search, task, references, test)
-    assert isinstance(test, Captures)
-    return _search_bands(search, task, references, test)
 
 
 def _method(samples: Samples, plan: Plan) -> Callable[[Task], Fit]:
@@ -132,13 +149,7 @@ def _search_bands(search: Search, task: Task, references: References, test: Capt
         test = translator.apply(test)
     task = replace(task, x=replace(training, bands=search.candidates))
     test = replace(test, bands=search.candidates)
-    if search.retrain:
-        models = _by_method(task, plan)
-    else:
-        measured = replace(task, x=measure_channels(task.x))
-        models = _Refitted(
-            measured, partial(fit_band_ridge, folds=group_blocks(task.folds())), _statistics_of
-        )
+    models = _by_method(task, plan) if search.retrain else _by_statistics(task)
     subsets = _best(search, models.held_out, Losses(references, relative=True))
     if not len(test):
         return FoldChoice(subsets, [])
@@ -151,6 +162,11 @@ def _by_method(task: Task, plan: Plan) -> _Refitted:
     return _Refitted(
         task, _method(task.x, plan), lambda x, subset: replace(x, bands=tuple(x.bands[i] for i in subset))
     )
+
+
+def _by_statistics(task: Task) -> _Refitted:
+    measured = replace(task, x=measure_channels(task.x))
+    return _Refitted(measured, partial(fit_band_ridge, folds=group_blocks(task.folds())), _statistics_of)
 
 
 def _statistics_of(x: np.ndarray, subset: Subset) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.bootstrap import resampled, with_interval
@@ -12,6 +13,20 @@ from nutrispec.numerics.metrics import mape_floor
 from nutrispec.samples.references import References
 from nutrispec.trust.confidence import Confidence
 from nutrispec.trust.verdict import reported
+
+
+def correlations(table: pd.DataFrame, measures: tuple[str, ...], with_rgb: bool) -> pd.DataFrame:
+    """Pearson's r of the columns `count`, `psnr` and `ssim` with each measure. It takes three rows.
+
+    The first row is the baseline. RGB alone has a count of 0 and no PSNR, and the full spectrum has no LEDs.
+    """
+    causes = [name for name in ("count", "psnr", "ssim") if name in table]
+    figures = table[[*causes, *measures]].astype(float)
+    found = figures.iloc[1:].corr(min_periods=3).loc[causes].assign(over="1 band or more")
+    if with_rgb:
+        found = pd.concat([found, figures.corr(min_periods=3).loc[["count"]].assign(over="RGB alone too")])
+    found = found[["over", *measures]].dropna(how="all", subset=list(measures))
+    return found.rename_axis("correlation_with").reset_index()
 
 
 class Losses:
@@ -56,6 +71,11 @@ class Losses:
     def overall(self, estimate: Estimate) -> float:
         """The geometric mean of the measures, so that no target's unit matters. The search lowers this."""
         return self._overall(self.by_row(estimate), np.ones(len(estimate.value)))
+
+    def of_target(self, estimate: Estimate, name: str) -> float:
+        """The mean loss on one target, or on "label"."""
+        column = [*self.references.panel.names, "label"].index(name)
+        return float(np.nanmean(self.by_row(estimate)[:, column]))
 
     def row(self, estimate: Estimate, baseline: Estimate, seed: int) -> dict[str, Any]:
         """The measures, and the overall error over the baseline's with a paired 95% interval over groups."""

@@ -14,7 +14,7 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import check_options, find_method
+from nutrispec.model.registry import NETWORKS, check_options, find_method
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.translators import choose_bands
 from nutrispec.numerics.records import join_rows
@@ -28,10 +28,10 @@ from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
 from nutrispec.wording import option
-from nutrispec.workflows.evaluation.splits import make_splits
+from nutrispec.workflows.evaluation.splits import check_unseen, make_splits
 from nutrispec.workflows.fold_column import Split
 from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
-from nutrispec.workflows.selection.scores import Losses
+from nutrispec.workflows.selection.scores import Losses, correlations
 
 if TYPE_CHECKING:
     from nutrispec.model.data import Data, Table
@@ -78,11 +78,8 @@ class Selection:
 
     @property
     def correlations(self) -> pd.DataFrame:
-        """Pearson's r of the count, PSNR and SSIM with each score, over the counts. It takes three counts."""
-        causes = [name for name in ("count", "psnr", "ssim") if name in self.table]
-        rows = self.table.iloc[1:][[*causes, *self.measures]].astype(float)
-        found = rows.corr(min_periods=3).loc[causes, list(self.measures)]
-        return found.dropna(how="all").rename_axis("correlation_with").reset_index()
+        """Pearson's r of the count, PSNR and SSIM with each score. `over` says which rows it rests on."""
+        return correlations(self.table, self.measures, with_rgb=self.table["bands"][0] == RGB)
 
 
 def select(
@@ -174,6 +171,8 @@ def select(
     splits, remarks = make_splits(
         samples, lab_values, fold_column, _FOLDS if folds is None else folds, plan.seed
     )
+    for remark in remarks:
+        note(remark)
     leds = {name: value for name, value in (("bandwidth", bandwidth), ("noise", noise)) if value is not None}
     search = Search(
         plan,
@@ -196,6 +195,9 @@ def select(
             f"{option('count')} is {count}, but there are only {len(search.candidates)} candidates."
         )
     note(description := _description(search, spectral))
+    if (search.by_method or spectral) and plan.method in NETWORKS:
+        note(luck := f"The intervals leave out the luck of training: repeat with another {option('seed')}.")
+        remarks = (*remarks, luck)
     return _run(search, samples, lab_values, splits, (description, *remarks))
 
 
@@ -254,13 +256,8 @@ def _among_bands(search: Search, captures: Captures, splits: list[Split]) -> Sea
     if not captures.bands and search.plan.translator is None:
         raise InputError(f"{captures.source} has only RGB images. Give a manifest with band_<nm> columns.")
     bands, translator = choose_bands(captures, search.plan.bands, search.plan.translator)
-    tested = np.any([split.test for split in splits], axis=0)
-    if translator is not None and (seen := translator.has_seen(captures) & tested).any():
-        raise InputError(
-            f"The translator was trained on {seen.sum()} of the test photos (the first is "
-            f"{captures.places[seen][0]}). Give {option('predicted', True)} in its place, so that each fold "
-            "trains its own."
-        )
+    if translator is not None:
+        check_unseen(translator, captures, splits, f"Give {option('predicted', True)} in its place")
     return replace(
         search, plan=replace(search.plan, translator=translator), candidates=tuple(sorted(set(bands)))
     )

@@ -64,6 +64,12 @@ def test_rice_under_a_curry_is_listed():
     assert set(names(judge("curry with rice"))) == {"white rice", "chicken curry"}
 
 
+def test_rice_that_is_mingled_with_a_dish_does_not_stand_alone():
+    plate = judge("white rice", ["curry with rice"] * 7)
+    assert (set(names(plate)), plate.question) == ({"white rice", "chicken curry"}, None)
+    assert names(judge("white rice")) == ["white rice"]
+
+
 @pytest.mark.parametrize("readings", ["lasagna/moussaka", "cheesecake/butter"])
 def test_readings_that_differ_much_are_asked_about(readings):
     plate = judge(readings)

@@ -42,6 +42,9 @@ class Lexicon:
             for dish, parts in texts.relations["contains"].items()
         }
         self._pairs = {self.place[text]: self.places(two) for text, two in texts.relations["pair"].items()}
+        toppings, beds = zip(*texts.relations["pair"].values(), strict=True)
+        self.is_topping = self._in_families_of(list(toppings))
+        self.is_bed = self._in_families_of(list(beds))
 
         nothing = Food("", *np.zeros((3, len(NUTRIENTS))))
         self.foods = [tables.get(name, nothing) for name in self.place]

@@ -23,6 +23,7 @@ _STAPLE_GAIN = 0.7  # times that for a staple, since missing one costs most carb
 _MOST_OVERLAP = (0.2, 0.5)  # with more, a food is a rival reading of a listed one, and no side
 _FAINT_EVIDENCE = (0.03, 0.1)  # of the weight, summed over all cells, also lists rice or bread
 _PAIR_EVIDENCE = (0.1, 0.6)  # of the whole photo lists a food of a pair; each has at most half
+_TOPPING_EVIDENCE = (0.06, 0.15)  # of the weight lists what covers rice that would otherwise stand alone
 _LEAST_STAPLE_AREA = (0.2, 0.0)  # a side that shows at all is seldom less of the plate
 _PRODUCE_GAIN = (0.5, 0.0)  # more beside fruit or vegetables that fill the photo: it is the next crate
 _UNEXPLAINED = 0.02  # the likelihood of a cell that no listed food explains
@@ -119,6 +120,9 @@ def _choose(
         gains = weights @ np.log(np.maximum(likelihood / best, 1))
         gains[_overlap(without_context, chosen, weights) > _setting(_MOST_OVERLAP, evidence)] = 0
         worth = np.where(barred, 0, np.maximum(gains / needed, mingled[candidates]))
+        if worth.max() < 1 and len(chosen) == 1 and lexicon.is_bed[main]:
+            covering = weights @ without_context / _setting(_TOPPING_EVIDENCE, evidence)
+            worth = covering * (lexicon.is_topping[candidates] & ~barred)
         if worth.max() < 1:
             break
         chosen.append(int(worth.argmax()))

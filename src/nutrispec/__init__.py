@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from nutrispec.workflows.evaluation.result import Evaluation
     from nutrispec.workflows.foods import foods
     from nutrispec.workflows.inspection import inspect
+    from nutrispec.workflows.maintain.references import with_references
     from nutrispec.workflows.maintain.suggest import suggest
     from nutrispec.workflows.maintain.transfer import transfer
     from nutrispec.workflows.maintain.validate import Validation, validate
@@ -85,6 +86,7 @@ __all__ = [
     "train_bands",
     "transfer",
     "validate",
+    "with_references",
     "write_evaluation",
     "write_map",
     "write_monitoring",

@@ -7,10 +7,8 @@ import onnxruntime
 import pandas as pd
 import pytest
 from scipy import ndimage
-from typer.testing import CliRunner
 
 import nutrispec
-from nutrispec.cli import app
 from nutrispec.datasets.rig import simulate_rig, write_rig
 from nutrispec.imaging.correction.rig import correction_of
 from nutrispec.model.rig_references import corrected
@@ -126,7 +124,7 @@ def test_corrections_are_for_a_rigs_own_images(mixtures):
         nutrispec.train(FOODS, register=True, bands=())
 
 
-def test_the_model_and_its_export_correct_raw_images(tmp_path):
+def test_the_model_and_its_export_correct_raw_images(cli, tmp_path):
     pytest.importorskip("torch")
     pytest.importorskip("ndonnx")
     raw = captures(DARK + LIGHT * moved(TRUTH, np.eye(2), (3, -2)))
@@ -135,7 +133,7 @@ def test_the_model_and_its_export_correct_raw_images(tmp_path):
     settings = ("epochs=2", "size=32", "members=2", "depths=4,8", "hidden=8")
     arguments = ["train", foods, "--method", "cnn", "--white", white, "--dark", dark, "--register"]
     arguments += ["--bands", "970", "-o", tmp_path / "model.nsm", *(f"--option={one}" for one in settings)]
-    assert CliRunner().invoke(app, list(map(str, arguments))).exit_code == 0
+    assert cli(*arguments).exit_code == 0
     model = nutrispec.load(tmp_path / "model.nsm")
     assert model.summary()["rig_correction"] == ["shading", "registration"]
     assert len(model.provenance.names) > 2 * len(RIG)
@@ -149,3 +147,16 @@ def test_the_model_and_its_export_correct_raw_images(tmp_path):
     )
     table = model.predict(foods, show_rejected=True)
     np.testing.assert_allclose(value, table[model.panel.names], rtol=1e-3, atol=1e-3)
+
+    ageing = np.array([1, 1, 1, 1, 0.5])[:, None, None]
+    aged = write_rig(captures(DARK + ageing * (raw.pixels(SIDE) - DARK)), tmp_path / "aged")
+    new_white = write_rig(shot(ageing), tmp_path / "new-white")
+    assert model.predict(aged).reason.str.contains("band 970 is dim").all()
+    arguments = ["predict", tmp_path / "model.nsm", aged, "--white", new_white, "--dark", dark]
+    cli(*arguments, "--show-rejected", "-o", tmp_path / "aged.csv")
+    renewed = pd.read_csv(tmp_path / "aged.csv")
+    assert renewed.reason.fillna("").tolist() == table.reason.tolist()
+    assert not table.reason.str.contains("band").any()
+    np.testing.assert_allclose(renewed.energy_kcal, table.energy_kcal, rtol=0.01)
+    with pytest.raises(nutrispec.InputError, match="trained with `white`, `dark`"):
+        nutrispec.with_references(model, white=new_white)

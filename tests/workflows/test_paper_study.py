@@ -99,5 +99,5 @@ def test_methods_are_compared_without_energy_and_with_few_rows(foods, tmp_path):
 
 
 def test_the_line_up_names_a_missing_nutrient(foods):
-    with pytest.raises(nutrispec.InputError, match="--nutrient protein="):
+    with pytest.raises(nutrispec.InputError, match="Energy needs protein"):
         nutrispec.evaluate(replace(foods, table=foods.table.drop(columns="protein_g")), methods="paper")

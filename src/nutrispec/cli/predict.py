@@ -58,9 +58,10 @@ def command(
     ] = False,
     group: Group = None,
     white: Annotated[
-        Path | None, Option(metavar="FILE", help="For an ENVI cube: its white reference.")
+        Path | None, Option(metavar="FILE", help="The white reference of a cube, or a rig's new one.")
     ] = None,
-    dark: Annotated[Path | None, Option(metavar="FILE", help="For an ENVI cube: its dark reference.")] = None,
+    dark: Annotated[Path | None, Option(metavar="FILE", help="The dark reference, likewise.")] = None,
+    flat: Annotated[Path | None, Option(metavar="FILE", help="A rig's new flat reference.")] = None,
     signal: Signal = None,
     x_unit: XUnit = None,
     wavelengths: Wavelengths = None,
@@ -70,7 +71,9 @@ def command(
     from nutrispec.model.model import load
     from nutrispec.parallel import cluster
 
-    mapping = bool(white or dark or (output and output.suffix.lower() in _MAP_SUFFIXES))
+    loaded = load(model)
+    for_rig = bool(flat or ((white or dark) and loaded.inputs.kind == "images"))
+    mapping = bool(((white or dark) and not for_rig) or (output and output.suffix.lower() in _MAP_SUFFIXES))
     if group is not None and not average:
         raise InputError("--group says which scans to merge. Add --average.")
     if mapping and wavelengths is not None:
@@ -86,8 +89,11 @@ def command(
     if mapping:
         _check_map(model, data, [white, dark], output, average)
     else:
-        check_table(output, Kind.PREDICTIONS, [model, *data, wavelengths])
-    loaded = load(model)
+        check_table(output, Kind.PREDICTIONS, [model, *data, wavelengths, white, dark, flat])
+    if for_rig:
+        from nutrispec.workflows.maintain.references import with_references
+
+        loaded = with_references(loaded, white=white, dark=dark, flat=flat)
     for target in loaded.panel.targets:
         if target.computed:
             note(f"{target.name} is computed from the macronutrients, not measured.")

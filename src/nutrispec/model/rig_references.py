@@ -30,8 +30,8 @@ def corrected(
     """The captures, seen through the correction that the references and their own edges give."""
     captures = uncorrected(captures)
     correction = RigCorrection(captures.bands, None, None)
-    if any(source is not None for source in (white, dark, flat)):
-        shading = read_shading(captures, white, dark, flat)
+    if references := given_references(white, dark, flat):
+        shading = read_shading(references, captures.bands, _shape(captures))
         _check_range(shading, captures)
         correction = replace(correction, shading=shading)
     if register:
@@ -39,18 +39,22 @@ def corrected(
     return correction.apply(captures)
 
 
-def read_shading(captures: Captures, white: Any, dark: Any, flat: Any) -> Shading:
-    """For the bands of `captures`, from references that are taken as they are."""
+def given_references(white: Any, dark: Any, flat: Any) -> dict[str, Any]:
     sources = {"white": white, "dark": dark, "flat": flat}
-    fields = {kind: None if one is None else _reference(one, kind, captures) for kind, one in sources.items()}
-    return fit_shading(**fields, names=_names(captures))
+    return {kind: source for kind, source in sources.items() if source is not None}
 
 
-def _names(captures: Captures) -> list[str]:
-    return ["red", "green", "blue", *(f"band {band:g}" for band in captures.bands)]
+def read_shading(references: dict[str, Any], bands: tuple[float, ...], shape: tuple[int, ...]) -> Shading:
+    """For a rig with these bands, whose images have this width and height."""
+    fields = {kind: _reference(source, kind, bands, shape) for kind, source in references.items()}
+    return fit_shading(fields, _names(bands), shape)
 
 
-def _reference(source: Any, kind: str, captures: Captures) -> np.ndarray:
+def _names(bands: tuple[float, ...]) -> list[str]:
+    return ["red", "green", "blue", *(f"band {band:g}" for band in bands)]
+
+
+def _reference(source: Any, kind: str, bands: tuple[float, ...], wanted: tuple[int, ...]) -> np.ndarray:
     """(channels, SIDE, SIDE): the mean of its rows. One dark frame may serve all bands, since no LED is lit."""
     from nutrispec.readers.images.manifest import read_captures
 
@@ -58,7 +62,7 @@ def _reference(source: Any, kind: str, captures: Captures) -> np.ndarray:
         frames = source if isinstance(source, Captures) else read_captures(source)
     except InputError as error:
         raise InputError(f"In {option(kind)}: {error}") from error
-    own, wanted = _shape(frames), _shape(captures)
+    own = _shape(frames)
     if abs(own[0] / own[1] * wanted[1] / wanted[0] - 1) > _SHAPE_TOLERANCE:
         raise InputError(
             f"The {kind} reference is {own[0]} x {own[1]} pixels, but the foods' images are {wanted[0]} x "
@@ -66,13 +70,13 @@ def _reference(source: Any, kind: str, captures: Captures) -> np.ndarray:
         )
     if kind == "dark" and not frames.bands:
         rgb = frames.pixels(SIDE).mean(axis=0)
-        return np.concatenate([rgb, rgb.mean(axis=0, keepdims=True).repeat(len(captures.bands), axis=0)])
-    if missing := [f"band_{band:g}" for band in captures.bands if band not in frames.bands]:
+        return np.concatenate([rgb, rgb.mean(axis=0, keepdims=True).repeat(len(bands), axis=0)])
+    if missing := [f"band_{band:g}" for band in bands if band not in frames.bands]:
         raise InputError(
             f"The {kind} reference lacks {listing(missing)}. Give {option(kind)} a manifest with the same image "
             "columns as the foods' own."
         )
-    return np.asarray(replace(frames, bands=captures.bands).pixels(SIDE).mean(axis=0))
+    return np.asarray(replace(frames, bands=bands).pixels(SIDE).mean(axis=0))
 
 
 def _shape(captures: Captures) -> tuple[int, ...]:
@@ -85,12 +89,12 @@ def _check_range(shading: Shading, captures: Captures) -> None:
     over_dark = captures[even_sample(len(captures), _CHECKED)].pixels(SIDE) - shading.dark
     if (black := np.mean(over_dark < -_UNDER_DARK, axis=(0, 2, 3)) > _MOST_CLIPPED).any():
         raise InputError(
-            f"The foods are darker than the dark reference in {channel_names(_names(captures), black)}. Take it "
+            f"The foods are darker than the dark reference in {channel_names(_names(captures.bands), black)}. Take it "
             "with all lights off, at the exposure and the bit depth of the foods."
         )
     if (white := np.mean(over_dark > _OVER_WHITE * shading.light, axis=(0, 2, 3)) > _MOST_CLIPPED).any():
         raise InputError(
-            f"The foods are brighter than white in {channel_names(_names(captures), white)}. Take the white "
+            f"The foods are brighter than white in {channel_names(_names(captures.bands), white)}. Take the white "
             f"reference at the exposure and the bit depth of the foods. A grey card is for {option('flat')}."
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,8 @@ _MIDDLE = slice(2 * SIDE // 5, 3 * SIDE // 5)  # what a white tile must cover
 class Shading(Part, name="shading"):
     dark: np.ndarray  # (3 + bands, side, side)
     light: np.ndarray  # the same: what white adds to the dark level
+    references: tuple[str, ...]  # which of "white", "dark" and "flat" they came from
+    shape: tuple[int, ...]  # the width and height of the rig's images
 
     def __call__(self, pixels: Array, channels: Sequence[int]) -> Array:
         """Correct (rows, channels, height, width). `channels` are their positions in the stored fields."""
@@ -38,15 +40,16 @@ class Shading(Part, name="shading"):
 
 
 def fit_shading(
-    white: np.ndarray | None, dark: np.ndarray | None, flat: np.ndarray | None, names: Sequence[str]
+    references: Mapping[str, np.ndarray], names: Sequence[str], shape: tuple[int, ...]
 ) -> Shading:
-    """From references of (channels, SIDE, SIDE), any of which may be missing. `names` are the channels'.
+    """From any of "white", "dark" and "flat", each (channels, SIDE, SIDE). `names` are the channels'.
 
     `flat` gives the pattern of the light and `white` its level. Without `flat`, `white` gives both. No gain is
     under 1, so that a burnt-out pixel stays white, where the capture check finds it.
     """
-    if dark is None:
-        dark = np.zeros((len(names), SIDE, SIDE), np.float32)
+    white = references.get("white")
+    flat = references.get("flat")
+    dark = references.get("dark", np.zeros((len(names), SIDE, SIDE), np.float32))
     if flat is not None:
         light = _even_field(_over_dark(flat, dark, "flat", names), "flat", names)
         if white is not None:
@@ -58,7 +61,9 @@ def fit_shading(
         light = _even_field(_over_dark(white, dark, "white", names), "white", names)
     else:
         light = 1 - dark
-    return Shading(dark.astype(np.float32), np.maximum(light, 1e-6).astype(np.float32))
+    return Shading(
+        dark.astype(np.float32), np.maximum(light, 1e-6).astype(np.float32), tuple(references), shape
+    )
 
 
 def _over_dark(reference: np.ndarray, dark: np.ndarray, kind: str, names: Sequence[str]) -> np.ndarray:

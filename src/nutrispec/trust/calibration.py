@@ -27,6 +27,7 @@ from nutrispec.trust.widening import Widening
 # Scans up to this many times past the limits of sound ones are usable with a wider interval. Further out, real
 # changes give errors of any size. Photos and labels have no such band: no wider interval mends a wrong food.
 _REACH = 2.0
+_DOUBT_REACH = 3.0  # a method's own doubt grows faster than its error, so it is allowed further
 _MARGIN = 1.25  # past nearly all held-out rows, so that under 1% of sound ones are lost to each limit
 _LEAST_WIDTH = 2.0  # an interval under twice the typical one is never too wide
 _LEAST_MISMATCH = 0.1  # 4/4/9 is itself this far off for one food in eight
@@ -52,7 +53,8 @@ def calibrate(
     held_out, panel, groups = fit.held_out, references.panel, references.groups
     errors = panel.clip(reported(held_out.value, panel, fit.own_energy)) - references.values
     spectral = task.axis is not None
-    reach = _REACH if spectral and references.labels is None else 1.0
+    widens = spectral and references.labels is None
+    reach = _REACH if widens else 1.0
 
     difficulty, spread = None, held_out.spread
     confidence = None
@@ -63,7 +65,7 @@ def calibrate(
         novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors, count, confidence)
     if spectral and panel.targets:
         difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
-    limit, details = doubt_limit(fit, task, reach)
+    limit, details = doubt_limit(fit, task, _DOUBT_REACH if widens else 1.0)
     trust = Trust(
         replace(Intervals.calibrate(errors, spread, groups, coverage), difficulty=difficulty),
         novelty,

@@ -19,7 +19,7 @@ _REASONS = {
     Verdict.DOUBT: "fails the method's own check; repeat it, or measure the food another way",
     Verdict.CONFIDENCE: "no class is more likely than not; {again}",
     Verdict.USELESS: "this model predicts no target better than its mean; train it on more or other samples",
-    Verdict.SIGNATURE: "has the shape of an instrument fault; check the {device}, and repeat it",
+    Verdict.SIGNATURE: "has an unusual shape, as from another food or a faulty {device}; check both, and repeat it",
     Verdict.LIGHT: "is too dark or too bright, or has a dim LED; check the light, and repeat it",
     Verdict.REGISTER: "has a band that is out of register or from another object; check the files, and repeat it",
 }

@@ -9,7 +9,7 @@ from nutrispec.numerics.rows import even_sample
 from nutrispec.trust.confidence import Confidence, Conformity
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Novelty, fault_columns
-from nutrispec.trust.signatures import MUCH_STRAY_LIGHT, signatures
+from nutrispec.trust.signatures import MUCH_STRAY_LIGHT, TILT, signatures
 
 _TRIALS = 24  # scans that each kind of fault is tried on
 # Both are shares of the error that nine in ten held-out scans stay under.
@@ -18,6 +18,9 @@ _HARMLESS = 0.25  # and one that moves it less is lost in the ordinary error
 _ODDS_ERROR = 3.0  # stands for that error among a label's log odds: it takes 95% to even
 _TIGHT_QUANTILE = 0.97  # with its margin, this costs about 2% of sound scans
 _TIGHT_MARGIN = 1.08
+# A new food scatters light in its own way, which tilts and flattens its scans. Up to this many times their limits,
+# those two shapes more often mean a usable scan than a fault.
+_SCATTER_MARGIN = 1.28
 
 
 def weigh_faults(
@@ -59,6 +62,8 @@ def weigh_faults(
 
     raw = scores * novelty.limits
     limits = novelty.limits.copy()
+    if confidence is None:
+        limits[[DISTANCES + MUCH_STRAY_LIGHT, DISTANCES + TILT]] *= _SCATTER_MARGIN
     # Each tight limit costs sound scans, so only the most harmful fault of one shape gets one.
     candidates = [one.shape[1] == 1 and kind != MUCH_STRAY_LIGHT for kind, one in enumerate(novelty.filters)]
     worst = np.argmax(candidates / harmless)

@@ -41,6 +41,7 @@ FAULTS = (
 # Much stray light flattens a scan, and is found by the mean scan's shape. A little is found better by the shape
 # that it takes in the scan itself, with the sign that added light has.
 MUCH_STRAY_LIGHT = 1
+TILT = 2
 SLIGHT_STRAY_LIGHT = 5
 
 

@@ -60,7 +60,8 @@ def test_arbitrary_numbers_are_refused_and_never_impossible(meat, values):
     assert result.fat_pct.dropna().between(0, 100).all()
 
 
-def test_corrupt_training_rows_are_named_and_do_not_wreck_the_fit():
+def test_corrupt_training_rows_are_named_and_do_not_wreck_the_fit(caplog):
+    caplog.set_level("INFO")
     values, table = TRAINING.values.copy(), TRAINING.table.copy()
     values[10:14] = 10 ** -values[10:14]
     values[20:22], values[22] = 0, 1e300
@@ -69,6 +70,7 @@ def test_corrupt_training_rows_are_named_and_do_not_wreck_the_fit():
     named = model.record.findings.groupby("action").id.agg(list)
     assert named["left out"] == ["11", "12", "13", "14", "21", "22", "23"]
     assert named["lab value set aside"] == ["2"]
+    assert "lab value set aside: id 2." in caplog.text  # a bare number would read as a count
     errors = model.predict(TEST, show_rejected=True).fat_pct - TEST.table.fat_pct.astype(float)
     assert np.sqrt(np.mean(errors**2)) < 0.5
 

@@ -84,7 +84,7 @@ def _choices(
         list[str] | None, Option("--range", metavar="NM:NM", help="Use only these wavelengths.")
     ] = None,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave out this sample.")] = None,
-    basis: Annotated[str | None, Option(help="as-is, dry or portion.")] = None,
+    basis: Annotated[str | None, Option(help="as-is, dry, portion or volume.")] = None,
     carbohydrate: Annotated[str | None, Option(help="total (includes fibre, US) or available (EU).")] = None,
     bands: Annotated[
         str | None, Option(metavar="NM,NM|none", help="The image bands to use beside RGB.")

@@ -126,7 +126,7 @@ def train(
     model = replace(fit_model(samples, references, plan), provenance=provenance)
     assert model.record is not None
     for action, rows in model.record.findings.groupby("action", sort=False):
-        note(f"Doubtful, and {action}: {listing(rows.id.unique(), 30)}. The report says why.")
+        note(f"Doubtful, and {action}: id {listing(rows.id.unique(), 30)}. The report says why.")
     translator = model.inputs.translator if isinstance(model.inputs, ImageInput) else None
     if (
         translator is not None

@@ -166,5 +166,5 @@ def _on_old_instrument(
     old_scans, answers = means
     answers = np.where(old.trust.useful, answers, np.nan)
     if len(alone := pd.unique(scans.ids[np.isnan(old_scans[:, 0])])):
-        note(f"No accepted scan in {source.source}, so used only with lab values: {listing(alone)}.")
+        note(f"No accepted scan in {source.source}, so used only with lab values: id {listing(alone)}.")
     return old_scans, answers

@@ -48,3 +48,12 @@ def test_a_real_difference_is_told_from_noise(mixtures):
 def test_messages(mixtures, choices, message):
     with pytest.raises(InputError, match=message):
         nutrispec.evaluate(mixtures().assign(fold="A"), **choices)
+
+
+def test_folds_pool_when_only_one_lacks_the_lab_values_of_a_kind_of_food(mixtures):
+    data = mixtures(120).assign(fold=lambda table: np.arange(len(table)) % 2)
+    other_food = (data.fold == 1) & (data.index < 40)
+    data.loc[other_food, "960":"1000"] += 0.3
+    data.loc[other_food, "protein"] = np.nan
+    scores = nutrispec.evaluate(data, method="pls", targets=["fat", "protein"], fold_column="fold").scores
+    assert scores.n.tolist() == [len(data), data.protein.count()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,9 @@ def run_fold(job: tuple[Arm, Samples, References, Samples, str]) -> FoldResult:
     except InputError as error:
         raise InputError(f"While fitting without fold {name}: {error}") from error
     assessment, reasons = model.judge(test)
+    poolable = replace(assessment, untaught=None)  # only folds that lack some lab values have it
     return FoldResult(
-        assessment,
+        poolable,
         model.table(test.ids, assessment, reasons, show_rejected=True),
         time.process_time() - start,
         model.trust.reach,

@@ -15,7 +15,7 @@ from nutrispec.samples.memory_capture import resized
 SIDE = 96  # of the stored fields: light varies slowly, and pooling takes out the references' own noise
 _BURNT = 0.99  # of the range
 _MOST_BURNT = 0.01  # of a reference: room for hot pixels and a glint
-_LEAST_LIGHT = 0.01  # of the range, over the dark level; under it the LED was off
+_LEAST_LIGHT = 0.002  # of the range, over the dark level; 10 bits in a 16-bit file still pass it
 _MOST_GAIN = 20  # over that of the brightest place; more would only raise noise in unlit corners
 _STEP = 4  # stored pixels, across which even light changes little
 _EDGE = 0.25  # of the brightest place: a change across a step that no lamp or lens makes

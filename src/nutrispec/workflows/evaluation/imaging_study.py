@@ -123,8 +123,14 @@ def _study_fold(
         return results, FoldFindings({}, None, len(test))
     if translator is None:
         paired = replace(training, bands=candidates)
-        own = {"method": settings.translator_method, "epochs": settings.translator_epochs}
-        translator = train_fold_translator(paired, references.groups, plan.seed, plan.options, **own)
+        translator = train_fold_translator(
+            paired,
+            references.groups,
+            plan.seed,
+            plan.options,
+            settings.translator_method,
+            settings.translator_epochs,
+        )
     sources = {REAL: training} if set(candidates) <= set(training.bands) else {}
     sources[PREDICTED] = translator.apply(training)
 

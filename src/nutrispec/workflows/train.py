@@ -75,7 +75,7 @@ def train(
         columns are found; "none" uses none.
     nutrients : mapping of str to str or float, optional
         The column of a nutrient, or its constant amount in grams, such as ``{"carbohydrate": 0}``.
-    basis : {"as-is", "dry", "portion", "volume", "none"}, optional
+    basis : {"as-is", "dry", "portion", "volume"}, optional
         What the amounts are per, where the column names do not say.
     carbohydrate : {"total", "available"}, optional
         Whether carbohydrate includes fibre (total) or not (available).

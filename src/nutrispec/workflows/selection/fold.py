@@ -107,9 +107,11 @@ def _method(samples: Samples, plan: Plan) -> Callable[[Task], Fit]:
     return partial(method.fit, settings=make_settings(method, plan.options))
 
 
-def _best(search: Search, held_out: Callable[[Subset], Estimate], losses: Losses) -> list[Subset]:
+def _best(
+    search: Search, held_out: Callable[[Subset], Estimate], losses: Losses, thorough: bool = False
+) -> list[Subset]:
     return floating_search(
-        len(search.candidates), search.count, lambda subset: losses.overall(held_out(subset))
+        len(search.candidates), search.count, lambda subset: losses.overall(held_out(subset)), thorough
     )
 
 
@@ -126,7 +128,7 @@ def _search_wavelengths(search: Search, task: Task, references: References, test
     fit = _method(training, search.plan) if search.retrain else quick
     models = _Refitted(task, fit, lambda x, subset: x[:, list(subset)])
     losses = Losses(replace(references[screened.rows], values=task.y), relative=False)
-    subsets = _best(search, models.held_out, losses)
+    subsets = _best(search, models.held_out, losses, thorough=not search.retrain)
     if not len(test):
         return FoldChoice(subsets, [])
     x = inputs.prepare(test)[0]

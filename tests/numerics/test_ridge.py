@@ -15,6 +15,34 @@ from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks, margin
 SEEDS = st.integers(0, 999)
 
 
+@given(SEEDS, st.sampled_from([3, 12, 30]), st.sampled_from([4, 40]))
+def test_a_target_with_holes_is_fitted_as_without_those_rows(seed, group_count, terms):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(30, terms))
+    x -= x.mean(axis=0)
+    y = x[:, :2] + random.normal(size=(30, 2))
+    y[random.permutation(30)[:3], 1] = np.nan
+    y -= np.nanmean(y, axis=0)
+    groups = np.arange(30) % group_count
+    sizes, axes = principal_axes(x)
+    solution = solve(x @ axes / sizes, sizes**2, y, group_blocks(groups))
+
+    known = np.isfinite(y[:, 1])
+    ridge = Ridge(alpha=solution.noise[1], solver="svd")
+    fitted = x @ axes @ solution.coefficients[:, 1] + solution.intercept[1]
+    np.testing.assert_allclose(fitted, ridge.fit(x[known], y[known, 1]).predict(x), atol=1e-3)
+    out = known & (groups == groups[known][0])
+    ridge.fit(x[known & ~out], y[known & ~out, 1])
+    np.testing.assert_allclose(solution.errors[out, 1], y[out, 1] - ridge.predict(x[out]), atol=1e-3)
+    assert not solution.errors[~known, 1].any()
+
+    rest = x[known] - x[known].mean(axis=0)
+    own_sizes, own_axes = principal_axes(rest)
+    alone = solve(rest @ own_axes / own_sizes, own_sizes**2, y[known, 1:], group_blocks(groups[known]))
+    if terms == 4:  # with more terms than rows, the likelihood can be flat
+        assert abs(np.log10(solution.noise[1] / alone.noise[0])) < 0.3
+
+
 @given(SEEDS, st.sampled_from([3, 12]))
 def test_inflation_is_one_plus_the_leverage_without_the_group(seed, group_count):
     random = np.random.default_rng(seed)

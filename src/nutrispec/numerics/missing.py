@@ -19,3 +19,19 @@ def missing_patterns(y: np.ndarray) -> list[Pattern]:
     for column, rows in enumerate(known.T):
         alike.setdefault(rows.tobytes(), []).append(column)
     return [Pattern(known[:, columns[0]], np.array(columns)) for columns in alike.values()]
+
+
+def near_patterns(y: np.ndarray, most_holes: int) -> list[Pattern]:
+    """Fewer patterns: up to `most_holes` of a pattern's rows may lack some of its targets."""
+    known = np.isfinite(y)
+    fullest_first = sorted(missing_patterns(y), key=lambda pattern: -pattern.known.sum())
+    merged: list[Pattern] = []
+    for pattern in fullest_first:
+        for place, other in enumerate(merged):
+            both = Pattern(pattern.known | other.known, np.union1d(pattern.columns, other.columns))
+            if (~known[np.ix_(both.known, both.columns)]).any(axis=1).sum() <= most_holes:
+                merged[place] = both
+                break
+        else:
+            merged.append(pattern)
+    return sorted(merged, key=lambda pattern: pattern.columns[0])

@@ -17,12 +17,14 @@ from nutrispec.numerics.missing import missing_patterns
 # Times the sum of the eigenvalues: from rounding error to a fit that is all but the mean.
 _NOISE_LEVELS = 10.0 ** np.arange(-11, 1.1, 0.25)
 _BLOCK_ROWS = 2048  # bounds the copy of the design that a block of groups takes
+_LEAST_SIZE = 1e-15  # of an eigenvalue of I - H, which rounding could leave at 0 or below
 _SIZE_RATIO = 1.4  # of the groups in one block, so that under a third of it is padding
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     coefficients: np.ndarray  # (components, targets), for scores: the basis times the root of its eigenvalues
+    intercept: np.ndarray  # (targets,): 0 unless values are missing
     noise: np.ndarray  # (targets,): the ridge penalty
     errors: np.ndarray  # (rows, targets): reference minus the prediction made without the row's group
     inflation: np.ndarray  # (rows, targets): 1 + that prediction's leverage
@@ -62,24 +64,49 @@ def marginal_deviance(
 
 
 def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: list[np.ndarray]) -> Solution:
-    """Fit centred targets, each with its likeliest penalty. `basis` is orthonormal and centred."""
-    count, rank = basis.shape
-    along = basis.T @ y
-    rest = np.maximum((y * y).sum(axis=0) - (along * along).sum(axis=0), 0) * (rank < count - 1)
-    levels = _NOISE_LEVELS * (eigenvalues.sum() or 1)
-    noise = levels[marginal_deviance(eigenvalues, along**2, rest, levels, count - 1).argmin(axis=0)]
+    """Fit centred targets, each with its likeliest penalty. `basis` is orthonormal and centred.
 
-    shrinkage = eigenvalues[:, None] / (eigenvalues[:, None] + noise)
-    residuals = y - basis @ (shrinkage * along)
-    normals = np.vstack([1 / shrinkage, np.ones(len(noise))]).T  # the intercept is not shrunk
-    errors = np.empty_like(y)
-    inflation = np.empty_like(y)
+    A few values may be NaN. Their target is fitted exactly as without those rows, and its errors there are 0.
+    """
+    count, rank = basis.shape
+    design = np.column_stack([basis, np.full(count, count**-0.5)])
+    levels = _NOISE_LEVELS * (eigenvalues.sum() or 1)
+    shrinkages = np.ones((len(levels), rank + 1))  # the intercept is not shrunk
+    shrinkages[:, :-1] = eigenvalues / (eigenvalues + levels[:, None])
+    missing = np.isnan(y)
+    y = np.where(missing, 0, y)
+    along = design.T @ y
+    best = marginal_deviance(eigenvalues, along[:-1] ** 2, _rest(y, along), levels, count - 1).argmin(axis=0)
+
+    holes = {j: _Holes(design, rows, shrinkages) for j, rows in enumerate(missing.T) if rows.any()}
+    for target, hole in holes.items():
+        filled = hole.filled(y[:, target])
+        along_filled = design.T @ filled
+        rests = _rest(filled, along_filled)
+        deviances = marginal_deviance(eigenvalues, along_filled[:-1] ** 2, rests, levels, hole.known - 1)
+        best[target] = np.argmin(np.diag(deviances) + hole.log_determinants)
+        y[:, target] = filled[:, best[target]]
+        along[:, target] = along_filled[:, best[target]]
+
+    shrunk = shrinkages[best].T * along
+    residuals = y - design @ shrunk
+    errors = np.zeros_like(y)
+    inflation = np.ones_like(y)
     for block in blocks:
-        left_out = _LeftOut(block, np.dstack([basis[block], np.full(block.shape, count**-0.5)]))
-        for target, normal in enumerate(normals):
+        whole = _LeftOut(block, design[block])
+        for target, penalty in enumerate(best):
+            left_out = holes[target].left_out(block, penalty) if target in holes else whole
+            normal = np.ones(left_out.design.shape[2])
+            normal[: rank + 1] /= shrinkages[penalty]
             own = residuals[:, target, None]
             errors[left_out.rows, target], inflation[left_out.rows, target] = left_out.errors(normal, own)
-    return Solution(shrinkage * along / np.sqrt(eigenvalues)[:, None], noise, errors, inflation)
+    coefficients = shrunk[:-1] / np.sqrt(eigenvalues)[:, None]
+    return Solution(coefficients, shrunk[-1] * count**-0.5, levels[best], errors, inflation)
+
+
+def _rest(y: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Each column's sum of squares outside an orthonormal design, from its parts along that."""
+    return np.maximum((y * y).sum(axis=0) - (along * along).sum(axis=0), 0) * (len(along) < len(y))
 
 
 def ridge_path(
@@ -171,3 +198,38 @@ class _LeftOut:
     @cached_property
     def _gram(self) -> np.ndarray:
         return self.transposed @ self.design
+
+
+class _Holes:
+    """What a target's few missing rows M do to a fit whose hat matrix on all rows is H = X diag(shrinkage) X'.
+
+    The fit without them equals the fit with their own predictions in their place (Yates, 1933), and its hat
+    matrix is H + H[:, M] (I - H[M, M])^-1 H[M, :]. So targets with other holes share one decomposition.
+    """
+
+    def __init__(self, design: np.ndarray, missing: np.ndarray, shrinkages: np.ndarray) -> None:
+        """`shrinkages` are the choices, (penalties, terms)."""
+        self.design = design
+        self.missing = missing
+        self.known = np.count_nonzero(~missing)
+        self.hats = design[missing] * shrinkages[:, None]  # times X', these are H[M, :]
+        self.sizes, self.axes = np.linalg.eigh(np.eye(missing.sum()) - self.hats @ design[missing].T)
+        self.sizes = np.maximum(self.sizes, _LEAST_SIZE)
+
+    @property
+    def log_determinants(self) -> np.ndarray:
+        """For each penalty: what the holes add to the log determinant in the marginal likelihood."""
+        return np.log(self.sizes).sum(axis=1)
+
+    def filled(self, y: np.ndarray) -> np.ndarray:
+        """(rows, penalties), from a target that is 0 in the holes."""
+        pulls = np.einsum("pm,pmk->pk", self.hats @ (y @ self.design), self.axes)
+        filled = np.repeat(y[:, None], len(pulls), axis=1)
+        filled[self.missing] = np.einsum("pmk,pk->mp", self.axes, pulls / self.sizes)
+        return filled
+
+    def left_out(self, block: np.ndarray, penalty: int) -> _LeftOut:
+        """For the block's other rows. The design has a term for each hole, which is not shrunk."""
+        design = self.design[block]
+        terms = design @ (self.hats[penalty].T @ self.axes[penalty] / np.sqrt(self.sizes[penalty]))
+        return _LeftOut(np.where(self.missing[block], -1, block), np.dstack([design, terms]))

@@ -11,13 +11,20 @@ import numpy as np
 from nutrispec.errors import InputError
 from nutrispec.method.contract import Doubt, Fit, Task
 from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics.missing import near_patterns
 from nutrispec.numerics.rows import random_sample, row_blocks
 from nutrispec.parallel import threads_for
 from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
 from nutrispec.spectral.blend.weights import blend_weights
 
+# Targets that lack so few of each other's rows, as after screening, share one fit.
+_HOLES_SHARE = 0.03
+_MOST_HOLES = 40
+# Kernels have a landmark for every few rows, within these limits. More change the error on milk by under 1%.
+_ROWS_PER_LANDMARK = 4
+_LANDMARK_LIMITS = (400, 1200)
+_SURVEY_LANDMARKS = 120  # enough to rank the members
 _SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
 _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
 _SHORTLISTED_LINEAR = 30
@@ -26,7 +33,7 @@ _DISAGREEMENT_SHARE = 0.1  # leverage ranks the errors of sound scans far better
 # A refit has only to show how errors grow, so it takes a tenth of the time.
 _REFIT_LINEAR = 12
 _REFIT_KERNELS = 4
-_REFIT_LANDMARKS = 250
+_REFIT_LANDMARKS = 200
 _DOUBT_REASON = (
     "the blend's members disagree on it; check the instrument, or add such samples to the training set"
 )
@@ -34,8 +41,11 @@ _DOUBT_REASON = (
 
 @dataclass(frozen=True)
 class Settings:
-    landmarks: int = 1200  # kernels are exact up to a quarter more rows than this, and low-rank beyond
+    landmarks: int | None = None  # kernels are exact up to half as many rows again, and low-rank beyond
     kernels: int = 14  # the most kernel members kept; prediction time grows with it
+
+    def landmarks_for(self, rows: int) -> int:
+        return self.landmarks or int(np.clip(rows // _ROWS_PER_LANDMARK, *_LANDMARK_LIMITS))
 
     def weights(self, errors: np.ndarray, group_count: int, costly: np.ndarray) -> np.ndarray:
         """Each target has weights of its own. Classes share theirs."""
@@ -43,7 +53,7 @@ class Settings:
 
 
 def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> Fit:
-    if settings.landmarks < 10 or settings.kernels < 1:
+    if (settings.landmarks is not None and settings.landmarks < 10) or settings.kernels < 1:
         raise InputError("Option 'landmarks' must be 10 or more, and 'kernels' 1 or more.")
     return _fit(task, settings, members or library())
 
@@ -51,16 +61,20 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
 def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
     assert task.axis is not None
     scalings = make_scalings(task.axis)
-    patterns = missing_patterns(task.y)
+    fewest = np.isfinite(task.y).sum(axis=0).min()
+    patterns = near_patterns(task.y, min(int(_HOLES_SHARE * fewest), _MOST_HOLES))
     results = np.empty((3, *task.y.shape))
     parts = []
     for known, columns in patterns:
         parts.append(part := _fit_blend(task.take_targets(columns).take(known), settings, members))
         results[np.ix_(np.arange(3), known, columns)] = part.held_out
-        unknown = np.flatnonzero(~known)
+        lacking = np.isnan(task.y[:, columns])
+        unknown = np.flatnonzero(lacking.any(axis=1))
         for block in row_blocks(len(unknown), 256):
-            x = task.x[unknown[block]]
-            results[np.ix_(np.arange(3), unknown[block], columns)] = part.blend.estimate(x, scalings.gains(x))
+            rows = unknown[block]
+            places = np.ix_(np.arange(3), rows, columns)
+            estimates = part.blend.estimate(task.x[rows], scalings.gains(task.x[rows]))
+            results[places] = np.where(lacking[rows], estimates, results[places])
     order = np.argsort(np.concatenate([pattern.columns for pattern in patterns]))
     kept = {member for part in parts for member in part.heaviest}
     return Fit(
@@ -71,7 +85,7 @@ def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
         selective=True,
         refit=partial(
             _fit,
-            settings=replace(settings, landmarks=min(settings.landmarks, _REFIT_LANDMARKS)),
+            settings=replace(settings, landmarks=min(settings.landmarks_for(len(task.x)), _REFIT_LANDMARKS)),
             members=[member for member in members if member in kept],
         ),
     )
@@ -98,7 +112,7 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> _Part:
         with threads_for(_SURVEY_ROWS):
             members = _shortlist(task, settings, members)
     fitted, errors, weights = _weigh(task, settings, members)
-    mean = task.y.mean(axis=0)
+    mean = np.nanmean(task.y, axis=0)
 
     # Errors that chose the weights flatter them, so each fold is blended by the other folds' weights.
     folds = task.folds(10)
@@ -112,7 +126,8 @@ def _fit_blend(task: Task, settings: Settings, members: list[Member]) -> _Part:
 
     components, precisions, inflation = _leverage(fitted, errors)
     signals = np.stack([inflation, disagreement])
-    typical = np.median(signals, axis=1) + 1e-12 * np.stack([0 * mean, task.y.var(axis=0)]) + 1e-300
+    typical = np.nanmedian(np.where(np.isnan(task.y), np.nan, signals), axis=1)
+    typical += 1e-12 * np.stack([0 * mean, np.nanvar(task.y, axis=0)]) + 1e-300
     held_out = np.stack([task.y - error, *(signals / typical[:, None])])[:, copies]
     details = [
         f"{target.name}: {np.count_nonzero(column)} members; the heaviest, at {column.max():.0%}, is "
@@ -136,8 +151,9 @@ def _weigh(
     task: Task, settings: Settings, members: list[Member]
 ) -> tuple[list[Fitted], np.ndarray, np.ndarray]:
     assert task.axis is not None
-    centred = task.y - task.y.mean(axis=0)
-    fitted = list(fit_members(members, task.x, centred, task.groups, task.axis, settings.landmarks))
+    centred = task.y - np.nanmean(task.y, axis=0)
+    landmarks = settings.landmarks_for(len(task.x))
+    fitted = list(fit_members(members, task.x, centred, task.groups, task.axis, landmarks))
     errors = np.stack([one.solution.errors for one in fitted])
     return fitted, errors, _weights(fitted, errors, task.groups, settings)
 
@@ -150,13 +166,17 @@ def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, setti
 def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:
     """The members that do best on a sample of the rows."""
     sample = task.take(random_sample(len(task.x), _SURVEY_ROWS, task.seed))
-    fitted, errors, weights = _weigh(sample, replace(settings, kernels=len(members)), members)
+    all_linear = len(task.x) <= _ALL_LINEAR_ROWS
+    # Where every linear member stays, those on the whole axis are rivals enough for the kernels.
+    rivals = [one for one in members if one.length is not None or one == Member(one.view, one.normalised)]
+    survey = replace(settings, kernels=len(members), landmarks=_SURVEY_LANDMARKS)
+    fitted, errors, weights = _weigh(sample, survey, rivals if all_linear else members)
     squares = (errors**2).mean(axis=1) + 1e-300
     merit = (weights + 0.05 * squares.min(axis=0) / squares).max(axis=1)
     ranked = [fitted[i].member for i in np.argsort(-merit, kind="stable")]
-    linear = [member for member in ranked if member.length is None]
+    linear = [member for member in (members if all_linear else ranked) if member.length is None]
     kernels = [member for member in ranked if member.length is not None][: settings.kernels]
-    kept = {*kernels, *(linear if len(task.x) <= _ALL_LINEAR_ROWS else linear[:_SHORTLISTED_LINEAR])}
+    kept = {*kernels, *(linear if all_linear else linear[:_SHORTLISTED_LINEAR])}
     return [member for member in members if member in kept]
 
 
@@ -188,7 +208,9 @@ def _pack(
     curved = [item for item in curved if item[-1].any()] or curved[:1]
     size = max(one.axes.shape[1] for one, _, _ in curved)
     return (
-        _side_by_side([one.projection(one.solution.coefficients) for one, _ in linear]),
+        _side_by_side(
+            [one.projection(one.solution.coefficients, one.solution.intercept) for one, _ in linear]
+        ),
         _side_by_side([one.projection(np.eye(one.axes.shape[1], size)) for one, _, _ in curved]),
         np.stack([kernel.landmarks @ np.eye(one.axes.shape[1], size) for one, kernel, _ in curved]),
         np.stack([kernel.duals for _, kernel, _ in curved]),

@@ -23,7 +23,7 @@ from nutrispec.spectral.preprocessing import View
 _COORDINATES = 40  # principal components under a kernel; later ones add noise to the distances
 _LEARNED_COORDINATES = 14  # fewer where each has a length scale to learn
 _GROUPS_PER_SCALE = 7  # with fewer groups for each learned length scale, the scales fit noise
-_EXACT_MARGIN = 1.25  # this far past the limit on landmarks, the exact kernel is still the quicker
+_EXACT_MARGIN = 1.5  # this far past the limit on landmarks, the exact kernel is still the quicker
 _SIZE_OUTPUTS = 50  # about this many points of a derivative are enough to measure its size
 _AUTOSCALE_FLOOR = 1e-3  # of the mean deviation, so that a flat band is not blown up
 _BLOCK_ROWS = 1024  # bounds the kernel that is held at once
@@ -95,12 +95,12 @@ class Fitted:
     sizes: np.ndarray  # of the components, for a linear member
     kernel: Kernel | None = None
 
-    def projection(self, after: np.ndarray) -> Projection:
-        """From a spectrum to its components, times `after`."""
+    def projection(self, after: np.ndarray, intercept: np.ndarray | float = 0.0) -> Projection:
+        """From a spectrum to its components, times `after`, plus `intercept`."""
         through = self.axes @ after
         scaling = np.zeros((2 + len(_NORMALISED), after.shape[1]))
         scaling[self.member.scaling] = 1
-        return Projection(self.filter @ through, scaling, -self.centre @ through)
+        return Projection(self.filter @ through, scaling, intercept - self.centre @ through)
 
 
 def fit_members(
@@ -111,7 +111,10 @@ def fit_members(
     axis: np.ndarray,
     landmarks: int,
 ) -> Iterator[Fitted]:
-    """Fit centred targets. Kernels are exact up to about `landmarks` rows, and low-rank (Nystrom) beyond."""
+    """Fit centred targets, a few of whose values may be NaN.
+
+    Kernels are exact up to about `landmarks` rows, and low-rank (Nystrom) beyond.
+    """
     gains = make_scalings(axis).gains(x)
     blocks = group_blocks(groups)
     objects = group_count(groups)
@@ -189,4 +192,4 @@ def _fit_kernel(
     features /= np.sqrt(eigenvalues)
     solution = solve(features, eigenvalues, y, blocks)
     duals = projection @ solution.coefficients
-    return solution, Kernel(chosen, duals, -means @ duals)
+    return solution, Kernel(chosen, duals, solution.intercept - means @ duals)

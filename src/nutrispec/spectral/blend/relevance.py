@@ -21,7 +21,7 @@ _FACTOR_LIMITS = (-5, 5)
 
 def relevances(points: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Factors for the coordinates that make all targets likeliest, under a log-normal prior around one scale."""
-    rows = np.random.default_rng(0).permutation(len(points))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(y).all(axis=1)))[:_MOST_ROWS]
     points = points[rows]
     y = y[rows] - y[rows].mean(axis=0)
     count, size = points.shape

@@ -11,6 +11,7 @@ import nutrispec
 from nutrispec.datasets.tecator import load_tecator
 from nutrispec.numerics.linalg import Landmarks, principal_axes
 from nutrispec.numerics.ridge import group_blocks, solve
+from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.blend.predictor import matern
 from nutrispec.spectral.pls.search import _components
 from nutrispec.spectral.preprocessing import View
@@ -74,3 +75,14 @@ def test_auto_beats_pls_on_meat_and_its_low_rank_form_stays_close():
 def test_large_sets_take_the_shortlist(mixtures):
     model, test = nutrispec.train(mixtures(700), options={"landmarks": 100}), mixtures(50, seed=1)
     assert np.abs(model.predict(test, show_rejected=True).fat - test.fat).mean() < 0.15
+
+
+def test_bins_are_means_that_stop_at_a_gap():
+    axis = np.r_[np.arange(1501.0), 5000 + np.arange(1000.0)]
+    binning = Binning.of(axis)
+    centres = binning(axis[None])[0]
+    assert len(centres) <= 400
+    assert not ((centres > 1500) & (centres < 5000)).any()
+    np.testing.assert_allclose(binning(np.ones((1, len(axis)))), 1)
+    assert sorted(binning.bands[binning.weights > 0]) == list(range(len(axis)))
+    assert Binning.of(axis[:2000]) is None

@@ -10,7 +10,7 @@ import numpy as np
 
 from nutrispec.numerics.linalg import Array
 
-_MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every few bands
+MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every few bands
 _LEAST_WINDOW = 5  # bands; a quadratic through three would smooth nothing
 _GAP_STEPS = 4  # a step this many times its neighbour is a gap; uneven grids change more slowly
 
@@ -46,7 +46,7 @@ class View:
 
     def matrix(self, axis: np.ndarray) -> np.ndarray:
         """The filter, (bands, outputs). No window reaches across a gap in the axis."""
-        stride = math.ceil(len(axis) / _MOST_OUTPUTS)
+        stride = math.ceil(len(axis) / MOST_OUTPUTS)
         window = (
             max(int(self.width * len(axis)) | 1, _LEAST_WINDOW, stride | 1) if self.derivative else stride
         )

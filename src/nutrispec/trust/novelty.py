@@ -19,7 +19,7 @@ from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
 from nutrispec.trust.limits import outlier_limit
-from nutrispec.trust.signatures import SLIGHT_STRAY_LIGHT, signatures, stray_light, tied_extremes
+from nutrispec.trust.signatures import SLIGHT_STRAY_LIGHT, Signature, signatures, stray_light, tied_extremes
 
 RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
 DISTANCES = 3
@@ -41,7 +41,7 @@ class Guard(Protocol):
     def centre(self) -> np.ndarray: ...
 
     @property
-    def filters(self) -> tuple[np.ndarray, ...]: ...
+    def filters(self) -> tuple[Signature, ...]: ...
 
     def scores(self, features: Array) -> Array: ...
 
@@ -70,7 +70,8 @@ class Novelty(Part, name="novelty"):
     neighbours: np.ndarray  # training rows, whitened, on the leading axes
     limits: np.ndarray  # one for each column of `scores`
     # The rest are for spectra.
-    filters: tuple[np.ndarray, ...] = ()  # for each kind of fault, (features, shapes): its matched filters
+    # For each kind of fault, (features, shapes): its matched filters. Many shapes are stored as their recipe.
+    filters: tuple[Signature, ...] = ()
     harmless: np.ndarray | None = None  # for each kind: a match under this moves no prediction much
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
     contrast_weight: float = 0.0
@@ -109,13 +110,7 @@ class Novelty(Part, name="novelty"):
         return guard._for_scans(some) if spectral else guard
 
     def _for_scans(self, scans: np.ndarray) -> Novelty:
-        filters = []
-        for shapes in signatures(scans):
-            along = shapes @ self.axes
-            weighted = (along / self.deviations**2) @ self.axes.T + (
-                shapes - along @ self.axes.T
-            ) / self.floor**2
-            filters.append(weighted.T / np.sqrt(np.abs((weighted * shapes).sum(axis=1)) + 1e-300))
+        filters = [self._matched(one) if isinstance(one, np.ndarray) else one for one in signatures(scans)]
         contrast = _log_contrast(scans)
         return replace(
             self,
@@ -125,6 +120,21 @@ class Novelty(Part, name="novelty"):
             contrast_weight=_CONTRAST_WEIGHT,
             watches_saturation=True,
         )
+
+    def _matched(self, shapes: np.ndarray) -> np.ndarray:
+        """(features, shapes): the matched filters for (shapes, features)."""
+        along = shapes @ self.axes
+        rest = shapes - along @ self.axes.T
+        weighted = (along / self.deviations**2) @ self.axes.T + rest / self.floor**2
+        return weighted.T / np.sqrt(np.abs(row_products(weighted, shapes)) + 1e-300)
+
+    @cached_property
+    def matched_filters(self) -> list[np.ndarray]:
+        """`filters`, each as an array."""
+        bands = len(self.centre)
+        return [
+            one if isinstance(one, np.ndarray) else self._matched(one.shapes(bands)) for one in self.filters
+        ]
 
     @cached_property
     def _neighbours(self) -> Landmarks:
@@ -181,10 +191,10 @@ class Novelty(Part, name="novelty"):
     @cached_property
     def _filters(self) -> tuple[np.ndarray, list[slice]]:
         """All the filters side by side, and each kind's columns."""
-        counts = [one.shape[1] for one in self.filters]
+        counts = [one.shape[1] for one in self.matched_filters]
         ends = np.cumsum(counts).tolist()
         columns = [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]
-        return np.hstack(self.filters), columns
+        return np.hstack(self.matched_filters), columns
 
     def _matches(self, features: Array, whitened: Whitened) -> Array:
         """(rows, faults): the size of the best match, in deviations."""

@@ -51,7 +51,8 @@ def weigh_faults(
         lengths
     )  # the match that a usual scan just passes with
     harms = np.empty(len(passing))
-    for kind, (shapes, filters) in enumerate(zip(signatures(scans), novelty.filters, strict=True)):
+    for kind, (signature, filters) in enumerate(zip(signatures(scans), novelty.matched_filters, strict=True)):
+        shapes = signature if isinstance(signature, np.ndarray) else signature.shapes(x.shape[1])
         picks = np.linspace(0, len(shapes) - 1, len(scans)).astype(int)
         matches = np.abs((shapes[picks] * filters.T[picks]).sum(axis=1, keepdims=True))
         faulty = scans + shapes[picks] * passing[kind] / (matches + 1e-300)
@@ -65,7 +66,9 @@ def weigh_faults(
     if confidence is None:
         limits[[DISTANCES + MUCH_STRAY_LIGHT, DISTANCES + TILT]] *= _SCATTER_MARGIN
     # Each tight limit costs sound scans, so only the most harmful fault of one shape gets one.
-    candidates = [one.shape[1] == 1 and kind != MUCH_STRAY_LIGHT for kind, one in enumerate(novelty.filters)]
+    candidates = [
+        one.shape[1] == 1 and kind != MUCH_STRAY_LIGHT for kind, one in enumerate(novelty.matched_filters)
+    ]
     worst = np.argmax(candidates / harmless)
     if harms[worst] > _HARMFUL and errors.size:  # a label alone has its limit on doubt to pay for
         tight = outlier_limit(raw[:, DISTANCES + worst], _TIGHT_MARGIN, group_count, _TIGHT_QUANTILE)

@@ -5,12 +5,15 @@ one. What gives it away is the direction in which it differs, which a matched fi
 """
 
 import math
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
 from nutrispec.numerics.rows import even_sample
+from nutrispec.parts import Part
 
 _MOST_STEPS = 256  # places on the axis; a step between two of them still matches the nearer one
 _MOST_CYCLES = 32  # of a ripple over the axis; faster ones are noise, which the residual finds
@@ -45,19 +48,41 @@ TILT = 2
 SLIGHT_STRAY_LIGHT = 5
 
 
-def signatures(scans: np.ndarray) -> list[np.ndarray]:
-    """For each of FAULTS, (shapes, bands)."""
+@dataclass(frozen=True, eq=False)
+class Steps(Part, name="steps"):
+    places: np.ndarray  # the first band past each step
+
+    def shapes(self, bands: int) -> np.ndarray:
+        return 1.0 * (np.arange(bands) >= self.places[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Ripples(Part, name="ripples"):
+    cycles: np.ndarray  # over the whole axis
+
+    def shapes(self, bands: int) -> np.ndarray:
+        return _waves(tuple(self.cycles), bands)
+
+
+@lru_cache(maxsize=1)  # each fold of a training run asks for the same
+def _waves(cycles: tuple[float, ...], bands: int) -> np.ndarray:
+    phases = 2 * np.pi * np.outer(cycles, np.arange(bands)) / bands
+    return np.vstack([np.sin(phases), np.cos(phases)])
+
+
+Signature = np.ndarray | Steps | Ripples
+
+
+def signatures(scans: np.ndarray) -> list[Signature]:
+    """For each of FAULTS, (shapes, bands), or the few numbers that give a fault's many shapes."""
     bands = np.arange(scans.shape[1])
-    steps = bands >= bands[1:][even_sample(len(bands), _MOST_STEPS), None]
-    cycles = np.arange(2, max(min(_MOST_CYCLES, len(bands) / 4), 2.1), 0.5)
-    phases = 2 * np.pi * np.outer(cycles, bands) / len(bands)
     stray = stray_light(scans).mean(axis=0)[None]
     return [
         np.gradient(scans.mean(axis=0))[None],
         stray,
         bands[None] - bands.mean(),
-        1.0 * steps,
-        np.vstack([np.sin(phases), np.cos(phases)]),
+        Steps(bands[1:][even_sample(len(bands), _MOST_STEPS)]),
+        Ripples(np.arange(2, max(min(_MOST_CYCLES, len(bands) / 4), 2.1), 0.5)),
         stray,
     ]
 

@@ -18,6 +18,7 @@ from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Guard, Novelty, Whitened
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.scan_shift import signs_of
+from nutrispec.trust.signatures import Signature
 
 _MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
 _TYPICAL_MARGIN = 1.5  # over their median distance, which adds to the old limit in squares
@@ -41,7 +42,7 @@ class TransferredNovelty(Part, name="transferred-novelty"):
         return self.new.centre
 
     @property
-    def filters(self) -> tuple[np.ndarray, ...]:
+    def filters(self) -> tuple[Signature, ...]:
         return self.old.filters
 
     def scores(self, features: Array) -> Array:

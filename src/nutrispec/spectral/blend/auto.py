@@ -14,6 +14,7 @@ from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.missing import near_patterns
 from nutrispec.numerics.rows import random_sample, row_blocks
 from nutrispec.parallel import threads_for
+from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
 from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
 from nutrispec.spectral.blend.weights import blend_weights
@@ -60,7 +61,11 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
 
 def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
     assert task.axis is not None
-    scalings = make_scalings(task.axis)
+    axis = task.axis
+    if binning := Binning.of(axis):
+        axis = binning(axis[None])[0]
+        task = replace(task, x=binning(task.x), axis=axis)
+    scalings = make_scalings(axis)
     fewest = np.isfinite(task.y).sum(axis=0).min()
     patterns = near_patterns(task.y, min(int(_HOLES_SHARE * fewest), _MOST_HOLES))
     results = np.empty((3, *task.y.shape))
@@ -78,7 +83,7 @@ def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
     order = np.argsort(np.concatenate([pattern.columns for pattern in patterns]))
     kept = {member for part in parts for member in part.heaviest}
     return Fit(
-        KernelBlend(scalings, tuple(part.blend for part in parts), order, _DISAGREEMENT_SHARE),
+        KernelBlend(scalings, tuple(part.blend for part in parts), order, _DISAGREEMENT_SHARE, binning),
         blend_estimate(results[0], results[1], results[2], _DISAGREEMENT_SHARE),
         details=tuple(sentence for part in parts for sentence in part.details),
         doubt=Doubt(_DOUBT_REASON),

@@ -8,6 +8,7 @@ import numpy as np
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array, Landmarks
 from nutrispec.parts import Part
+from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.preprocessing import deviation
 
 
@@ -98,9 +99,11 @@ class KernelBlend(Part, name="kernel-blend"):
     blends: tuple[Blend, ...]  # one for each pattern of missing lab values
     order: np.ndarray  # each target's place among the blends' targets
     disagreement_share: float  # of the spread's variance, beside the leverage
+    binning: Binning | None = None  # the members then take its bins for bands
 
     def estimate(self, x: Array) -> Estimate:
         xp = x.__array_namespace__()
+        x = x if self.binning is None else self.binning(x)
         gains, order = self.scalings.gains(x), xp.asarray(self.order)
         results = zip(*(blend.estimate(x, gains) for blend in self.blends), strict=True)
         value, inflation, disagreement = (

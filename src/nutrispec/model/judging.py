@@ -51,8 +51,11 @@ def judge(model: Model, samples: Samples, advise: bool = False) -> tuple[Assessm
             if len(blocks) == 1
             else join_rows([model.assess(x[b]) for b in track(blocks, "Predicting")])
         )
-        features: Any = x if found.features is None else found.features
-        found = model.trust.with_file(replace(found, features=None), features, samples.ids[good], model.panel)
+        features: Any = x
+        if found.features is not None:
+            features = found.features
+            found = replace(found, features=None)
+        found = model.trust.with_file(found, features, samples.ids[good], model.panel)
     reasons = problems.copy()
     reasons[good], faulty = _reasons(model, found, x)
     if advise and found.widened is not None and found.widened[0] == Widened.FILE and faulty.mean() < 0.5:

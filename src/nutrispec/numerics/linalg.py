@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nutrispec.numerics.namespace import namespace
+
 Array = Any  # a NumPy array, or an array being traced for export
 
 _RANK_CUT = 1e-13  # of the largest eigenvalue: float64 leaves smaller ones only a few digits
@@ -34,14 +36,14 @@ class Landmarks:
 
     def squared_distances(self, points: Array) -> Array:
         """(..., points, landmarks)."""
-        xp = points.__array_namespace__()
-        lengths = xp.sum(points * points, axis=-1, keepdims=True)
+        xp = namespace(points)
+        lengths = row_products(points, points)[..., None]
         return xp.abs(xp.concat([points, xp.ones_like(lengths), lengths], axis=-1) @ xp.asarray(self._terms))
 
 
 def unit_rows(rows: Array) -> Array:
     """Rows of length 1. A row of zeros stays so."""
-    xp = rows.__array_namespace__()
+    xp = namespace(rows)
     return rows / xp.sqrt(xp.sum(rows * rows, axis=1, keepdims=True) + 1e-30)
 
 
@@ -49,16 +51,16 @@ def row_products(one: Array, other: Array) -> Array:
     """(rows,): the dot product of each row with its counterpart."""
     if isinstance(one, np.ndarray):
         return np.vecdot(one, other)  # a third of the time of a sum, for one row
-    return one.__array_namespace__().sum(one * other, axis=-1)
+    return namespace(one).sum(one * other, axis=-1)
 
 
 def softmax(logits: Array) -> Array:
-    xp = logits.__array_namespace__()
+    xp = namespace(logits)
     odds = xp.exp(logits - xp.max(logits, axis=1, keepdims=True))
     return odds / xp.sum(odds, axis=1, keepdims=True)
 
 
 def separable_filter(planes: Array, matrix: np.ndarray) -> Array:
     """One linear filter, (outputs, side), down the columns and along the rows of (..., side, side)."""
-    xp = planes.__array_namespace__()
+    xp = namespace(planes)
     return xp.asarray(matrix) @ planes @ xp.asarray(matrix.T)

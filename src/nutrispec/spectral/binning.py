@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import MOST_OUTPUTS, segments
 
@@ -33,6 +34,6 @@ class Binning(Part, name="binning"):
 
     def __call__(self, x: Array) -> Array:
         """(rows, bins) from (rows, bands)."""
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         taken = xp.reshape(xp.take(x, xp.asarray(self.bands.ravel()), axis=1), (-1, *self.bands.shape))
         return xp.sum(taken * xp.asarray(self.weights), axis=2)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.linalg import Array, row_products
+from nutrispec.numerics.namespace import namespace
 
 MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every few bands
 _LEAST_WINDOW = 5  # bands; a quadratic through three would smooth nothing
@@ -17,15 +18,15 @@ _GAP_STEPS = 4  # a step this many times its neighbour is a gap; uneven grids ch
 
 def with_snv(x: Array) -> Array:
     """Each spectrum, followed by its SNV. Every view is a linear map of one half of this."""
-    xp = x.__array_namespace__()
+    xp = namespace(x)
     return xp.concat([x, (x - xp.mean(x, axis=1, keepdims=True)) / deviation(x)], axis=1)
 
 
 def deviation(x: Array) -> Array:
     """(rows, 1): each spectrum's standard deviation, which SNV divides by."""
-    xp = x.__array_namespace__()
+    xp = namespace(x)
     centred = x - xp.mean(x, axis=1, keepdims=True)
-    return xp.sqrt(xp.mean(centred * centred, axis=1, keepdims=True) + 1e-30)
+    return xp.sqrt(row_products(centred, centred) / x.shape[1] + 1e-30)[:, None]
 
 
 @dataclass(frozen=True)

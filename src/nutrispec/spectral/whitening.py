@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.numerics.linalg import Array, principal_axes
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.ridge import marginal_deviance
 from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
@@ -33,13 +34,13 @@ class Whitening(Part, name="whitening"):
     largest_score: float
 
     def scores(self, x: Array) -> Array:
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         scores = (with_snv(x) - xp.asarray(self.centre)) @ xp.asarray(self.projection)
         return xp.clip(scores, -self.largest_score, self.largest_score)
 
     def distance(self, scores: Array) -> Array:
         """How far each row is from the centre of the training rows, whose root mean square is 1."""
-        xp = scores.__array_namespace__()
+        xp = namespace(scores)
         return xp.sqrt(xp.sum(scores * scores, axis=1) / self.total_variance)
 
 

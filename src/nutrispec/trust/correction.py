@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 
@@ -28,13 +29,13 @@ class Correction(Part, name="correction"):
 
     def values(self, raw: Array, panel: Panel) -> Array:
         """Computed energy moves as its macronutrients do."""
-        xp = raw.__array_namespace__()
+        xp = namespace(raw)
         corrected = raw * xp.asarray(self.slope) + xp.asarray(self.intercept)
         return panel.with_computed_energy(corrected) + (raw - panel.with_computed_energy(raw))
 
     def half_widths(self, raw: Array, half: Array, panel: Panel) -> Array:
         """The prediction interval of a fitted line. Computed energy takes the sum of its macronutrients' doubts."""
-        xp = raw.__array_namespace__()
+        xp = namespace(raw)
         away = (raw - xp.asarray(self.middle)) * xp.asarray(self.doubt_per_unit)
         doubt = xp.sqrt(xp.asarray(self.doubt**2) + away * away)
         if panel.energy is not None and panel.targets[panel.energy.column].computed:

@@ -10,6 +10,7 @@ import numpy as np
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.groups import group_votes
 from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
 
@@ -72,7 +73,7 @@ class Difficulty(Part, name="difficulty"):
         return Landmarks(self.anchors)
 
     def spread(self, value: Array, spread: Array, residual: Array, usable: np.ndarray | None = None) -> Array:
-        xp = value.__array_namespace__()
+        xp = namespace(value)
         near = xp.exp(-self._anchors.squared_distances(value * xp.asarray(self.scale)))
         near = near if usable is None else near * usable
         local = (near @ xp.asarray(self.errors) + self.prior_groups) / (

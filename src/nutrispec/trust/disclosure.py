@@ -3,6 +3,7 @@
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.trust.verdict import Assessment, Verdict, Widened
 
 
@@ -14,7 +15,7 @@ def disclose(assessment: Assessment, show_rejected: bool = False) -> dict[str, A
     `show_rejected`, only unreadable rows are hidden.
     """
     verdict = assessment.verdict
-    xp = verdict.__array_namespace__()
+    xp = namespace(verdict)
     readable = verdict != int(Verdict.UNREADABLE)
     accepted = verdict == int(Verdict.ACCEPTED)
     shown = readable if show_rejected else accepted

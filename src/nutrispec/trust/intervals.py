@@ -13,6 +13,7 @@ import numpy as np
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.groups import group_count, group_votes
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.trust.difficulty import Difficulty
 
@@ -66,4 +67,4 @@ class Intervals(Part, name="intervals"):
         return self.difficulty.spread(estimate.value, estimate.spread, residual)
 
     def half_width(self, spread: Array) -> Array:
-        return spread * spread.__array_namespace__().asarray(self.factors)
+        return spread * namespace(spread).asarray(self.factors)

@@ -15,6 +15,7 @@ import numpy as np
 
 from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.linalg import Array, Landmarks, principal_axes, row_products
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import deviation
@@ -142,21 +143,21 @@ class Novelty(Part, name="novelty"):
 
     def components(self, features: Array) -> Array:
         """Those of `whitened`, at less cost."""
-        xp = features.__array_namespace__()
+        xp = namespace(features)
         return (features - xp.asarray(self.centre)) @ xp.asarray(self.axes) / xp.asarray(self.deviations)
 
     def whitened(self, features: Array) -> Whitened:
-        return self._whiten(features - features.__array_namespace__().asarray(self.centre))
+        return self._whiten(features - namespace(features).asarray(self.centre))
 
     def _whiten(self, changes: Array) -> Whitened:
-        xp = changes.__array_namespace__()
+        xp = namespace(changes)
         along = changes @ xp.asarray(self.axes)
         rest = changes - along @ xp.asarray(self.axes.T)
         return Whitened(along / xp.asarray(self.deviations), rest / self.floor)
 
     def scores(self, features: Array) -> Array:
         """Each over its limit: residual, leverage and nearest neighbour; for spectra each fault, then saturation."""
-        xp = features.__array_namespace__()
+        xp = namespace(features)
         whitened = self.whitened(features)
         leading = whitened.components[:, : self.neighbours.shape[1]]
         leverage = row_products(leading, leading)
@@ -198,7 +199,7 @@ class Novelty(Part, name="novelty"):
 
     def _matches(self, features: Array, whitened: Whitened) -> Array:
         """(rows, faults): the size of the best match, in deviations."""
-        xp = features.__array_namespace__()
+        xp = namespace(features)
         filters, columns = self._filters
         sizes = xp.abs((features - xp.asarray(self.centre)) @ xp.asarray(filters))
         matches = [
@@ -222,7 +223,7 @@ def _product(one: Whitened, other: Whitened) -> Array:
 
 
 def _log_contrast(scans: Array) -> Array:
-    return scans.__array_namespace__().log(deviation(scans)[:, 0])
+    return namespace(scans).log(deviation(scans)[:, 0])
 
 
 def held_out_scores(

@@ -1,6 +1,7 @@
 """A verdict in words that a person can act on."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def reason(verdict: int, trust: Trust, spectral: bool) -> str:
     return _REASONS.get(Verdict(verdict), "").format_map(_WORDS[spectral])
 
 
+@cache
 def why_widened(code: int, spectral: bool) -> str:
     return _WIDENED.get(Widened(code), "").format_map(_WORDS[spectral])
 

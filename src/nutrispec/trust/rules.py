@@ -6,12 +6,13 @@ All but `Trust.with_file` is a pure function of arrays, so that `export` can tra
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.rows import even_sample
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
@@ -56,7 +57,7 @@ class Trust(Part, name="trust"):
             return Evidence(novelty, capture=capture)
         components = self.novelty.components(features)
         untaught = self.untaught(features, components)
-        spread = estimate.spread / novelty.__array_namespace__().asarray(self.widening.usual_spread)
+        spread = estimate.spread / namespace(novelty).asarray(self.widening.usual_spread)
         signs = signs_of(novelty, self.relative(spread, untaught))
         return Evidence(novelty, self.widening.scan.level(components, signs), untaught, capture)
 
@@ -74,12 +75,12 @@ class Trust(Part, name="trust"):
 
     def relative(self, ratios: Array, untaught: Array | None = None) -> Array:
         """(rows,): the mean of (rows, targets) over the targets that are given. An untaught one counts as 1."""
-        xp = ratios.__array_namespace__()
+        xp = namespace(ratios)
         ratios = ratios if untaught is None else xp.where(untaught, 1.0, ratios)
         return xp.sum(ratios * xp.asarray(self._shares), axis=1)
 
     def assess(self, estimate: Estimate, evidence: Evidence, panel: Panel) -> Assessment:
-        xp = evidence.novelty.__array_namespace__()
+        xp = namespace(evidence.novelty)
         total = xp.sum(evidence.novelty, axis=1)  # of everything that must be finite
         failed = self._guard_failures(evidence)
         found = Assessment(
@@ -96,8 +97,9 @@ class Trust(Part, name="trust"):
             total = total + xp.sum(estimate.value + found.ordinary, axis=1)
             if self.confidence is None and not self.useful.any():
                 failed[Verdict.USELESS] = xp.isfinite(total)
+        doubt = None
         if self.doubt_limit is not None and estimate.doubt is not None:
-            found = replace(found, doubt=estimate.doubt / self.doubt_limit)
+            doubt = estimate.doubt / self.doubt_limit
             failed[Verdict.DOUBT] = estimate.doubt > self.doubt_limit
         if self.confidence is not None:
             found = replace(found, probabilities=self.confidence.probabilities(estimate.logits))
@@ -108,10 +110,10 @@ class Trust(Part, name="trust"):
         verdict = found.verdict
         for code in sorted(failed, key=_rank, reverse=True):
             verdict = xp.where(failed[code], int(code), verdict)
-        return self._with_intervals(replace(found, verdict=verdict), panel, evidence.level)
+        return self._with_intervals(replace(found, verdict=verdict, doubt=doubt), panel, evidence.level)
 
     def _guard_failures(self, evidence: Evidence) -> Failures:
-        xp = evidence.novelty.__array_namespace__()
+        xp = namespace(evidence.novelty)
         far = evidence.novelty[:, :DISTANCES] > xp.asarray(self.reach)
         failed = {Verdict.RESIDUAL + i: far[:, i] for i in range(DISTANCES)}
         if self.widening is not None and evidence.level is not None:
@@ -127,7 +129,7 @@ class Trust(Part, name="trust"):
         self, found: Assessment, estimate: Estimate, evidence: Evidence, panel: Panel, failed: Failures
     ) -> Assessment:
         """The values and their ordinary half-widths. Their checks are added to `failed`."""
-        xp = evidence.novelty.__array_namespace__()
+        xp = namespace(evidence.novelty)
         raw = reported(estimate.value, panel, self.own_energy)
         spread = self.intervals.spread(estimate, evidence.novelty[:, RESIDUAL])
         half = self.intervals.half_width(spread)
@@ -161,7 +163,7 @@ class Trust(Part, name="trust"):
 
     def _with_intervals(self, found: Assessment, panel: Panel, level: Array | None) -> Assessment:
         """The last step, which can be taken again with a higher `level`."""
-        xp = found.verdict.__array_namespace__()
+        xp = namespace(found.verdict)
         uncertainty = xp.zeros_like(found.uncertainty)
         if found.probabilities is not None:
             uncertainty = 1 - xp.max(found.probabilities, axis=1)
@@ -210,10 +212,11 @@ def _with_energy(untaught: Array | None, panel: Panel) -> Array | None:
     """Computed energy is untaught wherever one of its macronutrients is."""
     if untaught is None or panel.energy is None or not panel.targets[panel.energy.column].computed:
         return untaught
-    xp = untaught.__array_namespace__()
+    xp = namespace(untaught)
     lacking = xp.any(untaught & xp.asarray(panel.energy.factors != 0), axis=1, keepdims=True)
     return untaught | (lacking & xp.asarray(np.arange(len(panel.targets)) == panel.energy.column))
 
 
+@cache
 def _rank(code: int) -> int:
     return ROOT_CAUSES.index(Verdict(code)) - len(ROOT_CAUSES) if code in ROOT_CAUSES else code

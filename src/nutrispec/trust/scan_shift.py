@@ -14,6 +14,7 @@ import numpy as np
 
 from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.trust.novelty import NEIGHBOUR, RESIDUAL
@@ -64,11 +65,11 @@ class ScanShift(Part, name="scan-shift"):
 
     def level(self, components: Array, signs: Array) -> Array:
         """(rows,): over 0 for a row that has moved, and over 1 for one that has clearly moved."""
-        xp = signs.__array_namespace__()
+        xp = namespace(signs)
         return xp.sum(self._excess(components, signs) * xp.asarray(self.weights), axis=1) + self.offset
 
     def _excess(self, components: Array, signs: Array, own_group: np.ndarray | None = None) -> Array:
-        xp = signs.__array_namespace__()
+        xp = namespace(signs)
         distances = self._anchors.squared_distances(components[:, : self.anchors.shape[1]])
         if own_group is not None:
             distances[own_group] = np.inf
@@ -79,7 +80,7 @@ class ScanShift(Part, name="scan-shift"):
 
 def signs_of(novelty: Array, spread: Array) -> Array:
     """(rows, 3), as logarithms, from the guard's scores and the method's relative spread."""
-    xp = novelty.__array_namespace__()
+    xp = namespace(novelty)
     signs = xp.stack([novelty[:, RESIDUAL], novelty[:, NEIGHBOUR], spread], axis=1)
     return xp.log(signs + 1e-3)  # a training row's own distance is 0
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 
@@ -89,14 +90,14 @@ def signatures(scans: np.ndarray) -> list[Signature]:
 
 def stray_light(scans: Array) -> Array:
     """Each scan's own shape under stray light, which lowers absorbance in proportion to 10 to the absorbance."""
-    xp = scans.__array_namespace__()
+    xp = namespace(scans)
     centred = scans - xp.sum(scans, axis=1, keepdims=True) / scans.shape[1]
     return -xp.exp(xp.minimum(centred, 2.0) * math.log(10))
 
 
 def tied_extremes(scans: Array) -> Array:
     """How many bands share each scan's highest value, or its lowest. Many do where a detector saturates."""
-    xp = scans.__array_namespace__()
+    xp = namespace(scans)
     highest = xp.astype(scans == xp.max(scans, axis=1, keepdims=True), xp.float64)
     lowest = xp.astype(scans == xp.min(scans, axis=1, keepdims=True), xp.float64)
     return xp.maximum(xp.sum(highest, axis=1), xp.sum(lowest, axis=1))

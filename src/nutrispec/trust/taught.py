@@ -11,6 +11,7 @@ import numpy as np
 
 from nutrispec.numerics.linalg import Array
 from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics.namespace import namespace
 from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks
 from nutrispec.parts import Part
 from nutrispec.spectral.transfer.predictor import Standardisation
@@ -38,7 +39,7 @@ class TaughtRegion(Part, name="taught-region"):
 
     def outside(self, features: Array, components: Array) -> Array:
         """(rows, targets): True for these targets, in rows unlike those that had them."""
-        xp = features.__array_namespace__()
+        xp = namespace(features)
         outside = xp.zeros_like(components[:, 0], dtype=xp.bool)
         if self.novelty is not None:
             for standardisation in self.maps:

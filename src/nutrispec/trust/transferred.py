@@ -10,6 +10,7 @@ import numpy as np
 from nutrispec.method.contract import Estimate, Task
 from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.nutrition.panel import Panel
 from nutrispec.parts import Part
 from nutrispec.spectral.transfer.predictor import Standardisation
@@ -50,7 +51,7 @@ class TransferredNovelty(Part, name="transferred-novelty"):
 
     def joined(self, old: Array, new: Array) -> Array:
         """One set of scores from the two guards' own. Saturation shows only before the scans are mapped."""
-        xp = old.__array_namespace__()
+        xp = namespace(old)
         old = old / xp.asarray(self.limits)
         columns = [xp.maximum(old[:, :1], new[:, :1]), old[:, 1 : DISTANCES + len(self.filters)]]
         return xp.concat([*columns, new[:, -1:]] if self.new.watches_saturation else columns, axis=1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nutrispec.numerics.linalg import Array
+from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.trust.file_shift import FileShift
 from nutrispec.trust.scan_shift import ScanShift
@@ -72,7 +73,7 @@ class Widening(Part, name="widening"):
 
         `distance` is the largest of its novelty distances, over their limits.
         """
-        xp = value.__array_namespace__()
+        xp = namespace(value)
         beyond = xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest))
         beyond = xp.maximum(beyond, 0.0)
         degree = xp.maximum(level[:, None], beyond / (self.edge * ordinary + 1e-300))
@@ -84,4 +85,4 @@ class Widening(Part, name="widening"):
 
     def too_wide(self, low: Array, high: Array) -> Array:
         """As wide as the lab values' whole range, so that the scan adds nothing to what was known."""
-        return high - low >= low.__array_namespace__().asarray(self.widest * (self.highest - self.lowest))
+        return high - low >= namespace(low).asarray(self.widest * (self.highest - self.lowest))

@@ -16,7 +16,7 @@ from nutrispec.numerics.rows import random_sample, row_blocks
 from nutrispec.parallel import threads_for
 from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings
-from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate
+from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, blend_estimate, side_by_side
 from nutrispec.spectral.blend.weights import blend_weights
 
 # Targets that lack so few of each other's rows, as after screening, share one fit.
@@ -200,7 +200,7 @@ def _leverage(fitted: list[Fitted], errors: np.ndarray) -> tuple[Projection, np.
         sizes = np.pad(one.sizes, (0, len(axes) - len(one.sizes)))
         precisions.append(1 / (sizes[:, None] ** 2 + one.solution.noise) / len(best))
     inflation = np.mean([one.solution.inflation for one in best], axis=0)
-    return _side_by_side(components), np.vstack(precisions), inflation
+    return side_by_side(components), np.vstack(precisions), inflation
 
 
 def _pack(
@@ -213,18 +213,12 @@ def _pack(
     curved = [item for item in curved if item[-1].any()] or curved[:1]
     size = max(one.axes.shape[1] for one, _, _ in curved)
     return (
-        _side_by_side(
+        side_by_side(
             [one.projection(one.solution.coefficients, one.solution.intercept) for one, _ in linear]
         ),
-        _side_by_side([one.projection(np.eye(one.axes.shape[1], size)) for one, _, _ in curved]),
+        side_by_side([one.projection(np.eye(one.axes.shape[1], size)) for one, _, _ in curved]),
         np.stack([kernel.landmarks @ np.eye(one.axes.shape[1], size) for one, kernel, _ in curved]),
         np.stack([kernel.duals for _, kernel, _ in curved]),
         np.concatenate([kernel.intercept for _, kernel, _ in curved]),
         np.vstack([np.diag(w) for _, w in linear] + [np.diag(w) for _, _, w in curved]),
-    )
-
-
-def _side_by_side(projections: list[Projection]) -> Projection:
-    return Projection(
-        *(np.hstack([getattr(p, name) for p in projections]) for name in ("matrix", "scaling", "offset"))
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.preprocessing import deviation
@@ -14,7 +15,7 @@ from nutrispec.spectral.preprocessing import deviation
 
 def matern(squared_distances: Array) -> Array:
     """The Matern 5/2 kernel. Coordinates already hold its factor of root 5 over the length scale."""
-    xp = squared_distances.__array_namespace__()
+    xp = namespace(squared_distances)
     distances = xp.sqrt(squared_distances)
     kernel = squared_distances * (1 / 3)  # in place from here, since new arrays cost more than the arithmetic
     kernel += distances
@@ -32,7 +33,7 @@ class Scalings(Part, name="scalings"):
     owners: np.ndarray  # (outputs, derivatives): 1 where an output belongs to a derivative
 
     def gains(self, x: Array) -> Array:
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         spread, slopes = deviation(x), x @ xp.asarray(self.filters)
         sizes = xp.sqrt((slopes * slopes) @ xp.asarray(self.owners) + 1e-30)
         return 1 / xp.concat([xp.ones_like(spread), spread, sizes], axis=1)
@@ -47,8 +48,14 @@ class Projection(Part, name="projection"):
     offset: np.ndarray
 
     def __call__(self, x: Array, gains: Array) -> Array:
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         return (x @ xp.asarray(self.matrix)) * (gains @ xp.asarray(self.scaling)) + xp.asarray(self.offset)
+
+
+def side_by_side(projections: list[Projection]) -> Projection:
+    return Projection(
+        *(np.hstack([getattr(p, name) for p in projections]) for name in ("matrix", "scaling", "offset"))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,25 +77,34 @@ class Blend(Part, name="blend"):
     def _landmarks(self) -> Landmarks:
         return Landmarks(self.landmarks)
 
+    @cached_property
+    def _projection(self) -> Projection:
+        return side_by_side([self.linear, self.scores, self.components])
+
     def estimate(self, x: Array, gains: Array) -> tuple[Array, Array, Array]:
         """For each target: the value, and 1 + leverage and the members' disagreement over their medians."""
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         members, _, size = self.landmarks.shape
-        points = xp.permute_dims(xp.reshape(self.scores(x, gains), (-1, members, size)), (1, 0, 2))
+        columns = self._projection(x, gains)
+        first = len(self.linear.offset)
+        last = first + members * size
+        components = columns[:, last:]
+        points = xp.permute_dims(xp.reshape(columns[:, first:last], (-1, members, size)), (1, 0, 2))
         kernel = matern(self._landmarks.squared_distances(points)) @ xp.asarray(self.duals)
         kernel = xp.reshape(xp.permute_dims(kernel, (1, 0, 2)), (-1, len(self.intercepts)))
-        votes = xp.concat([self.linear(x, gains), kernel + xp.asarray(self.intercepts)], axis=1)
-        weights, components = xp.asarray(self.weights), self.components(x, gains)
+        votes = xp.concat([columns[:, :first], kernel + xp.asarray(self.intercepts)], axis=1)
+        weights = xp.asarray(self.weights)
         value = votes @ weights
         inflation = 1 + (components * components) @ xp.asarray(self.precisions)
         disagreement = xp.abs((votes * votes) @ weights - value * value)
-        usual_inflation, usual_disagreement = (xp.asarray(row) for row in self.typical)
-        return value + xp.asarray(self.mean), inflation / usual_inflation, disagreement / usual_disagreement
+        inflation = inflation / xp.asarray(self.typical[0])
+        disagreement = disagreement / xp.asarray(self.typical[1])
+        return value + xp.asarray(self.mean), inflation, disagreement
 
 
 def blend_estimate(value: Array, inflation: Array, disagreement: Array, share: float) -> Estimate:
     """Leverage ranks the errors of sound scans best. Disagreement rises most when a scan is faulty."""
-    xp = value.__array_namespace__()
+    xp = namespace(value)
     doubt = xp.mean(xp.sqrt(inflation + disagreement), axis=1)
     return Estimate(value, xp.sqrt(inflation + share * disagreement), doubt=doubt)
 
@@ -102,9 +118,12 @@ class KernelBlend(Part, name="kernel-blend"):
     binning: Binning | None = None  # the members then take its bins for bands
 
     def estimate(self, x: Array) -> Estimate:
-        xp = x.__array_namespace__()
+        xp = namespace(x)
         x = x if self.binning is None else self.binning(x)
-        gains, order = self.scalings.gains(x), xp.asarray(self.order)
+        gains = self.scalings.gains(x)
+        if len(self.blends) == 1:
+            return blend_estimate(*self.blends[0].estimate(x, gains), self.disagreement_share)
+        order = xp.asarray(self.order)
         results = zip(*(blend.estimate(x, gains) for blend in self.blends), strict=True)
         value, inflation, disagreement = (
             xp.take(xp.concat(list(parts), axis=1), order, axis=1) for parts in results

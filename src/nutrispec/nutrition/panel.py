@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.numerics.namespace import namespace
 from nutrispec.nutrition.basis import Basis
 from nutrispec.nutrition.energy import EnergyRule
 from nutrispec.nutrition.target import Target
@@ -38,13 +37,13 @@ class Panel(Part, name="panel"):
 
     def clip(self, values: Any) -> Any:
         """No negative grams, and nothing over 100 g per 100 g."""
-        xp = namespace(values)
+        xp = values.__array_namespace__()
         return xp.minimum(xp.maximum(values, xp.asarray(self.lowest)), xp.asarray(self.highest))
 
     def with_computed_energy(self, values: Any) -> Any:
         """Put energy from the clipped macronutrients in its column, where energy is computed."""
         if self.energy is None or not self.targets[self.energy.column].computed:
             return values
-        xp = namespace(values)
+        xp = values.__array_namespace__()
         is_energy = xp.asarray(np.arange(len(self.targets)) == self.energy.column)
         return xp.where(is_energy, self.energy.implied(self.clip(values))[:, None], values)

@@ -111,3 +111,9 @@ def test_models_are_compared_in_one_unit_and_training_scans_are_named(mixture_mo
         )
     assert done.exit_code == 0 and "Second model: 30 of these 30 rows trained" in done.stderr
     assert abs(pd.read_csv(tmp_path / "c.csv").set_index("measure").difference["mean"]) < 0.1
+
+
+def test_rounding_is_no_difference_between_models(mixture_model, mixtures):
+    scans = mixtures(30, seed=4)
+    scores = compare(mixture_model, correct(mixture_model, scans), scans).scores
+    assert scores.query("measure == 'bias'").second.map(str).eq("0.0").all()

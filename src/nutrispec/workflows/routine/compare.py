@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from nutrispec.readers.options import Wavelengths
 
 _FEWEST_SAMPLES = 10  # with fewer, a bootstrap's interval is much too short
+_DECIMALS = 12  # finer differences are rounding, and must not decide a verdict
 _VERDICTS = {"better": "second is better", "worse": "first is better"}
 
 
@@ -185,7 +186,7 @@ def _row(measure: str, pair: np.ndarray, groups: np.ndarray, seed: int) -> dict[
     pair = pair[:, known]
     groups = groups[known]
     power = 0.5 if measure == "rmse" else 1.0
-    first, second = pair.mean(axis=1) ** power if known.any() else (np.nan, np.nan)
+    first, second = _rounded(pair.mean(axis=1) ** power) if known.any() else (np.nan, np.nan)
     row: dict[str, Any] = {
         "measure": measure,
         "samples": group_count(groups),
@@ -200,7 +201,11 @@ def _row(measure: str, pair: np.ndarray, groups: np.ndarray, seed: int) -> dict[
         verdict = _VERDICTS.get(found["verdict"], found["verdict"])
         return row | {"difference_low": found["low"], "difference_high": found["high"], "verdict": verdict}
     draws = resampled(lambda counts: {"": counts @ (pair[1] - pair[0]) / counts.sum(axis=1)}, groups, seed)
-    row |= with_interval("difference", draws[""])
+    row |= with_interval("difference", _rounded(draws[""]))
     if row["difference_low"] <= 0 <= row["difference_high"]:
         return row | {"verdict": "within noise"}
     return row | {"verdict": f"second is {'higher' if second > first else 'lower'}"}
+
+
+def _rounded(figures: np.ndarray) -> np.ndarray:
+    return figures.round(_DECIMALS) + 0.0  # adding zero turns -0 into 0

@@ -201,7 +201,7 @@ def _joined(runs: list[Evaluation]) -> Evaluation:
     if len(runs) > 1:
         remarks.append(
             f"Run with {len(runs)} seeds. Means over seeds and the comparison of methods rest on all of them, and "
-            f"other figures on the first, {first.plan.seed}."
+            f"other figures on seed {first.plan.seed}."
         )
     if first.networks and len(first.outcomes) > 1 and len(runs) < FEWEST_SEEDS:
         remarks.append(

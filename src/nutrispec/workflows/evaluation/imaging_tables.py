@@ -102,8 +102,8 @@ def _score_table(
         cells | _score_cells(evaluation, name, goal, measure) | _difference(comparison, name, goal, measure)
         for name, cells in described.items()
     ]
-    order = ["images", "method", "bands", "chosen_in", measure, "fold_sd", "seed_sd", "difference"]
-    order += ["difference_low", "difference_high", "verdict", *_QUALITY]
+    order = ["images", "method", "bands", measure, "fold_sd", "seed_sd", "difference"]
+    order += ["difference_low", "difference_high", "verdict", "chosen_in", *_QUALITY]
     return pd.DataFrame(rows).filter(order).dropna(axis=1, how="all")
 
 

@@ -24,6 +24,7 @@ from nutrispec.samples.captures import Captures
 from nutrispec.storage.fingerprint import DESCRIPTIVE
 
 SIGLIP = "google/siglip-base-patch16-224"
+SIGLIP_SHARPNESS = 117.0  # the logit scale that it learned
 OUTPUTS = ("pooled", "depth1", "depth2", "depth3", "depth4")  # `convert.export` describes them
 _EXACT = "exact.onnx"
 _QUICK = "int8.onnx"

@@ -57,6 +57,20 @@ def test_rows_in_another_unit(first, factor):
     assert "another unit" in text
 
 
+def test_replicates_share_a_verdict_and_count_as_one_sample():
+    """The replicates are simulated. One slip, seen thrice, is no habit that condemns other values."""
+    x = np.tile(MEAT.values[:50], (3, 1))
+    x = x + np.random.default_rng(0).normal(0, 1e-4, x.shape)
+    y = LAB[:50, FAT].copy()
+    y[7] *= 10
+    target = (Target("fat"),)
+    task = Task(
+        x=x, y=np.tile(y, 3)[:, None], targets=target, groups=np.tile(np.arange(50), 3), axis=MEAT.axis
+    )
+    screened = screen(task, Panel(target, Basis.AS_IS), "absorbance")
+    assert screened.rows[np.isnan(screened.task.y[:, 0])].tolist() == [7, 57, 107]
+
+
 def test_typos_within_the_range():
     y = LAB.copy()
     y[[10, 110], FAT] += 15, 9

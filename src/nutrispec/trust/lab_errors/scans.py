@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nutrispec.method.contract import Task
+from nutrispec.numerics.groups import group_count, group_means
 from nutrispec.nutrition.target import Target
 from nutrispec.spectral.blend import auto
 from nutrispec.spectral.blend.members import Member
@@ -35,7 +36,7 @@ _UNUSUAL = 2.0  # times these limits for an unusual scan, which may truly have a
 _LEARNED = 0.25  # values that stand apart are true if a fit with them errs by this share of one without
 _EXTREME = 0.05  # an estimate in this share at one end of the lab values supports a value beyond that end
 _TIGHT = 0.25  # the other lab values can object if they give a column to this share of its deviation
-_SEVERAL = 3
+_SEVERAL = 3  # samples; one or two may be slips, and more are a habit
 _FEWEST_GROUPS = 6  # for a fit
 _ROUNDS = 3
 _QUICK_BLEND = [
@@ -55,6 +56,7 @@ class _Check:
     estimates: np.ndarray
     spread: np.ndarray
     fitted: np.ndarray  # the rows that the fit learned from
+    groups: np.ndarray
 
     @property
     def errors(self) -> np.ndarray:
@@ -105,7 +107,7 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
 
 
 def _can_fit(task: Task, rows: np.ndarray) -> bool:
-    return len(np.unique(task.groups[rows])) >= _FEWEST_GROUPS
+    return group_count(task.groups[rows]) >= _FEWEST_GROUPS
 
 
 def _checks(task: Task, suspects: np.ndarray, columns: list[int]) -> dict[int, _Check]:
@@ -116,7 +118,9 @@ def _checks(task: Task, suspects: np.ndarray, columns: list[int]) -> dict[int, _
     y = np.where(left_out, np.nan, part.y)
     held_out = auto.fit(replace(part, y=y), auto.Settings(landmarks=200), _QUICK_BLEND).held_out
     return {
-        j: _Check(part.y[:, i], held_out.value[:, i], held_out.spread[:, i], np.isfinite(y[:, i]))
+        j: _Check(
+            part.y[:, i], held_out.value[:, i], held_out.spread[:, i], np.isfinite(y[:, i]), task.groups
+        )
         for i, j in enumerate(columns)
     }
 
@@ -149,7 +153,8 @@ def _verdicts(
         if learned and not hundredfold and not objected[kind].any():
             wrong[kind] = False
         elif has_cause[kind].all():
-            together = np.mean(check.sizes[kind]) > max(_MASKED, _UNEXPLAINED / np.sqrt(kind.sum()))
+            samples = group_count(check.groups[kind])
+            together = np.mean(check.sizes[kind]) > max(_MASKED, _UNEXPLAINED / np.sqrt(samples))
             wrong[kind] |= wrong[kind].mean() >= 0.5 or (
                 together and not (rare | confirmed)[kind].mean() > 0.5
             )
@@ -157,6 +162,7 @@ def _verdicts(
         more = _same_fault(check, wrong & (factors == factor), factor) & ~confirmed
         factors[more] = factor
         wrong |= more
+    wrong |= _most_replicates(wrong, check)
     doubtful = ~confirmed & (check.sizes > np.where(placeholder & apart, _MASKED, _GROSS))
     return [
         LabError(
@@ -164,6 +170,13 @@ def _verdicts(
         )
         for row in np.flatnonzero(wrong | doubtful).tolist()
     ]
+
+
+def _most_replicates(wrong: np.ndarray, check: _Check) -> np.ndarray:
+    """Replicates share one lab value, so it is wrong for them all if most of their scans say so."""
+    keys = np.column_stack([check.groups, np.nan_to_num(check.values, nan=np.inf)])
+    codes = np.unique(keys, axis=0, return_inverse=True)[1]
+    return group_means(wrong[:, None].astype(float), codes)[codes, 0] > 0.5
 
 
 def _word_of_others(check: _Check, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -177,8 +190,8 @@ def _word_of_others(check: _Check, others: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _same_fault(check: _Check, found: np.ndarray, factor: float) -> np.ndarray:
-    """Once several rows prove to be in another unit, so are those that fit it but are too small to prove it."""
-    if found.sum() < _SEVERAL:
+    """Once several samples prove to be in another unit, so are those that fit it but are too small to prove it."""
+    if group_count(check.groups[found]) < _SEVERAL:
         return np.zeros_like(found)
     misses = np.abs(factor * check.values - check.estimates)
     fractions = (factor == 100) & (check.values > 0) & (check.values < 1)

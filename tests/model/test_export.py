@@ -62,7 +62,7 @@ def assert_agrees(session, x, model, samples, show_rejected=False):
 def good_and_faulty_scans():
     x, bands = TEST.values, np.arange(100)
     holed = np.where(bands == 7, np.array([[np.nan], [np.inf]]), x[:2])
-    faults = [10 ** -x[:3], x[:3, ::-1], x[:3] + (bands == 50), x[:3] * 3, x[:1] * 1e9, holed]
+    faults = [10 ** -x[:3], x[:3, ::-1], x[:3] + (bands == 50), x[:3] * 5, x[:1] * 1e9, holed]
     return nutrispec.Spectra.from_arrays(np.vstack([x, *faults]), TEST.axis)
 
 

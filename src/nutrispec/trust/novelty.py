@@ -77,6 +77,7 @@ class Novelty(Part, name="novelty"):
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
     contrast_weight: float = 0.0
     watches_saturation: bool = False
+    inversion_penalty: float = 1.0  # on the distances of a scan that is upside down
 
     @classmethod
     def calibrate(
@@ -167,9 +168,10 @@ class Novelty(Part, name="novelty"):
             mean, spread = self.contrast
             leverage = leverage + self.contrast_weight * ((_log_contrast(features) - mean) / spread) ** 2
         nearest = xp.min(self._neighbours.squared_distances(leading), axis=1)
-        scores = [
-            xp.sqrt(xp.stack([residual, leverage, nearest], axis=1)) / xp.asarray(self.limits[:DISTANCES])
-        ]
+        distances = xp.sqrt(xp.stack([residual, leverage, nearest], axis=1))
+        if self.inversion_penalty != 1:
+            distances = xp.where(self.upside_down(features), distances * self.inversion_penalty, distances)
+        scores = [distances / xp.asarray(self.limits[:DISTANCES])]
         if self.filters:
             matches = self._matches(features, whitened)
             faults = matches / xp.sqrt(total + 1)[:, None] / xp.asarray(self.limits[fault_columns(self)])
@@ -179,6 +181,17 @@ class Novelty(Part, name="novelty"):
         if self.watches_saturation:
             scores.append(tied_extremes(features)[:, None] / float(self.limits[-1]))
         return xp.concat(scores, axis=1)
+
+    @cached_property
+    def _mean_shape(self) -> np.ndarray:
+        return (self.centre - self.centre.mean())[:, None]
+
+    def upside_down(self, scans: Array) -> Array:
+        """(rows, 1): it falls where the mean scan rises, as reflectance does beside absorbance.
+
+        Where the scans have only a few broad bands, the distances alone hardly show that.
+        """
+        return scans @ namespace(scans).asarray(self._mean_shape) < 0
 
     def lengths(self, scores: np.ndarray) -> np.ndarray:
         """Each row's whole whitened distance, from its scores."""

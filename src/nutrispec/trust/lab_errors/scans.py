@@ -201,13 +201,13 @@ def _same_fault(check: _Check, found: np.ndarray, factor: float) -> np.ndarray:
 
 
 def _kinds(values: np.ndarray, factors: np.ndarray, apart: np.ndarray) -> list[np.ndarray]:
-    """The values that stand apart, in sets that share a fate: by placeholder, by factor, or else by side."""
+    """The values that stand apart, in sets that share a fate: by placeholder, or else by side and factor."""
     placeholder = is_placeholder(values)
-    rest = apart & ~placeholder & np.isnan(factors)
     above = values > np.nanmedian(values)
     kinds = [apart & (values == value) for value in np.unique(values[apart & placeholder])]
-    kinds += [apart & ~placeholder & (factors == factor) for factor in np.unique(factors)]
-    return [kind for kind in (*kinds, rest & above, rest & ~above) if kind.any()]
+    by_factor = [factors == factor for factor in np.unique(factors)] + [np.isnan(factors)]
+    kinds += [apart & ~placeholder & side & rows for side in (above, ~above) for rows in by_factor]
+    return [kind for kind in kinds if kind.any()]
 
 
 def _mending_factors(check: _Check, target: Target) -> np.ndarray:

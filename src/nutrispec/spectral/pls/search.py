@@ -48,8 +48,11 @@ class Choice:
         return f"{self.count} components on {self.view}"
 
 
-def choose_models(task: Task, y: np.ndarray, max_components: int) -> list[Choice]:
-    """`y` is (models, rows, outputs). A row has all the outputs of a model, or none."""
+def choose_models(task: Task, y: np.ndarray, max_components: int, views: Sequence[View] = ()) -> list[Choice]:
+    """`y` is (models, rows, outputs). A row has all the outputs of a model, or none.
+
+    With `views`, one for each model, only the number of components is chosen.
+    """
     if max_components < 1:
         raise InputError("Option 'max_components' must be 1 or more.")
     assert task.axis is not None
@@ -59,7 +62,8 @@ def choose_models(task: Task, y: np.ndarray, max_components: int) -> list[Choice
     smallest = min(known[:, folds != fold].sum(axis=1).min() for fold in np.unique(folds))
     count = max(1, min(max_components, smallest - 2, len(task.axis)))
     filters = [view.matrix(task.axis) for view in VIEWS]
-    predictions, leverages = _search(base, y, folds, filters, count)
+    entered = [[one == view for one in VIEWS] for view in views] or [_distinct(filters)] * len(y)
+    predictions, leverages = _search(base, y, folds, filters, count, np.array(entered))
 
     choices = []
     for j, own in enumerate(y):
@@ -95,18 +99,29 @@ def joined(choices: Sequence[Choice]) -> tuple[LatentModel, Estimate]:
     return model, Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT))
 
 
-def _search(
-    base: np.ndarray, y: np.ndarray, folds: np.ndarray, filters: list[np.ndarray], count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Held-out predictions, (models, rows, views, counts, outputs), and leverages. NaN once a view drops out."""
-    known = np.isfinite(y[:, :, 0])
-    leverages = np.zeros((*known.shape, len(VIEWS), count), dtype=np.float32)
-    predictions = np.full((*leverages.shape, y.shape[2]), np.nan, dtype=np.float32)
-    distinct = [
+def _distinct(filters: list[np.ndarray]) -> list[bool]:
+    """False for a view that equals an earlier one, as narrow windows on few bands do."""
+    return [
         not any(view.snv == VIEWS[u].snv and np.array_equal(filters[u], filters[v]) for u in range(v))
         for v, view in enumerate(VIEWS)
     ]
-    racing = np.tile(distinct, (len(y), 1))
+
+
+def _search(
+    base: np.ndarray,
+    y: np.ndarray,
+    folds: np.ndarray,
+    filters: list[np.ndarray],
+    count: int,
+    racing: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Held-out predictions, (models, rows, views, counts, outputs), and leverages. NaN once a view drops out.
+
+    `racing` is (models, views): those that start.
+    """
+    known = np.isfinite(y[:, :, 0])
+    leverages = np.zeros((*known.shape, len(VIEWS), count), dtype=np.float32)
+    predictions = np.full((*leverages.shape, y.shape[2]), np.nan, dtype=np.float32)
     errors = np.zeros((len(y), len(VIEWS), count))
     for fold in track(np.unique(folds).tolist(), "Searching preprocessings"):
         test = folds == fold

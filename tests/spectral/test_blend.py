@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from nutrispec.datasets.tecator import load_tecator
 from nutrispec.numerics.linalg import Landmarks, principal_axes
 from nutrispec.numerics.ridge import group_blocks, solve
 from nutrispec.spectral.binning import Binning
+from nutrispec.spectral.blend.members import _pivots
 from nutrispec.spectral.blend.predictor import matern
 from nutrispec.spectral.pls.search import _components
 from nutrispec.spectral.preprocessing import View
@@ -86,3 +88,24 @@ def test_bins_are_means_that_stop_at_a_gap():
     np.testing.assert_allclose(binning(np.ones((1, len(axis)))), 1)
     assert sorted(binning.bands[binning.weights > 0]) == list(range(len(axis)))
     assert Binning.of(axis[:2000]) is None
+
+
+def test_a_rare_kind_of_row_gets_a_landmark():
+    points = np.random.default_rng(0).normal(0, 0.1, (50, 3))
+    points[17] += 5
+    chosen, projection = _pivots(points, 20)
+    assert (chosen == points[17]).all(axis=1).any()
+    kernel = matern(Landmarks(chosen).squared_distances(chosen))
+    np.testing.assert_allclose(projection.T @ kernel @ projection, np.eye(20), atol=1e-6)
+
+
+def test_a_model_of_a_very_fine_grid_is_small_and_survives_saving(tmp_path):
+    training, test = load_tecator()
+    axis = np.linspace(training.axis[0], training.axis[-1], 4000)
+    training, test = training[:60], test[:10]
+    fine = [np.array([np.interp(axis, one.axis, row) for row in one.values]) for one in (training, test)]
+    table = pd.DataFrame(fine[0], columns=axis).assign(fat_pct=training.table.fat_pct.to_numpy(float))
+    nutrispec.train(table).save(path := tmp_path / "fine.nsm")
+    found = nutrispec.load(path).predict(pd.DataFrame(fine[1], columns=axis), show_rejected=True)
+    assert path.stat().st_size < 12e6
+    assert np.abs(found.fat_pct - test.table.fat_pct.to_numpy(float)).median() < 1.5

@@ -76,16 +76,20 @@ def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: lis
     missing = np.isnan(y)
     y = np.where(missing, 0, y)
     along = design.T @ y
-    best = marginal_deviance(eigenvalues, along[:-1] ** 2, _rest(y, along), levels, count - 1).argmin(axis=0)
+    totals = (y * y).sum(axis=0)
 
+    def deviances(along: np.ndarray, totals: np.ndarray, rows: int) -> np.ndarray:
+        rest = np.maximum(totals - (along * along).sum(axis=0), 0) * (rank < count - 1)
+        return marginal_deviance(eigenvalues, along[:-1] ** 2, rest, levels, rows - 1)
+
+    best = deviances(along, totals, count).argmin(axis=0)
     holes = {j: _Holes(design, rows, shrinkages) for j, rows in enumerate(missing.T) if rows.any()}
     for target, hole in holes.items():
-        filled = hole.filled(y[:, target])
-        along_filled = design.T @ filled
-        rests = _rest(filled, along_filled)
-        deviances = marginal_deviance(eigenvalues, along_filled[:-1] ** 2, rests, levels, hole.known - 1)
-        best[target] = np.argmin(np.diag(deviances) + hole.log_determinants)
-        y[:, target] = filled[:, best[target]]
+        fills = hole.fills(along[:, target])
+        along_filled = along[:, target, None] + design[hole.missing].T @ fills
+        filled = deviances(along_filled, totals[target] + (fills * fills).sum(axis=0), count - len(fills))
+        best[target] = np.argmin(np.diag(filled) + hole.log_determinants)
+        y[hole.missing, target] = fills[:, best[target]]
         along[:, target] = along_filled[:, best[target]]
 
     shrunk = shrinkages[best].T * along
@@ -95,18 +99,13 @@ def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: lis
     for block in blocks:
         whole = _LeftOut(block, design[block])
         for target, penalty in enumerate(best):
-            left_out = holes[target].left_out(block, penalty) if target in holes else whole
+            left_out = holes[target].left_out(whole, penalty) if target in holes else whole
             normal = np.ones(left_out.design.shape[2])
             normal[: rank + 1] /= shrinkages[penalty]
             own = residuals[:, target, None]
             errors[left_out.rows, target], inflation[left_out.rows, target] = left_out.errors(normal, own)
     coefficients = shrunk[:-1] / np.sqrt(eigenvalues)[:, None]
     return Solution(coefficients, shrunk[-1] * count**-0.5, levels[best], errors, inflation)
-
-
-def _rest(y: np.ndarray, along: np.ndarray) -> np.ndarray:
-    """Each column's sum of squares outside an orthonormal design, from its parts along that."""
-    return np.maximum((y * y).sum(axis=0) - (along * along).sum(axis=0), 0) * (len(along) < len(y))
 
 
 def ridge_path(
@@ -189,11 +188,17 @@ class _LeftOut:
 
     def _by_rows(self, normal: np.ndarray) -> np.ndarray:
         """(I - X A^-1 X')^-1, for a diagonal A."""
+        if self.block.shape[1] == 1:  # the same, without a library call for each group
+            return 1 / (1 - np.tensordot(self._squares, 1 / normal, 1))[..., None]
         return np.linalg.inv(np.eye(self.block.shape[1]) - (self.design * (1 / normal)) @ self.transposed)
 
     def _by_terms(self, normal: np.ndarray) -> np.ndarray:
         """A - X'X."""
         return (np.diag(normal) if normal.ndim == 1 else normal) - self._gram
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return self.design * self.design
 
     @cached_property
     def _gram(self) -> np.ndarray:
@@ -209,9 +214,7 @@ class _Holes:
 
     def __init__(self, design: np.ndarray, missing: np.ndarray, shrinkages: np.ndarray) -> None:
         """`shrinkages` are the choices, (penalties, terms)."""
-        self.design = design
         self.missing = missing
-        self.known = np.count_nonzero(~missing)
         self.hats = design[missing] * shrinkages[:, None]  # times X', these are H[M, :]
         self.sizes, self.axes = np.linalg.eigh(np.eye(missing.sum()) - self.hats @ design[missing].T)
         self.sizes = np.maximum(self.sizes, _LEAST_SIZE)
@@ -221,15 +224,15 @@ class _Holes:
         """For each penalty: what the holes add to the log determinant in the marginal likelihood."""
         return np.log(self.sizes).sum(axis=1)
 
-    def filled(self, y: np.ndarray) -> np.ndarray:
-        """(rows, penalties), from a target that is 0 in the holes."""
-        pulls = np.einsum("pm,pmk->pk", self.hats @ (y @ self.design), self.axes)
-        filled = np.repeat(y[:, None], len(pulls), axis=1)
-        filled[self.missing] = np.einsum("pmk,pk->mp", self.axes, pulls / self.sizes)
-        return filled
+    def fills(self, along: np.ndarray) -> np.ndarray:
+        """(holes, penalties): the predictions, from X'y of a target that is 0 in the holes."""
+        pulls = np.einsum("pm,pmk->pk", self.hats @ along, self.axes)
+        return np.einsum("pmk,pk->mp", self.axes, pulls / self.sizes)
 
-    def left_out(self, block: np.ndarray, penalty: int) -> _LeftOut:
-        """For the block's other rows. The design has a term for each hole, which is not shrunk."""
-        design = self.design[block]
-        terms = design @ (self.hats[penalty].T @ self.axes[penalty] / np.sqrt(self.sizes[penalty]))
-        return _LeftOut(np.where(self.missing[block], -1, block), np.dstack([design, terms]))
+    def left_out(self, whole: _LeftOut, penalty: int) -> _LeftOut:
+        """For the other rows of the block of `whole`. The design gains a term for each hole, which is not shrunk."""
+        weights = self.hats[penalty].T @ self.axes[penalty] / np.sqrt(self.sizes[penalty])
+        terms = np.tensordot(whole.design, weights, 1)
+        return _LeftOut(
+            np.where(self.missing[whole.block], -1, whole.block), np.dstack([whole.design, terms])
+        )

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, lapack
 
 from nutrispec.numerics.groups import group_count
 from nutrispec.numerics.kernels import nystrom, orthogonalised
@@ -24,6 +24,8 @@ _COORDINATES = 40  # principal components under a kernel; later ones add noise t
 _LEARNED_COORDINATES = 14  # fewer where each has a length scale to learn
 _GROUPS_PER_SCALE = 7  # with fewer groups for each learned length scale, the scales fit noise
 _EXACT_MARGIN = 1.5  # this far past the limit on landmarks, the exact kernel is still the quicker
+_CANDIDATES = 2.5  # random rows for each landmark, among which the landmarks are chosen
+_LEAST_PIVOT = 1e-12  # of a kernel whose diagonal is 1; less is rounding error
 _SIZE_OUTPUTS = 50  # about this many points of a derivative are enough to measure its size
 _AUTOSCALE_FLOOR = 1e-3  # of the mean deviation, so that a flat band is not blown up
 _BLOCK_ROWS = 1024  # bounds the kernel that is held at once
@@ -173,16 +175,17 @@ def _fit_kernel(
     points: np.ndarray, y: np.ndarray, blocks: list[np.ndarray], most: int
 ) -> tuple[Solution, Kernel]:
     """Ridge regression on the centred features of the kernel (Scholkopf, Smola and Muller, 1998)."""
-    exact = len(points) <= _EXACT_MARGIN * most
-    chosen = points if exact else points[random_sample(len(points), most, seed=0)]
-    landmarks = Landmarks(chosen)
-    kernel = matern(landmarks.squared_distances(chosen))
-    means = kernel.mean(axis=0)
-    projection, eigenvalues, features = nystrom(kernel - means - means[:, None] + means.mean())
-    projection -= projection.mean(axis=0)
-    if not exact:
-        features = np.empty((len(points), len(eigenvalues)))
-        means = np.zeros(len(chosen))
+    if len(points) <= _EXACT_MARGIN * most:
+        chosen = points
+        kernel = matern(Landmarks(points).squared_distances(points))
+        means = kernel.mean(axis=0)
+        projection, eigenvalues, features = nystrom(kernel - means - means[:, None] + means.mean())
+        projection -= projection.mean(axis=0)
+    else:
+        chosen, projection = _pivots(points, most)
+        landmarks = Landmarks(chosen)
+        features = np.empty((len(points), projection.shape[1]))
+        means = np.zeros(most)
         for rows in row_blocks(len(points), _BLOCK_ROWS):
             kernel = matern(landmarks.squared_distances(points[rows]))
             features[rows] = kernel @ projection
@@ -193,3 +196,18 @@ def _fit_kernel(
     solution = solve(features, eigenvalues, y, blocks)
     duals = projection @ solution.coefficients
     return solution, Kernel(chosen, duals, solution.intercept - means @ duals)
+
+
+def _pivots(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Landmarks, and the projection from a kernel with them to features, by pivoted Cholesky.
+
+    Each landmark is the point that the earlier ones describe worst (Fine and Scheinberg, 2001), so that rare foods
+    get theirs. Landmarks past the kernel's rank have no weight.
+    """
+    points = points[random_sample(len(points), int(_CANDIDATES * count), seed=0)]
+    kernel = matern(Landmarks(points).squared_distances(points))
+    lower, order, rank, _ = lapack.dpstrf(kernel.T, tol=_LEAST_PIVOT, lower=True, overwrite_a=True)
+    rank = min(rank, count)
+    projection = np.zeros((count, rank))
+    projection[:rank] = lapack.dtrtri(np.tril(lower[:rank, :rank]), lower=True)[0].T
+    return points[order[:count] - 1], projection

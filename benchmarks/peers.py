@@ -7,6 +7,8 @@ import statistics
 import sys
 import tempfile
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -21,7 +23,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline
 from suite_sets import load, truth
-from timing import run_command, run_python, seconds
+from timing import PROCESSOR_TIME, run_command, run_python, seconds
 
 import nutrispec
 
@@ -45,7 +47,8 @@ def grid_search(x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> list[Pipeli
     pipeline = Pipeline(
         [("snv", "passthrough"), ("filter", "passthrough"), ("pls", PLSRegression(scale=False))]
     )
-    search = GridSearchCV(pipeline, grid, cv=GroupKFold(5), scoring="neg_mean_squared_error", n_jobs=-1)
+    jobs = 1 if PROCESSOR_TIME else -1
+    search = GridSearchCV(pipeline, grid, cv=GroupKFold(5), scoring="neg_mean_squared_error", n_jobs=jobs)
     return [search.fit(x, column, groups=groups).best_estimator_ for column in y.T]
 
 
@@ -69,14 +72,25 @@ def show(what: str, ours: float, peer: float) -> None:
     print(f"{what:<44} ours {ours:9.4g} s   peer {peer:9.4g} s   {peer / ours:5.1f}x", flush=True)
 
 
+def in_turns(
+    ours: Callable[[], object], peer: Callable[[], object], turns: int, calls: int = 1
+) -> np.ndarray:
+    """The two median times. Taking turns gives both the same state of the machine."""
+    return np.median([(seconds(ours, calls), seconds(peer, calls)) for _ in range(turns)], axis=0)
+
+
 def training(name: str, against_grid: bool) -> None:
     spectra, choices = load(name)
     problem = spectra.values, truth(spectra, choices["targets"]), spectra.column(choices["group"])
     if not against_grid:
-        ours = seconds(lambda: nutrispec.train(spectra, method="pls", **choices), 3)
-        return show(f"train pls, {name}", ours, seconds(lambda: plain_ikpls(*problem), 3))
+        train = partial(nutrispec.train, spectra, method="pls", **choices)
+        show(f"train pls, {name}", *in_turns(train, lambda: plain_ikpls(*problem), 3))
+        if train().validation.batch:
+            unbatched = partial(train, batch="none")
+            show(f"train pls, {name}, no batches", *in_turns(unbatched, lambda: plain_ikpls(*problem), 3))
+        return
     peer = seconds(lambda: grid_search(*problem))
-    show(f"train auto, {name}, Python", seconds(lambda: nutrispec.train(spectra, **choices)), peer)
+    show(f"train auto, {name}, Python", seconds(lambda: nutrispec.train(spectra, **choices), 3), peer)
     with tempfile.TemporaryDirectory() as folder:
         command = run_command(
             "train", DATA / "nir" / f"{name}.csv", "--group", choices["group"], "-o", f"{folder}/m"
@@ -90,11 +104,13 @@ def prediction(folder: Path) -> None:
     columns = truth(spectra, choices["targets"]).T
     pipelines = [Pipeline([*steps, ("pls", PLSRegression(15))]).fit(spectra.values, y) for y in columns]
     model, scan = nutrispec.train(spectra, **choices), spectra[:1]
-    peer = seconds(lambda: [pipeline.predict(scan.values) for pipeline in pipelines], 500)
-    show("one scan, model loaded", seconds(lambda: model.predict(scan), 500), peer)
-
     row = pd.DataFrame(scan.values, columns=scan.axis)
-    show("one scan, given as a DataFrame", seconds(lambda: model.predict(row), 500), peer)
+
+    def peer() -> list[np.ndarray]:
+        return [pipeline.predict(scan.values) for pipeline in pipelines]
+
+    show("one scan, model loaded", *in_turns(lambda: model.predict(scan), peer, 20, 50))
+    show("one scan, given as a DataFrame", *in_turns(lambda: model.predict(row), peer, 20, 50))
 
     model.save(folder / "model.nsm")
     joblib.dump(pipelines, folder / "peer.joblib")

@@ -1,10 +1,11 @@
 """Time and memory on large inputs. The spectra are simulated, and say nothing of accuracy.
 
-python benchmarks/scale.py [12000] [120000] [milk] [stream]
+python benchmarks/scale.py [growth] [wide] [12000] [120000] [milk] [stream]
 """
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
 from suite_sets import load
-from timing import run_command
+from timing import run_command, seconds
 
 import nutrispec
 from nutrispec.datasets.nir_simulation import simulate_foods
@@ -33,13 +34,33 @@ def train(rows: int, folder: Path) -> None:
     )
 
 
-def low_rank_on_milk() -> None:
+def growth(_: Path) -> None:
+    small, large = (simulate_foods(100 * times, seed=times) for times in (1, 10))
+    for job in (nutrispec.train, nutrispec.evaluate):
+        short = seconds(partial(job, small), 3)
+        long = seconds(partial(job, large))
+        print(f"{job.__name__}: 100 scans {short:.2f} s, 1,000 scans {long:.2f} s, {long / short:.1f} times")
+
+
+def wide(folder: Path) -> None:
+    """With noise in each band, which interpolation alone would lack."""
+    spectra = simulate_foods(100)
+    axis = np.linspace(spectra.axis[0], spectra.axis[-1], 19_000)
+    values = np.array([np.interp(axis, spectra.axis, row) for row in spectra.values])
+    values += np.random.default_rng(0).normal(0, 1e-3, values.shape)
+    table = pd.concat([spectra.table, pd.DataFrame(values, columns=axis)], axis=1)
+    path = folder / "wide.nsm"
+    taken = seconds(lambda: nutrispec.train(table).save(path))
+    print(f"100 scans of 19,000 bands: {taken:.1f} s, a file of {path.stat().st_size / 1e6:.1f} MB")
+
+
+def low_rank_on_milk(_: Path) -> None:
     spectra, choices = load("milk_leuven")
     exact, low_rank = (
         nutrispec.evaluate(spectra, fold_column="fold", options=options, **choices).scores.rmse
-        for options in ({}, {"landmarks": 250})
+        for options in ({"landmarks": 1200}, {})
     )
-    print(f"milk, 250 landmarks over exact RMSE: {(low_rank / exact).round(3).tolist()}")
+    print(f"milk, RMSE of low-rank over exact kernels: {(low_rank / exact).round(3).tolist()}")
 
 
 def stream(folder: Path) -> None:
@@ -61,8 +82,10 @@ def stream(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ["12000", "120000", "milk", "stream"]:
+        for part in sys.argv[1:] or ["growth", "wide", "12000", "120000", "milk", "stream"]:
             if part.isdecimal():
                 train(int(part), Path(scratch))
             else:
-                {"milk": low_rank_on_milk, "stream": lambda: stream(Path(scratch))}[part]()
+                {"growth": growth, "wide": wide, "milk": low_rank_on_milk, "stream": stream}[part](
+                    Path(scratch)
+                )

@@ -82,6 +82,10 @@ def test_a_label_is_shown_with_its_confidence_and_its_scan_joins_a_meal(visit, c
     page = visit("scans", serve([served.Served("kinds", model)]))
     choose(page, "Choose files", ("scans.csv", scans.to_csv(index=False).encode()))
     expect(page.locator("[data-title=label] strong")).to_have_text(expected.label.tolist())
+    label, fat = (
+        page.locator(f".good [data-title={name}]").first.bounding_box() for name in ("label", "fat")
+    )
+    assert label["y"] + label["height"] <= fat["y"] + 1  # so a long name cannot cover the value
     page.locator(".row").nth(int(expected.index[0])).tap()
     expect(page.locator(".label")).to_contain_text(f"{min(expected.confidence.iloc[0], 0.99):.0%} confidence")
     page.get_by_role("button", name="Add to the meal").tap()

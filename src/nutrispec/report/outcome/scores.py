@@ -56,7 +56,9 @@ def subset_sections(outcome: Outcome) -> list[Section]:
     if table.empty:
         return []
     if "lowest" in table:
-        table = table.assign(**{"lab values": list(map(span, table.lowest, table.highest))})
+        table = table.assign(
+            **{"lab values": [text or None for text in map(span, table.lowest, table.highest)]}
+        )
     if "r2" in table:
         table = table.assign(r2=table.r2.where(table.samples >= _FEWEST_FOR_R2))
     sections = []

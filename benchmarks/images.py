@@ -1,6 +1,7 @@
-"""For docs/benchmarks/images.md: `python benchmarks/images.py [grocery] [nutrition5k] [ecustfd] [speed]`.
+"""For docs/benchmarks/images.md: `python benchmarks/images.py [PART ...]`.
 
-With `resnet`, the comparator `encoder` runs in place of `auto`. A first run embeds about 4,300 photos.
+The parts are grocery, nutrition5k, plates, weighed, menumatch, ecustfd, speed and regions.
+With `resnet`, the comparator `encoder` runs in place of `auto`. A first run embeds about 6,200 photos.
 """
 
 import sys
@@ -53,13 +54,27 @@ def grocery():
         print(f"  {len(others)} images of {name}: rejected {1 - others.accepted.mean():.1%}")
 
 
+def amounts(name, known=None):
+    result = nutrispec.evaluate(DATA / "photos" / name, methods=METHOD, fold_column="fold", known=known)
+    scores = result.scores[["target", "mae", "coverage", "mean_width", "acceptance"]]
+    means = [result.predictions[f"{target}_reference"].mean() for target in scores.target]
+    print(f"{name}, known: {known}", scores.assign(mae_over_mean=scores.mae / means).round(3), sep="\n")
+
+
 def nutrition5k():
-    result = nutrispec.evaluate(DATA / "photos" / "nutrition5k", methods=METHOD, fold_column="fold")
-    print(
-        "nutrition5k",
-        result.scores[["target", "mae", "coverage", "mean_width", "acceptance"]].round(3),
-        sep="\n",
-    )
+    amounts("nutrition5k")
+
+
+def plates():
+    amounts("plates")
+
+
+def weighed():
+    amounts("plates", known="mass_g")
+
+
+def menumatch():
+    amounts("menumatch")
 
 
 def ecustfd():
@@ -104,7 +119,25 @@ def speed():
     print(f"mean cosine between them: {np.sum(exact * quick, axis=1).mean():.4f}")
 
 
+def regions():
+    """The time to predict a new photo, without and with sums over regions."""
+    captures = read_captures(DATA / "photos" / "nutrition5k")
+    models = {used: nutrispec.train(captures[30:], options={"regions": used}) for used in (False, True)}
+    seconds = dict.fromkeys(models, 0.0)
+    noise = np.random.default_rng()  # unseeded, so that no photo is in the cache
+    for number, pixels in enumerate(captures[:21].pixels(224)):
+        photo = np.clip(pixels.transpose(1, 2, 0) + noise.normal(0, 1e-3, 3), 0, 1)
+        for used, model in models.items():
+            start = time.process_time()
+            model.predict(photo)
+            seconds[used] += (time.process_time() - start) * (number > 0)  # the first loads the encoder
+    print(f"a photo: {seconds[False] / 20:.3f} s without regions, {seconds[True] / 20:.3f} s with them")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (grocery, nutrition5k, ecustfd, speed)}
+    parts = {
+        part.__name__: part
+        for part in (grocery, nutrition5k, plates, weighed, menumatch, ecustfd, speed, regions)
+    }
     for part in [parts[name] for name in sys.argv[1:] if name != "resnet"] or parts.values():
         part()

@@ -2,12 +2,14 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import nutrispec
 from nutrispec.datasets.rig import simulate_rig, write_rig
@@ -59,6 +61,30 @@ def test_wavelengths_are_typed_and_never_name_a_file(client, scan, tmp_path):
     assert upload(client, file, wavelengths="850:1048").json()["predictions"][0]["accepted"]
     np.savetxt(path := tmp_path / "axis.txt", scan["axis"])
     assert "as in 850:1048" in upload(client, file, wavelengths=str(path)).json()["detail"]
+
+
+def test_a_known_quantity_comes_in_a_field(serve, meat, scans_csv, tmp_path):
+    client = serve([meat])
+    assert "trained without the known field" in upload(client, ("a.csv", scans_csv), known=200).text
+    rig = simulate_rig(objects=3, views=1, size=32)
+    rig = replace(rig, table=rig.table.assign(grams=np.arange(100, 100 + len(rig)).astype(str)))
+    options = {"encoder": str(Path(__file__).parents[1] / "saved" / "frozen-encoder" / "tiny")}
+    model = nutrispec.train(rig, known="grams", targets="energy_kcal", bands=(), options=options)
+    Image.fromarray(np.uint8(255 * rig.pixels(32)[0, :3].transpose(1, 2, 0))).save(path := tmp_path / "a.png")
+    client = serve([served.Served("weighed", model)])
+    photo = ("a.png", path.read_bytes())
+    assert client.get("/models/weighed").json()["known"] == "grams"
+    refused = upload(client, photo)
+    assert refused.status_code == 422
+    assert "needs grams for each photo. Give one number a photo in the known field." in refused.text
+    answer = upload(client, photo, photo, known=[100, 9000])
+    assert answer.status_code == 200, answer.text
+    rows = answer.json()["predictions"]
+    expected = records(model.predict([path, path], known=[100, 9000]))
+    assert [row["uncertainty"] for row in rows] == pytest.approx(
+        [row["uncertainty"] for row in expected], rel=0.01
+    )
+    assert "does not fit the photo" in rows[1]["reason"]
 
 
 def test_each_photo_gets_its_own_weight_and_food(client, jpeg, sees_banana):

@@ -70,6 +70,10 @@ def _choices(
     batch: Annotated[
         str | None, Option(metavar="COL|none", help="The day, lot or instrument. Default: found by its name.")
     ] = None,
+    known: Annotated[
+        str | None,
+        Option(metavar="COL", help="For photos: a quantity given at prediction too, such as the weight."),
+    ] = None,
     nutrient: Annotated[
         list[str] | None,
         Option(metavar="NAME=COL|NUMBER", help="Say which column, or constant, is a nutrient."),
@@ -113,6 +117,7 @@ def _choices(
         "label": label,
         "group": group,
         "batch": batch,
+        "known": known,
         "nutrients": parse_pairs(nutrient, "--nutrient", "carbohydrate=0"),
         "references": references,
         "coverage": coverage,

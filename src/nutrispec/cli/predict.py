@@ -57,6 +57,12 @@ def command(
         bool, Option("--average", help="One row for each sample: merge scans that share an id, or --group.")
     ] = False,
     group: Group = None,
+    known: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NUMBER|COL", help="The model's known quantity, such as the weight: once for each photo."
+        ),
+    ] = None,
     white: Annotated[
         Path | None, Option(metavar="FILE", help="The white reference of a cube, or a rig's new one.")
     ] = None,
@@ -84,6 +90,8 @@ def command(
         raise InputError(
             "--diagnostics adds columns to a table of scans. A map has its verdict layer: leave it out."
         )
+    if mapping and known:
+        raise InputError("--known is for photos, not for the map of a cube. Leave it out.")
     if log is not None:
         _check_log(log, output, mapping)
     if mapping:
@@ -118,6 +126,7 @@ def command(
                 loaded,
                 data,
                 group=group,
+                known=known,
                 diagnostics=diagnostics,
                 show_rejected=show_rejected,
                 signal=signal,
@@ -128,6 +137,7 @@ def command(
         else:
             blocks = loaded.predict_blocks(
                 data,
+                known=known,
                 show_rejected=show_rejected,
                 diagnostics=diagnostics,
                 signal=signal,

@@ -13,6 +13,7 @@ from nutrispec.cli.options import (
     with_training_options,
 )
 from nutrispec.cli.printing import Format, emit, show
+from nutrispec.errors import InputError
 from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
@@ -49,6 +50,8 @@ def command(
     from nutrispec.parallel import cluster
     from nutrispec.workflows.selection.select import select
 
+    if choices.pop("known") is not None:
+        raise InputError("select cannot use --known. Leave it out.")
     files = ("selection.csv", "correlations.csv")
     check_result_folder(output, Kind.SELECTION_REPORT, Kind.SELECTION, files, training_inputs(data, choices))
     with cluster(scheduler):

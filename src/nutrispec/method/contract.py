@@ -54,6 +54,7 @@ class Estimate:
     logits: Array | None = None  # (rows, classes), uncalibrated
     features: Array | None = None  # (rows, k) for novelty; None for spectra, which are their own features
     doubt: Array | None = None  # (rows,), the method's own rejection score, if it has one
+    known_misfit: Array | None = None  # (rows,): |log| of a known quantity over what the photo alone suggests
 
 
 class Predictor(Protocol):

@@ -30,7 +30,7 @@ class PixelPredictor(Protocol):
 
     size: int
 
-    def estimate_pixels(self, pixels: Array) -> Estimate: ...
+    def estimate_pixels(self, pixels: Array, known: Array | None = None) -> Estimate: ...
 
 
 def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool = False) -> None:
@@ -56,11 +56,13 @@ def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool =
     onnx = require("onnx", "export")
     check_outputs({Path(path): Kind.EXPORT}, [model])
     model = as_model(model)
-    name = "spectra" if model.inputs.kind == "spectra" else "pixels"
     example = _example(model)
-    x = ndonnx.argument(shape=("rows", *example.shape[1:]), dtype=ndonnx.asarray(example).dtype)
+    feed = {
+        name: ndonnx.argument(shape=("rows", *row.shape[1:]), dtype=ndonnx.asarray(row).dtype)
+        for name, row in example.items()
+    }
     with plain_products(ndonnx.Array):
-        graph = ndonnx.build({name: x}, _answer(model, x, example, show_rejected))
+        graph = ndonnx.build(feed, _answer(model, feed, example, show_rejected))
     for output in graph.graph.output:
         output.type.tensor_type.shape.dim[0].dim_param = "rows"
     graph.producer_name = "nutrispec"
@@ -70,26 +72,35 @@ def export(model: Model | str | Path, path: str | Path, *, show_rejected: bool =
         draft.write_bytes(graph.SerializeToString())
         del graph  # an encoder takes hundreds of megabytes
         expected = _answer(model, example, example, show_rejected)
-        _check(draft, {name: example}, expected, model.inputs.tolerance)
+        _check(draft, example, expected, model.inputs.tolerance)
 
 
-def _example(model: Model) -> np.ndarray:
-    """One row of input. A photo is as large as any part of the model wants it."""
+def _example(model: Model) -> dict[str, np.ndarray]:
+    """One row of each input, by name. A photo is as large as any part of the model wants it."""
     if isinstance(model.inputs, SpectralInput):
-        return model.inputs.example()
+        return {"spectra": model.inputs.example()}
     side = cast(PixelPredictor, model.predictor).size
     if model.inputs.translator is not None and model.inputs.bands:
         side = max(side, model.inputs.translator.size)
-    return replace(model.inputs.example(), bands=model.inputs.measured_bands).pixels(side)
+    photo = replace(model.inputs.example(), bands=model.inputs.measured_bands)
+    known = {} if photo.known is None else {"known": photo.known.astype(np.float32)}
+    return {"pixels": photo.pixels(side)} | known
 
 
-def _answer(model: Model, x: Array, example: np.ndarray, show_rejected: bool) -> dict[str, Array]:
+def _answer(
+    model: Model, feed: dict[str, Array], example: dict[str, np.ndarray], show_rejected: bool
+) -> dict[str, Array]:
     """The graph's outputs. An unreadable row is swapped for the example, since Max and Relu may drop a NaN."""
-    xp = x.__array_namespace__()
     inputs = model.inputs
+    name = "spectra" if isinstance(inputs, SpectralInput) else "pixels"
+    x = feed[name]
+    xp = x.__array_namespace__()
     usable = xp.isfinite(x) if isinstance(inputs, SpectralInput) else xp.abs(x - 0.5) < 0.5 + _OVERSHOOT
     readable = xp.all(usable, axis=tuple(range(1, x.ndim)))
-    x = xp.where(readable[(..., *[None] * (x.ndim - 1))], x, xp.asarray(example))
+    x = xp.where(readable[(..., *[None] * (x.ndim - 1))], x, xp.asarray(example[name]))
+    if (known := feed.get("known")) is not None:
+        readable = readable & xp.isfinite(known) & (known > 0)
+        known = xp.astype(xp.where(readable, known, xp.asarray(example["known"])), xp.float64)
     if isinstance(inputs, SpectralInput):
         assessment = model.assess(x)
     else:
@@ -100,7 +111,7 @@ def _answer(model: Model, x: Array, example: np.ndarray, show_rejected: bool) ->
         if inputs.translator is not None and inputs.bands:
             pixels = with_predicted_bands(pixels, inputs.translator, inputs.bands, predictor.size)
         capture = None if model.trust.capture is None else model.trust.capture.scores_of_pixels(pixels)
-        assessment = model.assess_estimate(predictor.estimate_pixels(pixels), capture=capture)
+        assessment = model.assess_estimate(predictor.estimate_pixels(pixels, known), capture=capture)
     verdict = xp.where(readable, assessment.verdict, int(Verdict.UNREADABLE))
     return disclose(replace(assessment, verdict=verdict), show_rejected)
 

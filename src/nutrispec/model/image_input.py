@@ -14,6 +14,7 @@ from nutrispec.method.contract import Task
 from nutrispec.parts import Part
 from nutrispec.samples.base import Samples, per_row, row_fields
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.known import Known
 from nutrispec.samples.memory_capture import ArrayCapture
 from nutrispec.trust.capture import CaptureCheck
 
@@ -26,6 +27,7 @@ class ImageInput(Part, name="image-input"):
     bands: tuple[float, ...]  # nm, the channels after RGB that the method sees
     translator: Translator | None = None  # predicts those bands, so that only RGB is needed
     correction: RigCorrection | None = None  # of every capture, before anything else sees it
+    known_quantity: Known | None = None  # a quantity that comes with each photo
 
     kind: ClassVar[str] = "images"
     tolerance: ClassVar[float] = 0.25  # quantised encoders differ between processors
@@ -43,6 +45,8 @@ class ImageInput(Part, name="image-input"):
             raise InputError(
                 f"{samples.source} lacks bands that this model needs. Give a manifest with {columns}."
             )
+        if self.known_quantity is not None:
+            samples = self.known_quantity.attach(samples)
         captures = samples if self.correction is None else self.correction.apply(samples)
         if self.translator is not None:
             captures = self.translator.apply(captures)
@@ -67,8 +71,15 @@ class ImageInput(Part, name="image-input"):
         bands = self.measured_bands
         channel, row, column = np.indices((3 + len(bands), 64, 64))
         pattern = (0.5 + 0.4 * np.sin(row / 7 + channel) * np.cos(column / 11)).astype(np.float32)
+        table = (
+            None
+            if self.known_quantity is None
+            else {self.known_quantity.column: [self.known_quantity.typical]}
+        )
         captures = Captures(
-            captures=per_row([ArrayCapture(pattern, bands)]), bands=bands, **row_fields(1, "check")
+            captures=per_row([ArrayCapture(pattern, bands)]),
+            bands=bands,
+            **row_fields(1, "check", table=table),
         )
         return self.prepare(captures)[0]
 
@@ -77,5 +88,7 @@ class ImageInput(Part, name="image-input"):
         return self.example()
 
     def summary(self) -> dict[str, Any]:
-        facts = {"bands": list(self.bands), "bands_predicted": self.translator is not None}
+        facts: dict[str, Any] = {"bands": list(self.bands), "bands_predicted": self.translator is not None}
+        if self.known_quantity is not None:
+            facts["known"] = self.known_quantity.column
         return facts if self.correction is None else facts | {"rig_correction": self.correction.summary()}

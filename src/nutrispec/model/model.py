@@ -27,10 +27,12 @@ from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.samples.base import Samples
+from nutrispec.samples.known import KnownValues
 from nutrispec.storage import archive
 from nutrispec.storage.fingerprint import DESCRIPTIVE, fingerprint
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.verdict import Assessment
+from nutrispec.wording import option
 
 if TYPE_CHECKING:
     from nutrispec.model.data import Data
@@ -91,6 +93,7 @@ class Model(Part, name="model"):
         self,
         data: Data,
         *,
+        known: KnownValues | None = None,
         show_rejected: bool = False,
         diagnostics: bool = False,
         signal: str | None = None,
@@ -106,6 +109,9 @@ class Model(Part, name="model"):
         ----------
         data : path, list of paths, DataFrame, Spectra or images
             Images may be files, bytes, open files, Pillow images or arrays.
+        known : float, sequence of float or str, optional
+            For a model trained with `known`: its value for each photo, in their order, or the manifest's column
+            of them. By default, the column with the name that it had in training.
         show_rejected : bool, default False
             Show the values of rejected rows and withheld targets too. Do not act on them.
         diagnostics : bool, default False
@@ -120,7 +126,7 @@ class Model(Part, name="model"):
             `confidence` where there are classes, `uncertainty`, `widened`, `basis`, `accepted` and `reason`.
         """
         tables = list(
-            self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected, diagnostics)
+            self._tables(data, ReadOptions(signal, x_unit, wavelengths), known, show_rejected, diagnostics)
         )
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
 
@@ -128,6 +134,7 @@ class Model(Part, name="model"):
         self,
         data: Data,
         *,
+        known: KnownValues | None = None,
         show_rejected: bool = False,
         diagnostics: bool = False,
         signal: str | None = None,
@@ -138,7 +145,7 @@ class Model(Part, name="model"):
 
         Parameters
         ----------
-        data, show_rejected, diagnostics, signal, x_unit, wavelengths
+        data, known, show_rejected, diagnostics, signal, x_unit, wavelengths
             See `predict`.
 
         Yields
@@ -146,20 +153,29 @@ class Model(Part, name="model"):
         DataFrame
             Up to 4,096 rows.
         """
-        return self._tables(data, ReadOptions(signal, x_unit, wavelengths), show_rejected, diagnostics)
+        return self._tables(data, ReadOptions(signal, x_unit, wavelengths), known, show_rejected, diagnostics)
 
     def _tables(
-        self, data: Any, options: ReadOptions, show_rejected: bool, diagnostics: bool
+        self,
+        data: Any,
+        options: ReadOptions,
+        known: KnownValues | None,
+        show_rejected: bool,
+        diagnostics: bool,
     ) -> Iterator[pd.DataFrame]:
-        blocks = self.blocks(data, options)
+        blocks = self.blocks(data, options, known)
         predict = partial(self.predict_samples, show_rejected=show_rejected, diagnostics=diagnostics)
         yield from map(predict, islice(blocks, 1))
         for second in blocks:  # workers are started only for input of several blocks
             yield from parallel_map(predict, chain([second], blocks), "Predicting", threads=True)
 
-    def blocks(self, data: Any, options: ReadOptions = NO_OPTIONS) -> Iterator[Samples]:
+    def blocks(
+        self, data: Any, options: ReadOptions = NO_OPTIONS, known: KnownValues | None = None
+    ) -> Iterator[Samples]:
         """The input in blocks. Among several, one that does not suit the model has its rows rejected."""
         source = stream(data, self.inputs, options)
+        if known is not None:
+            source = (self.with_known(block, known) for block in source)
         first = list(islice(source, 2))
         if len(first) < 2 or not isinstance(self.inputs, SpectralInput):
             yield from chain(first, source)
@@ -175,6 +191,12 @@ class Model(Part, name="model"):
             yield block
         if not suited:
             raise refusals[0]
+
+    def with_known(self, samples: Samples, values: KnownValues) -> Samples:
+        """The samples with these values of the known quantity."""
+        if not isinstance(self.inputs, ImageInput) or self.inputs.known_quantity is None:
+            raise InputError(f"This model was trained without {option('known')}, so it cannot use one.")
+        return self.inputs.known_quantity.fill(samples, values)
 
     def predict_samples(
         self, samples: Samples, show_rejected: bool = False, diagnostics: bool = False

@@ -16,6 +16,7 @@ from nutrispec.progress import note
 from nutrispec.readers.options import Wavelengths
 from nutrispec.samples.base import Samples
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.known import read_known
 from nutrispec.samples.references import References, find_references
 from nutrispec.samples.spectra import Spectra
 from nutrispec.wording import option
@@ -30,6 +31,7 @@ class Plan:
     label: str | None = None
     group: str | None = None
     batch: str | None = None  # the day, lot or instrument; found by its name by default; "none" for none
+    known: str | None = None  # for images: the column of a quantity that is given at prediction too
     nutrients: Mapping[str, str | float] = field(default_factory=dict)
     basis: str | None = None
     carbohydrate: str | None = None  # "total" includes fibre, "available" does not
@@ -92,6 +94,8 @@ def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
         samples = samples[kept]
     if not len(samples):
         raise InputError("There are no rows to train on.")
+    if plan.known is not None:
+        samples = _with_known_problems(samples, plan, plan.known)
     if (broken := np.flatnonzero(samples.problems != "")).size:
         row, others = broken[0], f" ({len(broken) - 1} more rows have problems)" if len(broken) > 1 else ""
         raise InputError(
@@ -99,7 +103,7 @@ def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
             f"Correct it, or leave it out with {option('exclude', [samples.ids[row]])}."
         )
     references = find_references(
-        samples,
+        samples if plan.known is None else _without_column(samples, plan.known),
         plan.targets,
         plan.label,
         plan.group,
@@ -108,6 +112,10 @@ def read_training_data(data: Any, plan: Plan) -> tuple[Samples, References]:
         plan.carbohydrate,
         plan.batch,
     )
+    if plan.known is not None and not references.panel.targets:
+        raise InputError(
+            f"{option('known')} helps to estimate quantities, and there are none. Name one with {option('targets')}."
+        )
     return _corrected(samples, plan), references
 
 
@@ -126,3 +134,30 @@ def _corrected(samples: Samples, plan: Plan) -> Samples:
         )
     captures = replace(samples, bands=choose_bands(samples, plan.bands, None)[0])
     return corrected(captures, plan.white, plan.dark, plan.flat, plan.register)
+
+
+def _with_known_problems(samples: Samples, plan: Plan, known: str) -> Samples:
+    """Rows that lack the known quantity are left out, and one with an impossible value gets a problem."""
+    if isinstance(samples, Spectra):
+        raise InputError(f"{option('known')} is for photos. No method for spectra can use it: leave it out.")
+    if not isinstance(known, str):
+        raise InputError(f"{option('known')} takes the name of one column, such as 'mass_g'.")
+    column = samples.column_name(known)
+    named = [*plan.targets, *plan.nutrients.values(), plan.label, plan.group, plan.batch]
+    if column in [samples.find_column(name) for name in named if isinstance(name, str)]:
+        raise InputError(
+            f"'{column}' is given with {option('known')}, so it cannot also be a target, label, group or batch."
+        )
+    values, problems = read_known(samples, column)
+    if len(np.unique(values[values > 0])) < 2:
+        raise InputError(
+            f"{samples.source}, column '{column}': {option('known')} needs numbers above 0 that vary."
+        )
+    empty = samples.column(column) == ""
+    if empty.any():
+        note(f"Left out, as they have no {column}: {listing(samples.ids[empty])}.")
+    return replace(samples, problems=np.where(samples.problems == "", problems, samples.problems))[~empty]
+
+
+def _without_column(samples: Samples, name: str) -> Samples:
+    return replace(samples, table=samples.table.drop(columns=samples.column_name(name)))

@@ -33,6 +33,7 @@ _METHODS = {
     },
 }
 _SPECTRAL_CLASSIFIERS = {"auto": "spectral.classes.auto", "pls": "spectral.classes.pls"}
+_TAKING_KNOWN = ("auto", "encoder")  # of the methods for images
 COMPARATORS_ONLY = ("knn", "linear", "tree", "forest", "xgboost")  # these cannot be saved
 # What these learn depends on the luck of the seed, so one training of them settles no comparison.
 NETWORKS = ("cnn1d", "multimodal", "mlp", "uncertainty-mlp", "cnn", "vgg16", "wi-hsnn")
@@ -53,6 +54,12 @@ def find_method(kind: str, name: str, labelled: bool = False) -> ModuleType:
             f"Method '{name}' predicts quantities only. To learn a label from spectra, give {able}."
         )
     return importlib.import_module(f"nutrispec.{modules[name]}")
+
+
+def check_takes_known(name: str) -> None:
+    if name not in _TAKING_KNOWN:
+        able = " or ".join(option("method", other) for other in _TAKING_KNOWN)
+        raise InputError(f"Method '{name}' cannot use {option('known')}. Leave that out, or give {able}.")
 
 
 def check_options(methods: Iterable[ModuleType], options: Mapping[str, Any]) -> None:

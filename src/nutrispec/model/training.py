@@ -18,7 +18,7 @@ from nutrispec.model.model import Model
 from nutrispec.model.performance import Performance, Scores
 from nutrispec.model.plan import Plan, kind_of
 from nutrispec.model.record import Outcome, TrainingRecord
-from nutrispec.model.registry import find_method, make_settings
+from nutrispec.model.registry import check_takes_known, find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.translators import choose_bands
 from nutrispec.numerics.groups import group_count
@@ -29,6 +29,7 @@ from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.batches import names_instruments
 from nutrispec.samples.captures import Captures
+from nutrispec.samples.known import Known
 from nutrispec.samples.references import References
 from nutrispec.samples.spectra import Spectra
 from nutrispec.samples.targets import energy_lacks
@@ -54,6 +55,9 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     inputs: SpectralInput | ImageInput
     if isinstance(samples, Captures):
         inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator), correction_of(samples))
+        if plan.known is not None:
+            check_takes_known(plan.method)
+            inputs = replace(inputs, known_quantity=Known.of(samples, plan.known))
     else:
         assert isinstance(samples, Spectra)
         inputs = SpectralInput.of(samples, plan.ranges)

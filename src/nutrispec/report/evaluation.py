@@ -54,6 +54,10 @@ def _sections(
     opening: list[Item] = [*remarks, fitness(outcome, coverage), " ".join([*evaluation.remarks, tested])]
     if outcome.references.panel.targets:
         opening.append(f"Values are {outcome.references.panel.basis.text}. {RULE_OF_THUMB}")
+    if evaluation.plan.known is not None:
+        opening.append(
+            f"Each photo came with its {evaluation.plan.known}. The figures do not hold without it."
+        )
     if others:
         opening.append(f"Sections that name no method are about '{first}'.")
     sections = [Section(f"What '{first}' is fit for", opening)]

@@ -60,6 +60,8 @@ def _scope(model: Model) -> str:
     takes = "photos"
     if isinstance(inputs, SpectralInput):
         takes = f"scans of {inputs.axis[0]:.0f} to {inputs.axis[-1]:.0f} nm"
+    elif inputs.known_quantity is not None:
+        takes = f"photos, each with its {inputs.known_quantity.column} given,"
     sentences = [
         f"This holds for {takes} like those of its {counted(model.validation.groups, 'training sample')}."
     ]

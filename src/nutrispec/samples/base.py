@@ -49,7 +49,8 @@ class Samples:
         taken = {
             field.name: getattr(self, field.name)[rows]
             for field in fields(self)
-            if field.name in ("ids", "places", "problems", "values", "captures")
+            if field.name in ("ids", "places", "problems", "values", "captures", "known")
+            and getattr(self, field.name) is not None
         }
         return replace(self, table=self.table.iloc[rows].reset_index(drop=True), **taken)
 

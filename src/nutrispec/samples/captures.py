@@ -44,6 +44,7 @@ class Captures(Samples):
 
     captures: np.ndarray
     bands: tuple[float, ...] = ()
+    known: np.ndarray | None = None  # set from `table` by a model that takes a known quantity
 
     def pixels(self, size: int) -> np.ndarray:
         """Read every capture as a square.

@@ -10,7 +10,7 @@ from nutrispec.readers.options import ReadOptions
 from nutrispec.readers.tables.wavelengths import is_typed
 from nutrispec.wording import option
 
-_ONE_FOR_EACH_FILE = ("files", "grams", "food")
+_ONE_FOR_EACH_FILE = ("files", "grams", "food", "known")
 
 
 async def refuse_repeats(request: Request) -> None:

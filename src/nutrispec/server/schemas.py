@@ -14,6 +14,7 @@ LEAST_PLOTTED = 50  # scans, however many bands they have
 SIGNAL = "absorbance, reflectance or transmittance (add % for percent), where the data does not say."
 X_UNIT = "nm, um or cm-1, where the axis could be more than one of them."
 WAVELENGTHS = "FIRST:LAST or a list, for a table whose columns are numbered or have no header."
+KNOWN = "For a model with `known` in its summary: that quantity, such as the weight, once for each photo."
 CSV = "With `format=both`: the text that the command writes with -o."
 _SUGGESTED = "Another served model that fits the files, where the chosen one does not."
 
@@ -91,6 +92,7 @@ class Summary(BaseModel):
     identity: str
     method: str
     takes: str = Field(description="spectra or images.")
+    known: str | None = Field(None, description="A quantity that must come with each photo.")
     targets: list[dict[str, Any]]
     basis: str
     coverage: float = Field(description="The share of true values that intervals should hold.")

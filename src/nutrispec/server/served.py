@@ -35,6 +35,7 @@ class Wanted:
     show_rejected: bool
     spectra: bool
     form: Format
+    known: Sequence[str] = ()  # for a model that takes a known quantity: its value for each photo
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +70,13 @@ class Served:
 
     def predict_files(self, paths: list[Path], options: ReadOptions, wanted: Wanted) -> Answer:
         if isinstance(self.model.inputs, ImageInput):
-            captures = captures_in(paths, self.model.inputs.measured_bands)
+            captures: Samples = captures_in(paths, self.model.inputs.measured_bands)
+            if wanted.known:
+                captures = self.model.with_known(captures, wanted.known)
             return self._answer(lambda: [captures], wanted)
-        return self._answer(lambda: self.model.blocks(spectra_files(paths), options), wanted)
+        return self._answer(
+            lambda: self.model.blocks(spectra_files(paths), options, wanted.known or None), wanted
+        )
 
     def _fits_meals(self) -> bool:
         try:

@@ -14,6 +14,7 @@ from nutrispec.trust.difficulty import Difficulty
 from nutrispec.trust.doubt import doubt_limit
 from nutrispec.trust.file_shift import FileShift
 from nutrispec.trust.intervals import Intervals, known_medians
+from nutrispec.trust.known import known_limit
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, RESIDUAL, Novelty
 from nutrispec.trust.rules import Trust
@@ -85,6 +86,8 @@ def calibrate(
     if not panel.targets:
         return Calibration(trust, Evidence(scores), details)
 
+    if held_out.known_misfit is not None:
+        trust = replace(trust, known_limit=known_limit(held_out.known_misfit, groups))
     lacking = np.isnan(task.y)
     # A photo's nutrients follow its class. A class that varies keeps its label, and shows its wide interval.
     if spectral or references.labels is None:

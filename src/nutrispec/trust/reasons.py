@@ -23,6 +23,7 @@ _REASONS = {
     Verdict.SIGNATURE: "has an unusual shape, as from another food or a faulty {device}; check both, and repeat it",
     Verdict.LIGHT: "is too dark or too bright, or has a dim LED; check the light, and repeat it",
     Verdict.REGISTER: "has a band that is out of register or from another object; check the files, and repeat it",
+    Verdict.KNOWN: "its known value does not fit the {thing}; check the number and its unit, and tare a scale",
 }
 _WIDENED = {
     Widened.MOVED: "this {thing} is less like the training {thing}s than usual",

@@ -49,6 +49,7 @@ class Trust(Part, name="trust"):
     taught: tuple[TaughtRegion, ...] = ()
     impossible: float = 2.0  # half-widths outside the physical bounds
     correction: Correction | None = None
+    known_limit: float | None = None  # of `Estimate.known_misfit`
 
     def evidence(self, estimate: Estimate, features: Array, capture: Array | None = None) -> Evidence:
         """Run the guards. `features` are the spectra, or what an image method makes of its photos."""
@@ -101,6 +102,11 @@ class Trust(Part, name="trust"):
         if self.doubt_limit is not None and estimate.doubt is not None:
             doubt = estimate.doubt / self.doubt_limit
             failed[Verdict.DOUBT] = estimate.doubt > self.doubt_limit
+        if self.known_limit is not None and estimate.known_misfit is not None:
+            # An unfamiliar photo suggests nothing, and is refused as such.
+            unfamiliar = xp.any(evidence.novelty[:, :DISTANCES] > xp.asarray(self.reach), axis=1)
+            unfamiliar = unfamiliar | failed.get(Verdict.DOUBT, False)
+            failed[Verdict.KNOWN] = (estimate.known_misfit > self.known_limit) & ~unfamiliar
         if self.confidence is not None:
             found = replace(found, probabilities=self.confidence.probabilities(estimate.logits))
             best = xp.max(found.probabilities, axis=1)

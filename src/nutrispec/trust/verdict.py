@@ -29,9 +29,11 @@ class Verdict(IntEnum):
     SIGNATURE = 11
     LIGHT = 12
     REGISTER = 13
+    KNOWN = 14
 
 
-ROOT_CAUSES = (Verdict.UNREADABLE, Verdict.REGISTER, Verdict.LIGHT)  # these bring on the other failures
+# These bring on the other failures.
+ROOT_CAUSES = (Verdict.UNREADABLE, Verdict.REGISTER, Verdict.LIGHT, Verdict.KNOWN)
 
 
 class Widened(IntEnum):

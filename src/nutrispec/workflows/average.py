@@ -13,6 +13,7 @@ from scipy.special import chdtri
 from nutrispec.model.model import Model, as_model
 from nutrispec.progress import note
 from nutrispec.readers.options import ReadOptions, Wavelengths
+from nutrispec.samples.known import KnownValues
 from nutrispec.wording import option
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def predict_average(
     data: Data,
     *,
     group: str | None = None,
+    known: KnownValues | None = None,
     show_rejected: bool = False,
     diagnostics: bool = False,
     signal: str | None = None,
@@ -45,6 +47,8 @@ def predict_average(
         The scans. Those that share an id are one sample.
     group : str, optional
         The column of samples, in place of the ids.
+    known : float, sequence of float or str, optional
+        The model's known quantity: see `Model.predict`.
     show_rejected : bool, default False
         Show rejected and withheld values too. Do not act on them.
     diagnostics : bool, default False
@@ -60,7 +64,7 @@ def predict_average(
     """
     model = as_model(model)
     tables = []
-    for block in model.blocks(data, ReadOptions(signal, x_unit, wavelengths)):
+    for block in model.blocks(data, ReadOptions(signal, x_unit, wavelengths), known):
         table = model.predict_samples(block, show_rejected, diagnostics)
         if group is not None and (block.problems == "").any():
             table["id"] = np.where(block.column(group) == "", block.ids, block.column(group))

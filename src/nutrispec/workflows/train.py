@@ -33,6 +33,7 @@ def train(
     label: str | None = None,
     group: str | None = None,
     batch: str | None = None,
+    known: str | None = None,
     by: str | Sequence[str] = (),
     nutrients: Mapping[str, str | float] | None = None,
     basis: str | None = None,
@@ -70,6 +71,8 @@ def train(
     batch : str, optional
         The column of days, lots or instruments, so that intervals hold for the next one. By default it is
         found by its name; "none" uses no batches.
+    known : str, optional
+        For images, the column of a quantity that is given at prediction too, such as the weight from a scale.
     by : str or sequence of str, optional
         Columns whose values, such as foods or instruments, are each scored on their own. By default such
         columns are found; "none" uses none.

@@ -114,25 +114,22 @@ def test_a_classifiers_folder_gives_its_features(family, tmp_path):
     np.testing.assert_allclose(Encoder.open(tmp_path).embed(RIG), expected, atol=1e-4)
 
 
-@pytest.fixture(scope="module")
-def siglip(tmp_path_factory):
-    """A small SigLIP of 4 x 4 tokens, whose preprocessor file states no mean."""
+def test_one_pass_gives_the_depths_and_the_cells(siglip):
     import torch
-    import transformers
 
-    torch.manual_seed(0)
-    config = transformers.SiglipVisionConfig(
-        hidden_size=16,
-        intermediate_size=16,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        image_size=32,
-        patch_size=8,
-    )
-    model = transformers.SiglipVisionModel(config).eval()
-    model.save_pretrained(folder := tmp_path_factory.mktemp("siglip"))
-    (folder / "preprocessor_config.json").write_text('{"size": {"height": 32, "width": 32}}')
-    return folder, model
+    folder, model = siglip
+    encoder = Encoder.open(folder)
+    found = encoder.encode_cells(PIXELS[0])
+    with torch.no_grad():
+        states = model(torch.tensor(PIXELS[:1] * 2 - 1), output_hidden_states=True).hidden_states
+    np.testing.assert_allclose(found["regions"], encoder.encode_regions(PIXELS[0])[1:], atol=0.01)
+    np.testing.assert_allclose(found["cells2"][1], states[1][0, [2, 3, 6, 7]].mean(0), atol=0.05)
+    np.testing.assert_allclose(found["depth4"], states[2][0].mean(0), atol=0.05)
+
+
+def test_another_encoder_has_no_cells(tiny):
+    with pytest.raises(InputError, match="Regions need a SigLIP encoder"):
+        Encoder.open(tiny).cell_graph()
 
 
 def test_regions_are_siglips_own_pooling_of_the_photo_and_of_each_cell(siglip):

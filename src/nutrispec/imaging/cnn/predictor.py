@@ -44,7 +44,7 @@ class ImageNetwork(Part, name="image-network"):
             [self.estimate_pixels(x[rows].pixels(self.size)) for rows in row_blocks(len(x), _BATCH)]
         )
 
-    def estimate_pixels(self, pixels: Array) -> Estimate:
+    def estimate_pixels(self, pixels: Array, known: Array | None = None) -> Estimate:
         """From (rows, 3 + bands, size, size), from 0 to 1. `export` can trace this."""
         xp = pixels.__array_namespace__()
         return as_estimate(xp.astype(self.graph(pixels), xp.float64), self.targets, self.classes)

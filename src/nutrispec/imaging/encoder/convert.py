@@ -13,6 +13,7 @@ from typing import Any
 from nutrispec.errors import InputError, listing, require
 
 DEPTHS = 4
+_OUTPUTS = ["pooled", *(f"depth{depth}" for depth in range(1, DEPTHS + 1))]
 _CELL = 2  # tokens along a side; cells of 2 named the foods on a plate better than windows of 4 to 6
 
 
@@ -38,11 +39,9 @@ def export(folder: Path, size: int, mean: Sequence[float], std: Sequence[float],
             pooled = getattr(out, "pooler_output", None) if self.has_pooler else None
             if pooled is None:
                 pooled = _mean(out.last_hidden_state)
-            layers = len(out.hidden_states) - 1
-            chosen = [out.hidden_states[math.ceil(layers * depth / DEPTHS)] for depth in range(1, DEPTHS + 1)]
-            return self.project(pooled.flatten(1)), *map(_mean, chosen)
+            return self.project(pooled.flatten(1)), *map(_mean, _at_depths(out.hidden_states))
 
-    _write(Features, ["pooled", *(f"depth{depth}" for depth in range(1, DEPTHS + 1))], folder, size, path)
+    _write(Features, _OUTPUTS, folder, size, path)
 
 
 def export_regions(folder: Path, size: int, mean: Sequence[float], std: Sequence[float], path: Path) -> None:
@@ -51,6 +50,22 @@ def export_regions(folder: Path, size: int, mean: Sequence[float], std: Sequence
     SigLIP pools its tokens by attention. The first region is that pooling over the whole image. The others are
     the same pooling masked to each cell of a square grid, row by row, so they can be compared with texts too.
     """
+    _write(_regions_network(folder, size, mean, std, with_depths=False), ["regions"], folder, size, path)
+
+
+def export_cells(folder: Path, size: int, mean: Sequence[float], std: Sequence[float], path: Path) -> None:
+    """Write the graph from `pixels` to the outputs of `export`, then `regions`, `cells2` and `cells3`.
+
+    These are (n, cells, d): the cells of `export_regions`, and the mean of each cell's tokens after a half and
+    three quarters of the layers, where sizes and textures still show.
+    """
+    outputs = [*_OUTPUTS, "regions", "cells2", "cells3"]
+    _write(_regions_network(folder, size, mean, std, with_depths=True), outputs, folder, size, path)
+
+
+def _regions_network(
+    folder: Path, size: int, mean: Sequence[float], std: Sequence[float], with_depths: bool
+) -> Any:
     torch = require("torch", "deep")
 
     class Regions(torch.nn.Module):  # type: ignore[name-defined]
@@ -58,18 +73,32 @@ def export_regions(folder: Path, size: int, mean: Sequence[float], std: Sequence
             super().__init__()
             model, _ = _load(folder)
             self.tower = getattr(model, "vision_model", model)
+            if not hasattr(getattr(self.tower, "head", None), "probe"):
+                raise InputError(f"Regions need a SigLIP encoder, and {folder} holds another kind.")
             self.register_buffer("mean", torch.tensor(mean).reshape(1, -1, 1, 1))
             self.register_buffer("std", torch.tensor(std).reshape(1, -1, 1, 1))
             self.register_buffer("mask", _region_mask(size // self.tower.config.patch_size))
+            self.register_buffer("cell_means", self.mask[1:].softmax(dim=1))
 
         def forward(self, pixels: Any) -> Any:
-            tokens = self.tower(pixel_values=(pixels - self.mean) / self.std).last_hidden_state
+            out = self.tower(pixel_values=(pixels - self.mean) / self.std, output_hidden_states=with_depths)
+            tokens = out.last_hidden_state
             head = self.tower.head
             probes = head.probe.expand(pixels.shape[0], len(self.mask), -1)
             pooled = head.attention(probes, tokens, tokens, attn_mask=self.mask)[0]
-            return pooled + head.mlp(head.layernorm(pooled))
+            regions = pooled + head.mlp(head.layernorm(pooled))
+            if not with_depths:
+                return regions
+            depths = _at_depths(out.hidden_states)
+            cells = [self.cell_means @ states for states in depths[1:3]]
+            return regions[:, 0], *map(_mean, depths), regions[:, 1:], *cells
 
-    _write(Regions, ["regions"], folder, size, path)
+    return Regions
+
+
+def _at_depths(hidden_states: Sequence[Any]) -> list[Any]:
+    layers = len(hidden_states) - 1
+    return [hidden_states[math.ceil(layers * depth / DEPTHS)] for depth in range(1, DEPTHS + 1)]
 
 
 def _region_mask(side: int) -> Any:

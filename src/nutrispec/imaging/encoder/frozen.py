@@ -26,9 +26,12 @@ from nutrispec.storage.fingerprint import DESCRIPTIVE
 SIGLIP = "google/siglip-base-patch16-224"
 SIGLIP_SHARPNESS = 117.0  # the logit scale that it learned
 OUTPUTS = ("pooled", "depth1", "depth2", "depth3", "depth4")  # `convert.export` describes them
+GRIDS = ("regions", "cells2", "cells3")  # and `convert.export_cells` these
+CELL_OUTPUTS = (*OUTPUTS, *GRIDS)
 _EXACT = "exact.onnx"
 _QUICK = "int8.onnx"
 _REGIONS = "regions.onnx"
+_CELLS = "cells.onnx"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,10 @@ class Encoder(Part, name="encoder"):
         """From (n, 3, size, size), 0 to 1, to (n, 1 + cells, d), which `convert.export_regions` describes."""
         return _graph(self, self._folder / _REGIONS)
 
+    def cell_graph(self) -> Graph:
+        """From (n, 3, size, size), 0 to 1, to CELL_OUTPUTS."""
+        return _graph(self, self._folder / _CELLS)
+
     def embed(self, captures: Captures) -> np.ndarray:
         """(rows, d): the model's own embedding of each RGB image, not normalised."""
         rows = track(captures.captures, f"Encoding with {Path(self.name).name}", len(captures))
@@ -105,6 +112,17 @@ class Encoder(Part, name="encoder"):
 
         stored = cache.remembered(self._entry("regions", pixels), ["regions"], compute)
         return stored["regions"].astype(np.float32)
+
+    def encode_cells(self, pixels: np.ndarray) -> dict[str, np.ndarray]:
+        """CELL_OUTPUTS for one image. Those of the cells are float16, which halves the cache."""
+
+        def compute() -> cache.Arrays:
+            batches = zip(CELL_OUTPUTS, self.cell_graph()(pixels[None]), strict=True)
+            return {
+                name: batch[0] if name in OUTPUTS else batch[0].astype(np.float16) for name, batch in batches
+            }
+
+        return cache.remembered(self._entry("cells", pixels), CELL_OUTPUTS, compute)
 
     def _entry(self, kind: str, pixels: np.ndarray) -> Path:
         key = hashlib.sha256(np.ascontiguousarray(pixels, dtype=np.float32).data).hexdigest()
@@ -133,7 +151,7 @@ class Encoder(Part, name="encoder"):
 
     def _converted(self, path: Path) -> bytes:
         """The graph at this path in the cache, which is made first if it is missing or damaged."""
-        from nutrispec.imaging.encoder.convert import export, export_regions
+        from nutrispec.imaging.encoder.convert import export, export_cells, export_regions
         from nutrispec.imaging.encoder.quantise import quantise
 
         if content := cache.read(path):
@@ -144,9 +162,10 @@ class Encoder(Part, name="encoder"):
         with require("filelock", "deep").FileLock(self._folder / "lock"):
             if cache.read(path) is None:  # another process may have made it meanwhile
                 note(f"Preparing the encoder {self.name}. This happens once on each machine.")
-                if path.name == _REGIONS:
+                if path.name in (_REGIONS, _CELLS):
+                    write = export_regions if path.name == _REGIONS else export_cells
                     with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                        export_regions(*settings, Path(scratch, _EXACT))
+                        write(*settings, Path(scratch, _EXACT))
                         _make(path, lambda draft: quantise(Path(scratch, _EXACT), draft))
                 else:
                     _make(self._folder / _EXACT, lambda draft: export(*settings, draft))

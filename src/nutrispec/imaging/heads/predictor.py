@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.imaging.heads.views import CLASSES, POOLED, Viewer, Views
+from nutrispec.imaging.heads.blend import Blend
+from nutrispec.imaging.heads.views import CLASSES, KNOWN, POOLED, Viewer, Views
 from nutrispec.imaging.heads.vocabulary import TaughtFoods
 from nutrispec.method.contract import Estimate
 from nutrispec.numerics.linalg import Array, Landmarks, softmax
@@ -31,6 +32,21 @@ def evidence(scores: Array) -> Array:
 def kernel(squared_distances: Array, width: float = KERNEL_WIDTH) -> Array:
     """A Gaussian kernel."""
     return squared_distances.__array_namespace__().exp(-squared_distances / width)
+
+
+def kernels_of(squared: Views, width: float, known_width: float | None) -> Views:
+    """Each view's kernel. With a known quantity, photos are alike only as far as their values of it are."""
+    closeness = 1.0 if known_width is None else kernel(squared[KNOWN], known_width)
+    return {name: closeness * kernel(one, width) for name, one in squared.items() if name != KNOWN}
+
+
+def with_known(views: Views, known: Array | None) -> Views:
+    return views if known is None else views | {KNOWN: known.__array_namespace__().log(known)[:, None]}
+
+
+def known_misfit(views: Views, suggested: Array) -> Array:
+    """For `Estimate`, from the logarithm that the photo alone suggests, as (rows, 1)."""
+    return suggested.__array_namespace__().abs(views[KNOWN] - suggested)[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +120,11 @@ class Spread(Part, name="image-spread"):
 
 @dataclass(frozen=True, eq=False)
 class QuantityHead(Part, name="image-quantities"):
-    """Kernel regression of `amount ** power`, where `amount = (value + shift) / unit`."""
+    """Kernel regression of `amount ** power`, where `amount = (value + shift) / unit`.
+
+    With a known quantity, each target is learned a second time, per unit of that. A `blend` then joins these
+    and any other estimates.
+    """
 
     columns: tuple[int, ...]  # of the model's targets
     anchors: dict[str, Anchors]
@@ -115,17 +135,24 @@ class QuantityHead(Part, name="image-quantities"):
     shift: np.ndarray
     spread: Spread
     kernel_width: float = KERNEL_WIDTH
+    blend: Blend | None = None
+    known_width: float | None = None  # of the kernel of a known quantity
 
     def estimate(self, views: Views) -> tuple[Array, Array]:
         xp = views[POOLED].__array_namespace__()
         squared = {name: anchors.squared_distances(views[name]) for name, anchors in self.anchors.items()}
-        terms = (
-            kernel(squared[name], self.kernel_width) @ xp.asarray(weights)
-            for name, weights in self.coefficients.items()
-        )
+        kernels = kernels_of(squared, self.kernel_width, self.known_width)
+        terms = (kernels[name] @ xp.asarray(weights) for name, weights in self.coefficients.items())
         amount = xp.clip(sum(terms, xp.asarray(self.bias)), min=0.0) ** xp.asarray(1 / self.power)
-        spread = self.spread(amount, xp.sqrt(xp.min(squared[POOLED], axis=1)), views.get(CLASSES))
-        return amount * xp.asarray(self.unit) - xp.asarray(self.shift), spread
+        value = amount * xp.asarray(self.unit) - xp.asarray(self.shift)
+        if self.blend is not None:
+            count = len(self.columns)
+            unit = xp.asarray(self.unit[:count])
+            shift = xp.asarray(self.shift[:count])
+            value = self.blend(value, views, kernels, unit, shift)
+            amount = xp.clip((value + shift) / unit, min=0.0)
+        nearest = sum(xp.min(squared[name], axis=1) for name in (POOLED, KNOWN) if name in squared)
+        return value, self.spread(amount, xp.sqrt(nearest), views.get(CLASSES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +163,7 @@ class EncoderModel(Part, name="image-head"):
     familiar: dict[str, Anchors]  # the views that the guards against unfamiliar photos see
     foods: TaughtFoods | None  # None for an encoder without texts
     photo_weight: float  # in `doubt`, of the distance to the nearest training photo
+    known_head: QuantityHead | None = None  # the logarithm of a known quantity, from the photo alone
 
     @property
     def size(self) -> int:
@@ -151,11 +179,11 @@ class EncoderModel(Part, name="image-head"):
         return self.uses_bands
 
     def estimate(self, x: Captures) -> Estimate:
-        return self.estimate_views(self.viewer.of_captures(x))
+        return self.estimate_views(with_known(self.viewer.of_captures(x), x.known))
 
-    def estimate_pixels(self, pixels: Array) -> Estimate:
+    def estimate_pixels(self, pixels: Array, known: Array | None = None) -> Estimate:
         """From (rows, 3 + bands, size, size), from 0 to 1. `export` can trace this."""
-        return self.estimate_views(self.viewer.of_pixels(pixels))
+        return self.estimate_views(with_known(self.viewer.of_pixels(pixels), known))
 
     def estimate_views(self, views: Views) -> Estimate:
         xp = views[POOLED].__array_namespace__()
@@ -167,7 +195,12 @@ class EncoderModel(Part, name="image-head"):
             order = xp.asarray(np.argsort([column for head in self.quantities for column in head.columns]))
             parts = zip(*(head.estimate(views) for head in self.quantities), strict=True)
             value, spread = (xp.take(xp.concat(list(part), axis=1), order, axis=1) for part in parts)
-        return Estimate(value, spread, logits, self.features(views), self.doubt(views))
+        misfit = (
+            None
+            if self.known_head is None
+            else known_misfit(views, self.known_head.estimate({POOLED: views[POOLED]})[0])
+        )
+        return Estimate(value, spread, logits, self.features(views), self.doubt(views), misfit)
 
     def doubt(self, views: Views) -> Array:
         """How far a photo is from the nearest training photo and, in words, from the food that it is taken for."""

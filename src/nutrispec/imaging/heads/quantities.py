@@ -9,25 +9,46 @@ from itertools import product
 
 import numpy as np
 
+from nutrispec.imaging.heads.blend import Blend, fit_shares, loss, size_of, sized, summed
+from nutrispec.imaging.heads.cell_sums import fit_cell_sums
 from nutrispec.imaging.heads.groups import anchors_of, nearest_other_group
-from nutrispec.imaging.heads.predictor import Anchors, QuantityHead, Spread, kernel
-from nutrispec.imaging.heads.views import BANDS, CLASSES, COLOUR, POOLED, STATISTICS, Views
+from nutrispec.imaging.heads.kernel_ridge import CONSTANT, KernelRidge, Mix
+from nutrispec.imaging.heads.predictor import (
+    CAUSE_FLOORS,
+    KERNEL_WIDTH,
+    Anchors,
+    QuantityHead,
+    Spread,
+    kernels_of,
+)
+from nutrispec.imaging.heads.recipes import can_teach, fit_recipes
+from nutrispec.imaging.heads.views import (
+    BANDS,
+    CELLS,
+    CLASSES,
+    COLOUR,
+    KNOWN,
+    POOLED,
+    REGIONS,
+    STATISTICS,
+    Views,
+)
 from nutrispec.numerics.error_scale import ExponentPrior, fit_power_law
 from nutrispec.numerics.folds import group_folds
 from nutrispec.numerics.groups import clearly_lower, group_votes, stratified_sample
-from nutrispec.numerics.kernels import nystrom, orthogonalised
-from nutrispec.numerics.ridge import RidgeFit, group_blocks, ridge_path
+from nutrispec.numerics.ridge import RidgeFit
 
 _MOST_ANCHORS = 1000  # the model file grows with them, and the fit with their cube
 _PENALTIES = 10.0 ** np.arange(-3.5, 1.1, 0.5)  # from all but interpolation to all but the mean
 _POWERS = np.array([1, 0.5, 0.05])  # the last is all but a logarithm
 _LEAST_AMOUNT = 0.05  # of the mean: smaller values are shifted up, since a logarithm makes too much of them
 _SIGNED_SHIFT = 10.0  # ranges: this far from zero, a target with negative values is fitted almost linearly
-_LOSS_FLOOR = 0.1  # of the mean amount, so that tiny portions do not rule the loss
-_CONSTANT = 10.0  # added to each kernel, so that the mean is estimated without the held-out group too
+_FOLDS = 5  # in which the blends are chosen again, so that held-out errors count the choice
+_KNOWN_WIDTH = (
+    20.0  # in variances of its logarithm: wide, so that small and large plates still share what they teach
+)
 _CLASS_SHARE = 3.0  # of a kernel, beside 1 for the photo: where there are classes, they say most
 _STATISTICS_SHARES = (1.0, 10.0)  # equal to the photo, or ruling it
-_EIGENVALUE_FLOOR = 1e-5  # anchors are stored as float16, and smaller eigenvalues are its rounding
 _SHARPNESS = 1.5  # how quickly a member loses its share of the blend as its loss rises
 _LEAST_SHARE = 0.01  # of the best member's; dropping the others lets unused views leave the model
 _LEAST_ERROR = 1e-4  # of the range, so that an exact fit still has a spread
@@ -42,95 +63,141 @@ _EXPONENT_PRIORS = (
 
 
 def fit_quantities(
-    views: Views, chances: np.ndarray | None, y: np.ndarray, columns: list[int], groups: np.ndarray, seed: int
+    views: Views,
+    chances: np.ndarray | None,
+    y: np.ndarray,
+    columns: list[int],
+    groups: np.ndarray,
+    seed: int,
+    ingredients: np.ndarray | None = None,
 ) -> tuple[QuantityHead, np.ndarray, np.ndarray]:
     """The head for rows that have all of `y`, with their held-out values and spreads.
 
     The head learns from the true classes, in `views`, and is tested with their held-out `chances`.
     """
-    lowest = y.min(axis=0)
-    span = np.ptp(y, axis=0) + 1e-12
-    least = np.where(lowest < 0, _SIGNED_SHIFT * span, np.maximum(_LEAST_AMOUNT * y.mean(axis=0), lowest))
-    shift = least - lowest
-    unit = (y + shift).mean(axis=0) + 1e-12
-    amounts = (y + shift) / unit
     kept = stratified_sample(groups, _MOST_ANCHORS)
-    anchors = {name: anchors_of(name, view, kept) for name, view in views.items()}
+    anchors = {name: anchors_of(name, view, kept) for name, view in views.items() if name != CELLS}
+    known_width = _KNOWN_WIDTH if KNOWN in views else None
+    ridge = _ridge(views, chances, anchors, known_width, kept, groups)
     mixes = _mixes(views)
-    members = _fit_members(views, chances, anchors, kept, mixes, amounts, groups)
-    held_out, dual, power = _blend(members, mixes, amounts, groups, seed)
+    folds = group_folds(groups, _FOLDS, seed)
+    regressed = np.hstack([y, y / size_of(views)]) if KNOWN in views else y
+    unit, shift = _scale(regressed)
+    amounts = (regressed + shift) / unit
+    held_out, dual, power = _join_members(_fit_members(ridge, mixes, amounts), mixes, amounts, groups, folds)
+    estimates = sized(held_out * unit - shift, views)
+    blend, value = _fit_blend(estimates, views, y, ingredients, ridge, folds, seed)
 
     distance = nearest_other_group(anchors[POOLED], views[POOLED], groups, kept)
-    errors = np.abs(held_out - amounts) * unit + _LEAST_ERROR * span
+    amount = np.maximum((value + shift[: len(columns)]) / unit[: len(columns)], 0)
+    span = np.ptp(y, axis=0) + 1e-12
     spread = Spread(
-        _exponents(Spread.causes(held_out, distance, chances), errors, groups),
+        _exponents(Spread.causes(amount, distance, chances), np.abs(value - y) + _LEAST_ERROR * span, groups),
         reach=_REACH_MARGIN * float(np.quantile(distance, _REACH_QUANTILE)) + 1e-6,
         unmeasured=np.zeros(0) if chances is None else 1 - views[CLASSES].max(axis=0),
         span=span,
+        floors=CAUSE_FLOORS,
     )
-    weights = {name: np.tensordot([mix.get(name, 0) for mix in mixes], dual, 1) for name in views}
-    weights = {name: array for name, array in weights.items() if name == POOLED or array.any()}
-    bias = 1 + _CONSTANT * dual.sum(axis=(0, 1))
-    used = {name: anchors[name] for name in weights}
-    head = QuantityHead(tuple(columns), used, weights, bias, power, unit, shift, spread)
-    return head, held_out * unit - shift, spread(held_out, distance, chances)
+    needed = {KNOWN, *mixes[0]}  # by the spread and the recipes too
+    weights = {name: np.tensordot([mix.get(name, 0) for mix in mixes], dual, 1) for name in ridge.kernels}
+    weights = {name: array for name, array in weights.items() if name in needed or array.any()}
+    bias = 1 + CONSTANT * dual.sum(axis=(0, 1))
+    used = {name: one for name, one in anchors.items() if name in needed or name in weights}
+    head = QuantityHead(
+        tuple(columns), used, weights, bias, power, unit, shift, spread, KERNEL_WIDTH, blend, known_width
+    )
+    return head, value, spread(amount, distance, chances)
+
+
+def _scale(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The unit and the shift that make each column a positive amount with a mean of 1."""
+    lowest = y.min(axis=0)
+    signed = _SIGNED_SHIFT * (np.ptp(y, axis=0) + 1e-12)
+    shift = np.where(lowest < 0, signed, np.maximum(_LEAST_AMOUNT * y.mean(axis=0), lowest)) - lowest
+    return (y + shift).mean(axis=0) + 1e-12, shift
+
+
+def _ridge(
+    views: Views,
+    chances: np.ndarray | None,
+    anchors: dict[str, Anchors],
+    known_width: float | None,
+    kept: np.ndarray,
+    groups: np.ndarray,
+) -> KernelRidge:
+    squared = {name: one.squared_distances(views[name]) for name, one in anchors.items()}
+    kernels = kernels_of(squared, KERNEL_WIDTH, known_width)
+    if chances is None:
+        return KernelRidge(kernels, None, kept, groups)
+    guessed = squared | {CLASSES: anchors[CLASSES].squared_distances(chances)}
+    return KernelRidge(kernels, kernels_of(guessed, KERNEL_WIDTH, known_width)[CLASSES], kept, groups)
+
+
+def _fit_blend(
+    regressed: list[np.ndarray],
+    views: Views,
+    y: np.ndarray,
+    ingredients: np.ndarray | None,
+    ridge: KernelRidge,
+    folds: np.ndarray,
+    seed: int,
+) -> tuple[Blend | None, np.ndarray]:
+    """The blend of the held-out `regressed` values with any other estimates, and its held-out values."""
+    unit, shift = _scale(y)
+    amounts = (y + shift) / unit
+    size = size_of(views)
+    known_unit = float(np.mean(size))
+    estimates = list(regressed)
+    sums = recipes = None
+    if CELLS in views:
+        wanted = np.column_stack([amounts, size / known_unit]) if KNOWN in views else amounts
+        sums, held_out = fit_cell_sums(views[CELLS], wanted, ridge.groups, seed)
+        estimates.append(summed(held_out, views, unit, shift, known_unit))
+    if ingredients is not None and can_teach(ingredients):
+        recipes, held_out = fit_recipes(ridge, _mixes(views)[0], ingredients, y, size)
+        estimates.append(held_out)
+    if len(estimates) == 1:
+        return None, estimates[0]
+    shares, held_out = fit_shares((np.stack(estimates) + shift) / unit, amounts, ridge.groups, folds)
+    return Blend(shares, sums, recipes, known_unit), held_out * unit - shift
 
 
 def _amount(root: np.ndarray, power: np.ndarray) -> np.ndarray:
     return np.maximum(root, 0) ** (1 / power)
 
 
-def _mixes(views: Views) -> list[dict[str, float]]:
-    """Each view's share of a kernel: the embedding or all depths, with and without the class and statistics."""
-    depths = [name for name in views if name not in (*STATISTICS, CLASSES)]
+def _mixes(views: Views) -> list[Mix]:
+    """Each view's share of a kernel: the embedding or all depths, with and without the class and statistics.
+
+    Regions, where they are read, take half of the photo's share. The first mix is the plainest.
+    """
+    depths = [name for name in views if name not in (*STATISTICS, CLASSES, REGIONS, CELLS, KNOWN)]
     looks = [{POOLED: 1.0}] + ([dict.fromkeys(depths, 1 / len(depths))] if len(depths) > 1 else [])
+    if REGIONS in views:
+        looks = [{name: share / 2 for name, share in (look | {REGIONS: 1.0}).items()} for look in looks]
     classes = [{}, {CLASSES: _CLASS_SHARE}] if CLASSES in views else [{}]
     statistics = [{name: share} for name in STATISTICS if name in views for share in _STATISTICS_SHARES]
     return [one | two | three for one, two, three in product(looks, classes, [{}, *statistics])]
 
 
-def _fit_members(
-    views: Views,
-    chances: np.ndarray | None,
-    anchors: dict[str, Anchors],
-    kept: np.ndarray,
-    mixes: list[dict[str, float]],
-    amounts: np.ndarray,
-    groups: np.ndarray,
-) -> RidgeFit:
+def _fit_members(ridge: KernelRidge, mixes: list[Mix], amounts: np.ndarray) -> RidgeFit:
     """Weights, and held-out powers of the amounts: (mixes, penalties, anchors or rows, powers, targets)."""
     wanted = (amounts[:, None, :] ** _POWERS[:, None]).reshape(len(amounts), -1) - 1
-    kernels = {name: kernel(anchors[name].squared_distances(view)) for name, view in views.items()}
-    blocks = group_blocks(groups)
-    duals = []
-    roots = []
-    for mix in mixes:
-        taught = sum((share * kernels[name] for name, share in mix.items()), np.array(_CONSTANT))
-        projection = nystrom((taught[kept] + taught[kept].T) / 2, _EIGENVALUE_FLOOR).projection
-        projection, eigenvalues, design = orthogonalised(projection, taught @ projection)
-        queries = design
-        if CLASSES in mix:
-            guessed = kernel(anchors[CLASSES].squared_distances(chances))
-            queries = (taught + mix[CLASSES] * (guessed - kernels[CLASSES])) @ projection
-        path = ridge_path(design, eigenvalues + _PENALTIES[:, None], wanted, blocks, queries)
-        duals.append(projection @ path.coefficients)
-        roots.append(path.held_out + 1)
+    duals, roots = zip(*(ridge.fit(mix, wanted, _PENALTIES) for mix in mixes), strict=True)
     shape = (len(mixes), len(_PENALTIES), -1, len(_POWERS), amounts.shape[1])
-    return RidgeFit(np.reshape(duals, shape), np.reshape(roots, shape))
+    return RidgeFit(np.reshape(duals, shape), np.reshape(roots, shape) + 1)
 
 
-def _blend(
-    members: RidgeFit, mixes: list[dict[str, float]], amounts: np.ndarray, groups: np.ndarray, seed: int
+def _join_members(
+    members: RidgeFit, mixes: list[Mix], amounts: np.ndarray, groups: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The held-out amounts, the weights as (mixes, anchors, targets), and each target's power."""
-    folds = group_folds(groups, 5, seed)
     held_out = np.empty_like(amounts)
     duals = []
     powers = []
     for target, amount in enumerate(amounts.T):
         roots = members.held_out[..., target]
-        # Halfway between absolute and relative error, since both matter to users.
-        losses = np.abs(_amount(roots, _POWERS) - amount[:, None]) / np.sqrt(amount + _LOSS_FLOOR)[:, None]
+        losses = loss(_amount(roots, _POWERS), amount[:, None])
         for test in (folds == fold for fold in np.unique(folds)):  # no row helps to choose its own blend
             at, shares = _choose(losses[:, :, ~test], groups[~test], mixes)
             held_out[test, target] = _amount(np.tensordot(shares, roots[..., at][:, :, test], 2), _POWERS[at])
@@ -140,7 +207,7 @@ def _blend(
     return held_out, np.stack(duals, axis=2), np.array(powers)
 
 
-def _choose(losses: np.ndarray, groups: np.ndarray, mixes: list[dict[str, float]]) -> tuple[int, np.ndarray]:
+def _choose(losses: np.ndarray, groups: np.ndarray, mixes: list[Mix]) -> tuple[int, np.ndarray]:
     """The best power, and shares of (mixes, penalties) that fall as their loss stands clear of the best."""
     has_bands = np.array([BANDS in mix for mix in mixes])
     is_control = np.array([COLOUR in mix for mix in mixes])

@@ -11,11 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
+from nutrispec.imaging.encoder.frozen import SIGLIP_SHARPNESS
 from nutrispec.numerics.linalg import Array, softmax, unit_rows
 from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 
-_SHARPNESS = 117.0  # the logit scale that SigLIP learned; 40 to 117 tell foods apart about equally well
 _MOST_TEXTS = 1500  # about 1 MB in a model file
 
 
@@ -40,13 +40,13 @@ class FoodTexts(Part, name="food-texts"):
         """Of a long vocabulary, the texts that fit these photos best are kept, and an even sample of the others."""
         vectors = vocabulary.vectors.astype(float)
         if len(vectors) > _MOST_TEXTS:
-            use = softmax(_SHARPNESS * unit_rows(embeddings) @ vectors.T).sum(axis=0)
+            use = softmax(SIGLIP_SHARPNESS * unit_rows(embeddings) @ vectors.T).sum(axis=0)
             fitting, others = np.split(np.argsort(-use), [_MOST_TEXTS // 4])
             others = np.sort(others)[even_sample(len(others), _MOST_TEXTS - len(fitting))]
             vectors = vectors[np.concatenate([fitting, others])]
         centre = vectors.mean(axis=0)
         steps = np.abs(vectors - centre).max(axis=1) / 127 + 1e-12
-        return cls(steps, np.round((vectors - centre) / steps[:, None]).astype(np.int8), _SHARPNESS)
+        return cls(steps, np.round((vectors - centre) / steps[:, None]).astype(np.int8), SIGLIP_SHARPNESS)
 
     @cached_property
     def _weights(self) -> np.ndarray:

@@ -52,7 +52,7 @@ class WideModel(Part, name="wide-model"):
     def estimate(self, x: Captures) -> Estimate:
         return self.head.estimate(np.hstack([viewer.of_captures(x)[POOLED] for viewer in self.viewers]))
 
-    def estimate_pixels(self, pixels: Array) -> Estimate:
+    def estimate_pixels(self, pixels: Array, known: Array | None = None) -> Estimate:
         """From (rows, channels, size, size), from 0 to 1. `export` can trace this."""
         xp = pixels.__array_namespace__()
         embeddings = [viewer.of_pixels(pixels)[POOLED] for viewer in self.viewers]

@@ -48,6 +48,7 @@ def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool, log: Path
         signal: Annotated[str | None, Form(description=schemas.SIGNAL)] = None,
         x_unit: Annotated[str | None, Form(description=schemas.X_UNIT)] = None,
         wavelengths: Annotated[str | None, Form(description=schemas.WAVELENGTHS)] = None,
+        known: Annotated[list[str] | None, Form(description=schemas.KNOWN)] = None,
         model: ModelName = None,
         show_rejected: ShowRejected = False,
         spectra: Plotted = False,
@@ -60,7 +61,7 @@ def prediction_routes(catalogue: Catalogue, images: Lane, photo: bool, log: Path
             chosen=chosen,
             catalogue=catalogue,
             options=read_options(signal, x_unit, wavelengths),
-            wanted=Wanted(show_rejected, spectra, form),
+            wanted=Wanted(show_rejected, spectra, form, [text for text in known or () if text]),
         )
         lane = scan_files if chosen.takes_spectra else images
         return await lane.answer(partial(logged, partial(with_uploads, files, work), chosen.model, log), form)

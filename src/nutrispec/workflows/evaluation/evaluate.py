@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nutrispec.errors import InputError
 from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import check_options, find_method, make_settings, method_names
+from nutrispec.model.registry import (
+    check_options,
+    check_takes_known,
+    find_method,
+    make_settings,
+    method_names,
+)
 from nutrispec.model.training import fit_model
 from nutrispec.model.translators import choose_bands, load_translator
 from nutrispec.progress import note
@@ -64,6 +70,7 @@ def evaluate(
     label: str | None = None,
     group: str | None = None,
     batch: str | None = None,
+    known: str | None = None,
     nutrients: Mapping[str, str | float] | None = None,
     basis: str | None = None,
     carbohydrate: str | None = None,
@@ -104,7 +111,7 @@ def evaluate(
     by : str or sequence of str, optional
         Columns whose values, such as foods or instruments, are each scored on their own. By default such
         columns are found; "none" uses none.
-    targets, label, group, batch, nutrients, basis, carbohydrate, coverage, seed, ranges, exclude : optional
+    targets, label, group, batch, known, nutrients, basis, carbohydrate, coverage, seed, ranges, exclude : optional
         What to learn: see `train`.
     signal, x_unit, wavelengths, references, bands, translator, white, dark, flat, register, options : optional
         How to read `data`, and the methods' settings: see `train`.
@@ -121,6 +128,9 @@ def evaluate(
     samples, references = read_training_data(data, plan)
     references = with_subsets(references, samples, by)
     asked = [methods] if isinstance(methods, str) else list(methods) or [plan.method]
+    if plan.known is not None:
+        for name in asked:
+            check_takes_known(name)
     if folds is None:
         folds = _NIR_PAPER_FOLDS if _PAPER in asked and kind_of(samples) == "spectra" else _FOLDS
     designs = []

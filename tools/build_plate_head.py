@@ -23,7 +23,7 @@ import torch
 from safetensors.numpy import save
 from scipy.optimize import nnls
 
-from nutrispec.food.plate.evidence import cell_features, cell_logits, unit, weigh
+from nutrispec.food.plate.evidence import cell_features, cell_logits, weigh
 from nutrispec.food.plate.head import HEAD_FILE, CellHead, DensityHead, PlateHead
 from nutrispec.food.plate.lexicon import lexicon
 from nutrispec.food.plate.nutrients import COVERAGE, error_sources, over_cells
@@ -31,6 +31,7 @@ from nutrispec.food.plate.portions import portions
 from nutrispec.food.prompts import prompts
 from nutrispec.food.usda import MAIN_NUTRIENTS, NUTRIENTS
 from nutrispec.imaging.encoder.frozen import Encoder
+from nutrispec.numerics.linalg import unit_rows
 from nutrispec.progress import track
 from nutrispec.readers.images.manifest import read_captures
 
@@ -51,6 +52,12 @@ NAMING_PENALTY = 1e-4
 HEAVINESS_PENALTY = 3e-4
 BIAS_PENALTY = 1e-3
 NUTRIENT_WEIGHT = 2.0  # of the relative error in the nutrients, against the shares' cross-entropy
+MATCHINGS = 5  # rounds that bring the cells' ingredients near the weighed shares
+LEAST_CELL = 0.005  # of a plate's weight; lighter cells only cost time
+PRIOR_PLATES = 0.05  # of the mean cell, added to each food's cells, so that a food barely seen says little
+SHRINKAGE = 2.0  # times the mean variance, added to that of each feature
+DISCRIMINANT_SHARE = 0.2  # of its logits, which are far too sure
+AXES = 64  # of the photos' span; 32 to 128 tell plates from restaurant meals about equally well
 KERNEL_WIDTH = 2.0  # times the median squared distance between plates
 RIDGE = 0.1
 CORRECTION_SHARE = 0.5  # the mean of the tables' estimate and the corrected one beats both
@@ -131,12 +138,25 @@ def wanted_shares(table: pd.DataFrame) -> pd.DataFrame:
     return shares.div(shares.sum(axis=1), axis=0).fillna(0)
 
 
+def likenesses(foods: Collection[str], ingredients: Collection[str]) -> np.ndarray:
+    """(foods, ingredients): 1 where the ingredient may look like the food."""
+    links = read_links()
+    return np.array([[food in links[name] for name in ingredients] for food in foods], np.float32)
+
+
+def main_axes(photos: np.ndarray) -> np.ndarray:
+    return np.linalg.svd(photos, full_matrices=False).Vh[:AXES]
+
+
 def fit_cells(plates: Plates) -> CellHead:
-    """Learning from label proportions (Quadrianto et al. 2009): only whole plates' shares are known, not cells'."""
+    """Learning from label proportions (Quadrianto et al. 2009): only whole plates' shares are known, not cells'.
+
+    The discriminant is left at zero, for `fit_discriminant`.
+    """
     links = read_links()
     shares = wanted_shares(plates.table)
     foods = sorted({food for name in shares for food in links[name]})
-    looks_like = torch.tensor([[food in links[name] for name in shares] for food in foods]).float()
+    looks_like = torch.tensor(likenesses(foods, shares.columns))
     learned = lexicon().places(foods)
     others = lexicon().is_edible.copy()
     others[learned] = False
@@ -163,6 +183,7 @@ def fit_cells(plates: Plates) -> CellHead:
     bias = torch.zeros(len(foods), requires_grad=True)
     common_bias = torch.zeros(1, requires_grad=True)
     heaviness = torch.zeros(len(centre), 1, requires_grad=True)
+    torch.set_float32_matmul_precision("medium")  # twice as fast on a processor with bfloat16
     optimiser = torch.optim.Adam([naming, bias, common_bias, heaviness], RATE)
     for _ in range(STEPS):
         optimiser.zero_grad()
@@ -177,8 +198,66 @@ def fit_cells(plates: Plates) -> CellHead:
         loss += HEAVINESS_PENALTY * heaviness.square().sum()
         loss.backward()
         optimiser.step()
-    arrays = [tensor.detach().numpy() for tensor in (naming, bias + common_bias, heaviness[:, 0])]
-    return CellHead(tuple(foods), centre, *arrays, unit(plates.regions[:, 0, 0]))
+    photos = unit_rows(plates.regions[:, 0, 0])
+    return CellHead(
+        foods=tuple(foods),
+        centre=centre,
+        naming=naming.detach().numpy(),
+        naming_bias=(bias + common_bias).detach().numpy(),
+        discriminant=np.zeros(naming.shape, np.float32),
+        discriminant_bias=np.zeros(len(foods), np.float32),
+        heaviness=heaviness[:, 0].detach().numpy(),
+        photos=photos,
+        span=main_axes(photos),
+    )
+
+
+def label_cells(
+    chances: np.ndarray, weights: np.ndarray, looks_like: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """(cells, foods): the weight of each food in each cell, given the plate's ingredients and their shares.
+
+    By damped iterative proportional fitting (Deming and Stephan 1940).
+    """
+    odds = np.ones(len(shares))
+    for _ in range(MATCHINGS):
+        ingredients = chances @ looks_like * odds
+        found = weights @ (ingredients / ingredients.sum(axis=1, keepdims=True))
+        odds *= np.sqrt(shares / found)
+    labels = chances * (looks_like @ odds)
+    return weights[:, None] * labels / labels.sum(axis=1, keepdims=True)
+
+
+def fit_discriminant(plates: Plates, head: CellHead) -> CellHead:
+    """Regularised discriminant analysis (Friedman 1989) of the cells, as this head and the ingredients label them."""
+    shares = wanted_shares(plates.table)
+    looks_like = likenesses(head.foods, shares.columns)
+    learned = lexicon().places(head.foods)
+    features = []
+    weighed = []
+    for views, wanted in zip(plates.regions, shares.to_numpy(), strict=True):
+        there = wanted > 0
+        if not there.any():
+            continue
+        for regions in views:
+            evidence = weigh(regions, lexicon(), head, familiarity=1.0)
+            heavy = evidence.weights > LEAST_CELL
+            chances = evidence.cells[:, learned]
+            own = label_cells(chances, evidence.weights, looks_like[:, there], wanted[there])
+            features.append(cell_features(regions)[heavy])
+            weighed.append(own[heavy] / len(views))
+    labels = np.vstack(weighed, dtype=np.float32)
+    cells = np.vstack(features, dtype=np.float32)
+    weights = labels.sum(axis=1)
+    centre = np.average(cells, axis=0, weights=weights)
+    cells -= centre
+    amounts = labels.sum(axis=0)
+    means = cells.T @ labels / (amounts + PRIOR_PLATES)
+    within = ((cells.T * weights) @ cells - (means * amounts) @ means.T) / weights.sum()
+    within += SHRINKAGE * within.diagonal().mean() * np.eye(len(within))
+    slopes = DISCRIMINANT_SHARE * np.linalg.solve(within, means)
+    bias = (head.centre - centre) @ slopes - (means * slopes).sum(axis=0) / 2
+    return replace(head, discriminant=slopes, discriminant_bias=bias)
 
 
 @dataclass(frozen=True, eq=False)
@@ -277,12 +356,13 @@ class Learner:
         reach = np.array([by_tables, learned * covering_factor(ratios)])
         difficulty = fit_difficulty(density.kernel(density.plates), taught_ratios)
         cells = self._cells(folds)
-        photos = np.vstack([cells.photos, unit(self._overhead.of(folds).regions[:, 0, 0])])
-        return PlateHead(replace(cells, photos=photos), density, reach, difficulty)
+        photos = np.vstack([cells.photos, unit_rows(self._overhead.of(folds).regions[:, 0, 0])])
+        return PlateHead(replace(cells, photos=photos, span=main_axes(photos)), density, reach, difficulty)
 
     def _cells(self, folds: frozenset[str]) -> CellHead:
         if folds not in self._cell_heads:
-            self._cell_heads[folds] = fit_cells(self._side.of(folds))
+            plates = self._side.of(folds)
+            self._cell_heads[folds] = fit_discriminant(plates, fit_cells(plates))
         return self._cell_heads[folds]
 
     def _readings(self, plates: Plates, folds: frozenset[str], familiarity: float) -> Readings:
@@ -308,7 +388,7 @@ def write(head: PlateHead) -> None:
     arrays = {f"cells.{name}": array for name, array in cells.items()}
     arrays |= {f"density.{name}": array for name, array in asdict(head.density).items()}
     arrays |= {"reach": head.reach, "difficulty": head.difficulty}
-    large = ("cells.photos", "cells.naming", "density.plates")
+    large = ("cells.photos", "cells.span", "cells.naming", "cells.discriminant", "density.plates")
     stored = {
         name: np.ascontiguousarray(array, np.float16 if name in large else np.float32)
         for name, array in arrays.items()

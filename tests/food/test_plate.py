@@ -1,14 +1,18 @@
 """Plates made of text embeddings, which stand in for those of a photo's cells."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nutrispec.errors import InputError
+from nutrispec.food.plate.evidence import weigh
 from nutrispec.food.plate.head import HEAD_FILE, plate_head
 from nutrispec.food.plate.lexicon import lexicon
 from nutrispec.food.plate.mixture import mix
+from nutrispec.food.plate.portions import portions
 from nutrispec.food.plate.reader import plate_reader
 from nutrispec.food.plate.result import Refusal
 from nutrispec.food.prompts import prompts
@@ -128,6 +132,13 @@ def test_every_answer_is_a_possible_plate(columns, familiarity):
     assert food.typical[-2:].sum() <= food.typical[CARBOHYDRATE] + 1e-9
 
 
+def test_a_new_mixture_of_learned_plates_is_typical_and_a_dog_is_not():
+    head = plate_head().cells
+    for embedding, expected in ((head.photos[::100].mean(axis=0), 1), (vector("a dog"), 0)):
+        evidence = weigh(np.array([embedding] * 50), lexicon(), head)
+        assert evidence.typicality == evidence.familiarity == expected
+
+
 def test_a_mixture_allows_for_a_misjudged_share():
     rice = TABLES["white rice"]
     steak = TABLES["steak"]
@@ -146,3 +157,44 @@ def test_a_mixture_needs_a_share_for_each_food(shares):
 def test_the_shipped_head_is_small_and_fits_the_encoder():
     assert HEAD_FILE.stat().st_size < 5_000_000
     assert plate_head().cells.photos.shape[1] == prompts().vectors.shape[1]
+
+
+def cells_of(*columns):
+    """Evidence from a familiar photo whose columns of equal weight have these probabilities of foods."""
+    cells = np.zeros((7, len(lexicon().names)))
+    for row, chances in zip(cells, columns, strict=True):
+        row[lexicon().places(list(chances))] = list(chances.values())
+    evidence = weigh(np.array([vector("salmon fillet")] * 50), lexicon(), plate_head().cells, familiarity=1)
+    return replace(evidence, cells=np.tile(cells, (7, 1)), weights=np.full(49, 1 / 49))
+
+
+def listed(evidence):
+    return {str(lexicon().names[portion.food]) for portion in portions(evidence, lexicon())}
+
+
+def test_a_familiar_plate_lists_a_food_that_lies_among_another():
+    evidence = cells_of(*[{"salmon fillet": 1}] * 4, *[{"broccoli": 0.7, "cauliflower": 0.3}] * 3)
+    assert listed(evidence) == {"salmon fillet", "broccoli", "cauliflower"}
+    assert listed(replace(evidence, typicality=0)) == {"salmon fillet", "broccoli"}
+
+
+def test_a_familiar_plate_lists_a_small_side():
+    evidence = cells_of(*[{"steak": 1}] * 6, {"steak": 0.3, "french fries": 0.7})
+    assert listed(evidence) == {"steak", "french fries"}
+
+
+@pytest.mark.parametrize("doubt", [0.08, 0.11, 0.13, 0.2, 0.4])
+def test_a_second_reading_of_one_food_is_no_second_food(doubt):
+    assert listed(cells_of(*[{"cheesecake": 1 - doubt, "butter": doubt}] * 7)) == {"cheesecake"}
+
+
+@pytest.mark.parametrize("familiarity", [0, 1])
+def test_the_discriminant_moves_only_learned_foods_in_familiar_photos(familiarity):
+    head = plate_head().cells
+    silent = replace(head, discriminant=0 * head.discriminant, discriminant_bias=0 * head.discriminant_bias)
+    regions = np.array([vector("moussaka/salmon fillet/tofu")] * 50)
+    cells, before = (weigh(regions, lexicon(), each, familiarity).cells for each in (head, silent))
+    others = ~np.isin(lexicon().names, head.foods)
+    np.testing.assert_allclose(cells.sum(axis=1), 1)
+    np.testing.assert_array_equal(cells[:, others], before[:, others])
+    assert np.allclose(cells, before) == (familiarity < 1)

@@ -10,10 +10,10 @@ import numpy as np
 
 from nutrispec.food.plate.head import CellHead
 from nutrispec.food.plate.lexicon import Lexicon
-from nutrispec.numerics.linalg import softmax
+from nutrispec.imaging.encoder.frozen import SIGLIP_SHARPNESS
+from nutrispec.numerics.linalg import softmax, unit_rows
 
-_PHOTO_SHARPNESS = 117.0  # the logit scale that SigLIP learned
-_CELL_SHARPNESS = 100.0  # lower, as a cell's embedding is noisier
+_CELL_SHARPNESS = 100.0  # below SigLIP's own, as a cell's embedding is noisier
 _PHOTO_NOTHING = 0.08  # the similarity at which "none of these" is as likely as a text
 _CELL_NOTHING = 0.06  # lower, as cells are less similar to every text
 _NEIGHBOURS = 0.2  # of the cells around it, added to a cell: more loses small foods, less lists noise
@@ -21,8 +21,13 @@ _WHOLE = 0.15  # of the whole photo, added to a cell for the same reasons
 # The similarity to the nearest learned plate over which the head takes over from the texts and tables. Most
 # restaurant and shop photos lie below it, and plates of other days above it.
 _FAMILIAR = (0.78, 0.85)
+# The part of a photo's embedding in the span of the learned plates, which also hold new mixtures of their foods.
+# Nine in ten plates of other days lie above it, and nine in ten restaurant meals below.
+_TYPICAL = (0.84, 0.88)
 _LEAST_LEARNED = 0.2  # of the learned naming applies to any photo: more calls every curry chicken breast
 _CENTRING = 0.5  # in an unfamiliar photo, food at the edge is often someone else's
+_DISCOUNT = 0.4  # off the logits beside the discriminant's, as both were learned from the same plates
+_TINY = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,7 @@ class Evidence:
     cells: np.ndarray  # (cells, names): the probability of each food in each cell
     weights: np.ndarray  # (cells,): each cell's share of the food's weight
     familiarity: float  # 1 for a photo like the learned plates, 0 for one unlike them
+    typicality: float  # at most that: a restaurant's pizza may be like one learned plate, and unlike the rest
     summary: np.ndarray  # the embeddings of the photo and of its food, side by side; of length 1
     food: float  # the probability that the photo shows food
     package: float  # and that it shows a closed package
@@ -41,29 +47,38 @@ class Evidence:
 def weigh(
     regions: np.ndarray, lexicon: Lexicon, head: CellHead, familiarity: float | None = None
 ) -> Evidence:
-    """From `Encoder.encode_regions`. A `familiarity` replaces the one that the photo has."""
-    photo = unit(regions[0])
+    """From `Encoder.encode_regions`. A `familiarity` replaces the photo's own, and its typicality."""
+    units = unit_rows(regions)
+    photo = units[0]
     if familiarity is None:
-        familiarity = float(np.interp((head.photos @ photo).max(), _FAMILIAR, (0, 1)))
-    whole = lexicon.logits(photo[None], _PHOTO_SHARPNESS)
-    anything = softmax(np.append(whole, _PHOTO_SHARPNESS * _PHOTO_NOTHING)[None])[0, :-1]
+        typicality = float(np.interp(np.square(head.span @ photo).sum(), _TYPICAL, (0, 1)))
+        familiarity = max(typicality, float(np.interp((head.photos @ photo).max(), _FAMILIAR, (0, 1))))
+    else:
+        typicality = familiarity
+    whole = lexicon.logits(photo[None], SIGLIP_SHARPNESS)
+    anything = softmax(np.append(whole, SIGLIP_SHARPNESS * _PHOTO_NOTHING)[None])[0, :-1]
 
     cells = cell_features(regions)
     logits, foodness = cell_logits(cells, lexicon)
     centred = cells - head.centre
     learned = max(familiarity, _LEAST_LEARNED)
-    logits[:, lexicon.places(head.foods)] += learned * (centred @ head.naming + head.naming_bias)
+    taught = lexicon.places(head.foods)
+    logits[:, taught] += learned * (centred @ head.naming + head.naming_bias)
     off_centre = ((cell_centres(len(cells)) * 2 - 1) ** 2).sum(axis=1)
     weights = foodness * np.exp(centred @ head.heaviness - _CENTRING * (1 - familiarity) * off_centre)
     weights /= weights.sum()
+    in_cells = lexicon.food_chances(logits)[0]
+    opinion = centred @ head.discriminant + head.discriminant_bias
+    in_cells[:, taught] = _reconsidered(in_cells[:, taught], opinion, typicality)
     chances, paired = lexicon.food_chances(whole)
     return Evidence(
         photo=chances[0],
         paired=paired[0],
-        cells=lexicon.food_chances(logits)[0],
+        cells=in_cells,
         weights=weights,
         familiarity=familiarity,
-        summary=unit(np.append(photo, unit(weights @ unit(regions[1:])))).astype(np.float32),
+        typicality=typicality,
+        summary=(np.append(photo, unit_rows(weights[None] @ units[1:])) / math.sqrt(2)).astype(np.float32),
         food=float(anything[~lexicon.is_background].sum()),
         package=float(anything[lexicon.kinds == "package"].sum()),
         clearest=float(np.sort(foodness)[-2]),
@@ -72,9 +87,9 @@ def weigh(
 
 def cell_features(regions: np.ndarray) -> np.ndarray:
     """(cells, features): each cell's unit embedding, steadied by its surroundings."""
-    units = unit(regions)
+    units = unit_rows(regions)
     cells = units[1:]
-    return unit(cells + _NEIGHBOURS * (neighbours(len(cells)) @ cells) + _WHOLE * units[0])
+    return unit_rows(cells + _NEIGHBOURS * (neighbours(len(cells)) @ cells) + _WHOLE * units[0])
 
 
 def cell_logits(cells: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
@@ -85,8 +100,10 @@ def cell_logits(cells: np.ndarray, lexicon: Lexicon) -> tuple[np.ndarray, np.nda
     return logits, food / (food + odds @ lexicon.is_background + 1)
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+def _reconsidered(chances: np.ndarray, opinion: np.ndarray, say: float) -> np.ndarray:
+    """Pooled with the logits of a second opinion. Each cell keeps its total, so other foods lose nothing."""
+    logits = (1 - say * _DISCOUNT) * np.log(chances + _TINY) + say * opinion
+    return chances.sum(axis=1, keepdims=True) * softmax(logits)
 
 
 @cache

@@ -25,8 +25,11 @@ class CellHead:
     centre: np.ndarray  # (features,): the mean cell
     naming: np.ndarray  # (features, foods), added to the logits
     naming_bias: np.ndarray  # (foods,)
+    discriminant: np.ndarray  # (features, foods): logits of a second opinion, which owes nothing to the texts
+    discriminant_bias: np.ndarray  # (foods,)
     heaviness: np.ndarray  # (features,), added to the logarithm of a cell's weight
     photos: np.ndarray  # (plates, features): the unit embedding of each photo that it is known to suit
+    span: np.ndarray  # (axes, features): the main axes of those embeddings, orthonormal
 
 
 @dataclass(frozen=True, eq=False)

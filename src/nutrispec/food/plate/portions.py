@@ -1,7 +1,8 @@
 """The few foods that explain a photo's cells, with the share and the place of each.
 
 Foods are added greedily while they raise the cells' likelihood enough, as in facility location (Nemhauser,
-Wolsey and Fisher 1978). Constants that come in pairs are for a photo unlike the learned plates and one like them.
+Wolsey and Fisher 1978). In a photo typical of the learned plates the cells' probabilities can be trusted, and a food's
+expected share decides. Constants that come in pairs are for a photo unlike the learned plates and one like them.
 """
 
 from __future__ import annotations
@@ -21,6 +22,11 @@ _STAPLE_ODDS = (3.0, 1.0)  # sides are far more common than any one dish, and ar
 _LEAST_GAIN = (0.15, 0.03)  # in mean log-likelihood, for one more food; less lists garnishes and misreadings
 _STAPLE_GAIN = 0.7  # times that for a staple, since missing one costs most carbohydrate
 _MOST_OVERLAP = (0.2, 0.5)  # with more, a food is a rival reading of a listed one, and no side
+# A food's expected share, times the share that the main food leaves, which lists it in a typical photo.
+# With less, fewer of the listed foods are there. The product keeps a single food single.
+_EXPECTED_SHARE = 0.014
+_MOST_CONTESTED = 0.1  # of the weight; a food that shares more with listed ones is a rival reading
+_CLEAR_GAIN = 0.1  # lists a small side there all the same; less splits single foods
 _FAINT_EVIDENCE = (0.03, 0.1)  # of the weight, summed over all cells, also lists rice or bread
 _PAIR_EVIDENCE = (0.1, 0.6)  # of the whole photo lists a food of a pair; each has at most half
 _TOPPING_EVIDENCE = (0.06, 0.15)  # of the weight lists what covers rice that would otherwise stand alone
@@ -95,7 +101,8 @@ def _choose(
     main: int, weights: np.ndarray, cells: np.ndarray, evidence: Evidence, lexicon: Lexicon
 ) -> tuple[np.ndarray, np.ndarray]:
     """The families on the plate, the main one first, and (cells, families) the probability of each."""
-    others = np.argsort(-lexicon.by_family(weights @ cells))[:_CANDIDATES]
+    totals = lexicon.by_family(weights @ cells)
+    others = np.argsort(-totals)[:_CANDIDATES]
     candidates = np.append(main, others[others != main])
     members = lexicon.family[:, None] == candidates
     members[:, 0] |= lexicon.parts_of(main)
@@ -111,6 +118,7 @@ def _choose(
     mingled = np.maximum(
         faint / _setting(_FAINT_EVIDENCE, evidence), paired / _setting(_PAIR_EVIDENCE, evidence)
     )
+    expected = totals[candidates] * (1 - totals[main]) / _EXPECTED_SHARE
     barred = lexicon.is_garnish[candidates]
     chosen = [0]
     while len(chosen) < MOST_FOODS:
@@ -118,8 +126,12 @@ def _choose(
         barred[chosen] = True
         best = likelihood[:, chosen].max(axis=1, keepdims=True)
         gains = weights @ np.log(np.maximum(likelihood / best, 1))
-        gains[_overlap(without_context, chosen, weights) > _setting(_MOST_OVERLAP, evidence)] = 0
-        worth = np.where(barred, 0, np.maximum(gains / needed, mingled[candidates]))
+        overlap = _overlap(without_context, chosen, weights)
+        gains[overlap > _setting(_MOST_OVERLAP, evidence)] = 0
+        uncontested = overlap * totals[candidates] <= _MOST_CONTESTED
+        by_share = np.maximum(expected * uncontested, gains / _CLEAR_GAIN)
+        worth = (1 - evidence.typicality) * gains / needed + evidence.typicality * by_share
+        worth = np.where(barred, 0, np.maximum(worth, mingled[candidates]))
         if worth.max() < 1 and len(chosen) == 1 and lexicon.is_bed[main]:
             covering = weights @ without_context / _setting(_TOPPING_EVIDENCE, evidence)
             worth = covering * (lexicon.is_topping[candidates] & ~barred)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 
-def _mean(x: np.ndarray, axis: int, keepdims: bool = False) -> np.ndarray:
+def _mean(x: np.ndarray, axis: int, keepdims: Any = False) -> np.ndarray:
     return np.add.reduce(x, axis=axis, keepdims=keepdims) / x.shape[axis]
 
 

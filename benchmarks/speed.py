@@ -150,7 +150,7 @@ def write_inputs(times: int) -> None:
     table[: 15 * times].to_csv("few.csv", index=False)
     ns.train(spectra).save("own.nsm")
     with_kinds(spectra).to_csv("kinds.csv", index=False)
-    spectra.table.to_csv("lab.csv", index=False)
+    spectra.table.assign(sample_id=range(1, len(spectra) + 1)).to_csv("lab.csv", index=False)
     ns.log_predictions("../model.nsm", ns.load("../model.nsm").predict("scans.csv"), "log.csv")
     cube = np.tile(spectra.values, (10, 1, 1)).astype(np.float32)
     spectral.envi.save_image(

@@ -37,8 +37,11 @@ def train(rows: int, folder: Path) -> None:
 def growth(_: Path) -> None:
     small, large = (simulate_foods(100 * times, seed=times) for times in (1, 10))
     for job in (nutrispec.train, nutrispec.evaluate):
-        short = seconds(partial(job, small), 3)
+        before = seconds(partial(job, small), 3)
         long = seconds(partial(job, large))
+        short = (
+            before + seconds(partial(job, small), 3)
+        ) / 2  # on both sides, in case the machine's pace drifts
         print(f"{job.__name__}: 100 scans {short:.2f} s, 1,000 scans {long:.2f} s, {long / short:.1f} times")
 
 

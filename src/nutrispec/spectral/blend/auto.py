@@ -25,8 +25,10 @@ _MOST_HOLES = 40
 # Kernels have a landmark for every few rows, within these limits. More change the error on milk by under 1%.
 _ROWS_PER_LANDMARK = 4
 _LANDMARK_LIMITS = (400, 1200)
-_SURVEY_LANDMARKS = 120  # enough to rank the members
-_SURVEY_ROWS = 600  # with more rows, a sample of this size picks the kernel members worth fitting
+_SURVEY_LANDMARKS = 80  # enough to rank the members
+_SURVEY_ROWS = (
+    600  # with more rows, a sample of half, and at most this many, picks the kernel members worth fitting
+)
 _ALL_LINEAR_ROWS = 3000  # with more rows, it picks the linear members too
 _SHORTLISTED_LINEAR = 30
 _LEVERAGE_MEMBERS = 3
@@ -170,7 +172,7 @@ def _weights(fitted: list[Fitted], errors: np.ndarray, groups: np.ndarray, setti
 
 def _shortlist(task: Task, settings: Settings, members: list[Member]) -> list[Member]:
     """The members that do best on a sample of the rows."""
-    sample = task.take(random_sample(len(task.x), _SURVEY_ROWS, task.seed))
+    sample = task.take(random_sample(len(task.x), min(_SURVEY_ROWS, len(task.x) // 2), task.seed))
     all_linear = len(task.x) <= _ALL_LINEAR_ROWS
     # Where every linear member stays, those on the whole axis are rivals enough for the kernels.
     rivals = [one for one in members if one.length is not None or one == Member(one.view, one.normalised)]

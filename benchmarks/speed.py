@@ -120,7 +120,7 @@ FEATURES: dict[str, tuple[str, Callable[[], object], Request | None]] = {
     "export": ("export own.nsm -o out.onnx", lambda: ns.export(ns.load("own.nsm"), "out.onnx"), None),
     "train cnn": ("train rig --method cnn --epochs 2 -o out.nsm", lambda: ns.train("rig", **CNN), None),
     "bands train": (
-        "bands train rig --epochs 2 -o out.nsm",
+        "bands train rig --epochs 2 -o translator.nsm",
         lambda: ns.train_bands("rig", options={"epochs": 2}),
         None,
     ),

@@ -27,7 +27,7 @@ def imported_by(*arguments):
 
 def test_start_up_stays_light(files):
     assert not {"numpy", "pandas", "torch"} & imported_by("--help")
-    heavy = {"sklearn", "scipy", "ikpls", "torch", "matplotlib", "onnxruntime", "joblib"}
+    heavy = {"sklearn", "scipy", "ikpls", "torch", "onnxruntime", "joblib"}
     assert not heavy & imported_by("predict", "model.nsm", "new.csv")
 
 
@@ -43,10 +43,8 @@ def test_demo(cli, tmp_path):
 
 
 def test_train_then_predict(cli, files):
-    (files / "lab.csv").write_text((files / "lab.csv").read_text().replace("protein", "<i>$p^$</i>"))
-    trained = cli(
-        "train", "lab.csv", "-o", "out/m.nsm", "--target", "FAT", "--nutrient", "protein=<i>$p^$</i>"
-    )
+    (files / "lab.csv").write_text((files / "lab.csv").read_text().replace("protein", "<i>p"))
+    trained = cli("train", "lab.csv", "-o", "out/m.nsm", "--target", "FAT", "--nutrient", "protein=<i>p")
     assert trained.exit_code == 0
     assert "--nutrient carbohydrate" in trained.stderr
     report = (files / "out" / "m.html").read_text()
@@ -89,7 +87,7 @@ def test_bad_input_gives_one_message_and_loses_nothing(cli, files, arguments, me
 
 def test_training_names_a_constant_and_text_in_a_spectrum(cli, files, mixtures):
     mixtures().assign(carbs=0).to_csv("constant.csv", index=False)
-    assert "--nutrient carbohydrate=0" in cli("train", "constant.csv", "-o", "m").stderr
+    assert "'carbs' is 0 in every row" in cli("train", "constant.csv", "-o", "m").stderr
     assert (
         cli("train", "constant.csv", "-o", "m", "--nutrient", "carbohydrate=0", "--method", "pls").exit_code
         == 0

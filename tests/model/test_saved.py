@@ -19,4 +19,6 @@ SAVED = sorted(path.parent for path in (Path(__file__).parents[1] / "saved").glo
 def test_a_saved_model_keeps_its_answers(folder):
     result = nutrispec.load(folder / "model.nsm").predict(folder / "input.csv", show_rejected=True)
     expected = pd.read_csv(folder / "expected.csv", dtype={"id": str, "label": str}).drop(columns="reason")
+    if "widened" in expected:  # its words may change
+        assert (result.widened != "").tolist() == expected.pop("widened").notna().tolist()
     pd.testing.assert_frame_equal(result[expected.columns], expected, check_dtype=False, rtol=1e-3, atol=1e-3)

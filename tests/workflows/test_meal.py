@@ -38,7 +38,7 @@ def picture(tmp_path, monkeypatch):
         if names:
             items = tuple(PlateItem(name, 1 / len(names), 0.9, (), None) for name in names)
             plate = Plate(items, mix([find_food(name) for name in names], [1] * len(names)), question)
-        monkeypatch.setattr(reader, "plate_reader", lambda: type("Reader", (), {"read": lambda _: [plate]}))
+        monkeypatch.setattr(reader.PlateReader, "read", lambda *_: [plate])
         Image.new("RGB", (8, 8)).save(path := tmp_path / "photo.png")
         return path
 

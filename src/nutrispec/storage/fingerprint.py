@@ -49,7 +49,14 @@ def _pieces(value: Any) -> Iterator[bytes]:
         yield b"graph"
         yield value
     else:
-        yield json.dumps(value.item() if isinstance(value, np.generic) else value).encode()
+        yield json.dumps(value.item() if isinstance(value, np.generic) else value, default=_pickled).encode()
+
+
+def _pickled(value: Any) -> str:
+    """A comparator's estimator is never saved, but its reports and logs need an identity too."""
+    import joblib
+
+    return str(joblib.hash(value))
 
 
 def _counts(part: Part, one: dataclasses.Field[Any]) -> bool:

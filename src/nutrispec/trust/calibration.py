@@ -64,10 +64,8 @@ def calibrate(
     if spectral:
         count = group_count(groups)
         novelty, scores = weigh_faults(novelty, scores, fit.predictor, features, errors, count, confidence)
-    if widens and not novelty.upside_down(features).any():
-        novelty = replace(
-            novelty, inversion_penalty=reach
-        )  # no wider interval mends the wrong kind of signal
+    if widens:  # no wider interval mends the wrong kind of signal
+        novelty = novelty.refusing_inverted(features)
     if spectral and panel.targets:
         difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
     limit, details = doubt_limit(fit, task, _DOUBT_REACH if widens else 1.0)

@@ -32,6 +32,7 @@ _BLOCK_ROWS = 2048
 _DISTANCE_MARGIN = 1.5  # distances have long tails
 _SIGNATURE_MARGIN = 1.17  # shares have short ones
 _CONTRAST_WEIGHT = 4.0  # a scan's contrast counts as this many components, so that a dark scan stands out
+_INVERSION_PENALTY = 10.0  # takes even a central scan past every limit
 _SPARE_TIES = 3  # bands, or 2% of them, that rounding may tie beyond the training scans' own
 
 
@@ -77,7 +78,8 @@ class Novelty(Part, name="novelty"):
     contrast: tuple[float, float] | None = None  # the mean and deviation of `_log_contrast`
     contrast_weight: float = 0.0
     watches_saturation: bool = False
-    inversion_penalty: float = 1.0  # on the distances of a scan that is upside down
+    least_uprightness: float = 0.0
+    inversion_penalty: float = 1.0  # on the distances of a scan under that
 
     @classmethod
     def calibrate(
@@ -170,7 +172,11 @@ class Novelty(Part, name="novelty"):
         nearest = xp.min(self._neighbours.squared_distances(leading), axis=1)
         distances = xp.sqrt(xp.stack([residual, leverage, nearest], axis=1))
         if self.inversion_penalty != 1:
-            distances = xp.where(self.upside_down(features), distances * self.inversion_penalty, distances)
+            distances = xp.where(
+                self.uprightness(features) < self.least_uprightness,
+                distances * self.inversion_penalty,
+                distances,
+            )
         scores = [distances / xp.asarray(self.limits[:DISTANCES])]
         if self.filters:
             matches = self._matches(features, whitened)
@@ -186,12 +192,17 @@ class Novelty(Part, name="novelty"):
     def _mean_shape(self) -> np.ndarray:
         return (self.centre - self.centre.mean())[:, None]
 
-    def upside_down(self, scans: Array) -> Array:
-        """(rows, 1): it falls where the mean scan rises, as reflectance does beside absorbance.
+    def uprightness(self, scans: Array) -> Array:
+        """(rows, 1): under 0 if it falls where the mean scan rises, as reflectance does beside absorbance.
 
         Where the scans have only a few broad bands, the distances alone hardly show that.
         """
-        return scans @ namespace(scans).asarray(self._mean_shape) < 0
+        return scans @ namespace(scans).asarray(self._mean_shape)
+
+    def refusing_inverted(self, scans: np.ndarray) -> Novelty:
+        """This guard, for which a scan is far out if it is more upside down than any of these."""
+        least = _DISTANCE_MARGIN * min(float(self.uprightness(scans).min()), 0.0)
+        return replace(self, least_uprightness=least, inversion_penalty=_INVERSION_PENALTY)
 
     def lengths(self, scores: np.ndarray) -> np.ndarray:
         """Each row's whole whitened distance, from its scores."""

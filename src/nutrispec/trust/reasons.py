@@ -56,7 +56,7 @@ def why_withheld(found: Assessment, trust: Trust, names: Sequence[str], spectral
     causes = (
         "not shown to beat the mean",
         f"no training {thing} like this one had a lab value for it",
-        "its interval would span all the training lab values",
+        "its interval would span all the training lab values, or lie far beyond them",
     )
     untaught = False if found.untaught is None else found.untaught
     codes = np.where(found.given, -1, np.where(trust.useful, np.where(untaught, 1, 2), 0))

@@ -18,7 +18,7 @@ from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Guard, Novelty, Whitened
 from nutrispec.trust.rules import Trust
-from nutrispec.trust.scan_shift import signs_of
+from nutrispec.trust.scan_shift import ScanShift, signs_of
 from nutrispec.trust.signatures import Signature
 
 _MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
@@ -27,6 +27,9 @@ _REACH = 1.25  # a few samples' correction does not carry far beyond them
 # Loosened limits would let other foods pass. A row's level is measured from the transfer samples' own, so it loses
 # nothing; this much is past all but one sound scan in a hundred.
 _FURTHEST = 1.5
+# The levels' interquartile range is 1.35 in training. Only a far wider one is scaled down, as that lets more of
+# other foods pass.
+_WIDEST_QUARTILES = 2.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +107,7 @@ def transferred_trust(
             novelty.joined(scores, new_scores), trust.relative(held_out.spread / old.widening.usual_spread)
         )
         levels = old.widening.scan.level(old.novelty.components(mapped), signs)
-        scan = replace(
-            old.widening.scan,
-            offset=old.widening.scan.offset + old.widening.file.usual_level - float(np.median(levels)),
-        )
+        scan = _recentred(old.widening.scan, levels, old.widening.file.usual_level)
         origin = np.hstack(novelty.whitened(task.x)).mean(axis=0)
         file = replace(old.widening.file, samples=float(count), origin=origin)
         trust = replace(trust, widening=replace(old.widening, scan=scan, file=file, furthest=_FURTHEST))
@@ -122,3 +122,12 @@ def transferred_trust(
         if (limit := getattr(trust, name))
     }
     return replace(trust, **limits)
+
+
+def _recentred(scan: ScanShift, levels: np.ndarray, usual_level: float) -> ScanShift:
+    """So that the transfer samples' `levels` lie around the usual one, and do not scatter far more."""
+    lower, median, upper = np.quantile(levels, [0.25, 0.5, 0.75])
+    scale = max((upper - lower) / _WIDEST_QUARTILES, 1)
+    return replace(
+        scan, weights=scan.weights / scale, offset=float((scan.offset - median) / scale + usual_level)
+    )

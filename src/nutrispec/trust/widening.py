@@ -84,5 +84,7 @@ class Widening(Part, name="widening"):
         return Widths(ordinary + bias / xp.sqrt(1 + share * share), beyond > 0)
 
     def too_wide(self, low: Array, high: Array) -> Array:
-        """As wide as the lab values' whole range, so that the scan adds nothing to what was known."""
-        return high - low >= namespace(low).asarray(self.widest * (self.highest - self.lowest))
+        """As wide as the lab values' whole range, or half of that beyond it, where nothing has been tested."""
+        xp = namespace(low)
+        gap = xp.maximum(low - xp.asarray(self.highest), xp.asarray(self.lowest) - high)
+        return xp.maximum(high - low, 2 * gap) >= xp.asarray(self.widest * (self.highest - self.lowest))

@@ -16,7 +16,7 @@ from nutrispec.numerics.linalg import Array
 from nutrispec.parts import Part
 from nutrispec.progress import track
 
-_FOLDS = 5
+_FOLDS = 10  # with five, errors are 1% higher, and training takes half the time
 _HIDDEN = 64  # units; more learned the same
 _BATCH = 32
 _EPOCHS = 50  # more gain little for their time

@@ -19,8 +19,8 @@ from nutrispec.food.portions import split_words
 from nutrispec.food.search import find_food
 from nutrispec.food.usda import MAIN_NUTRIENTS
 from nutrispec.workflows.foods import foods
-from nutrispec.workflows.meal import add_up
-from nutrispec.workflows.meal_items import Item
+from nutrispec.workflows.meal.items import Item
+from nutrispec.workflows.meal.total import add_up
 
 LISTS = sorted(Path(__file__).parent.glob("food_names_*.txt"))
 

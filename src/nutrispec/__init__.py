@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from nutrispec.workflows.maintain.suggest import suggest
     from nutrispec.workflows.maintain.transfer import transfer
     from nutrispec.workflows.maintain.validate import Validation, validate
-    from nutrispec.workflows.meal import meal
+    from nutrispec.workflows.meal.total import meal
     from nutrispec.workflows.photo import photo
     from nutrispec.workflows.routine.compare import Comparison, compare
     from nutrispec.workflows.routine.correct import correct

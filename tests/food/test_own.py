@@ -5,7 +5,7 @@ import pytest
 
 from nutrispec.errors import InputError
 from nutrispec.workflows.foods import foods
-from nutrispec.workflows.meal import meal
+from nutrispec.workflows.meal.total import meal
 
 LABELS = "food,per,energy_kcal,carbohydrate_g,protein_g,fat_g,fibre_g,sugars_g,fibre_included\n"
 RECIPES = "food,ingredient,amount,makes\n"

@@ -9,8 +9,8 @@ from nutrispec.datasets.rig import simulate_rig
 from nutrispec.numerics.folds import group_folds
 from nutrispec.samples.base import per_row
 from nutrispec.samples.memory_capture import ArrayCapture
-from nutrispec.trust.capture import CaptureCheck
-from nutrispec.trust.capture_pairs import check_pairs
+from nutrispec.trust.capture.check import CaptureCheck
+from nutrispec.trust.capture.pairs import check_pairs
 
 SIZE = 48
 BANDS = (850.0, 910.0)

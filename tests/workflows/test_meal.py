@@ -23,8 +23,8 @@ from nutrispec.food.tables import food_of, nutrient_cells
 from nutrispec.food.usda import MAIN_NUTRIENTS
 from nutrispec.nutrition.basis import Basis
 from nutrispec.outputs import records
-from nutrispec.workflows.meal import add_up, meal
-from nutrispec.workflows.meal_items import Item
+from nutrispec.workflows.meal.items import Item
+from nutrispec.workflows.meal.total import add_up, meal
 
 VALUES = [name + suffix for name in MAIN_NUTRIENTS for suffix in ("", "_low", "_high")]
 

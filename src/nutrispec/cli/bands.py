@@ -33,8 +33,8 @@ def train(
     form: Annotated[Format, Option("--format", help="How the scores are printed.")] = Format.table,
 ) -> None:
     """Train a translator on paired images, and score it on held-out objects."""
-    from nutrispec.report.bands import write_band_report
-    from nutrispec.workflows.bands import train_bands
+    from nutrispec.report import write_band_report
+    from nutrispec.workflows import train_bands
 
     report = report_beside(output, Kind.TRANSLATOR, Kind.TRANSLATOR_REPORT, data)
     test = train_bands(
@@ -66,8 +66,8 @@ def predict(
     ),
 ) -> None:
     """Write each photo's predicted bands, and score them where real ones are given."""
-    from nutrispec.model.translators import load_translator
-    from nutrispec.workflows.bands import compare_bands, predict_bands
+    from nutrispec.model import load_translator
+    from nutrispec.workflows import compare_bands, predict_bands
 
     index = output / "predicted.csv"
     report = output / "predicted.html"
@@ -81,7 +81,7 @@ def predict(
         f"Predicted the bands of {(table.reason == '').sum()} of {len(table)} photos. {index} lists the files."
     )
     if len((test := compare_bands(loaded, inputs)).captures):
-        from nutrispec.report.bands import write_band_report
+        from nutrispec.report import write_band_report
 
         show(test.scores)
         write_band_report(test, report)

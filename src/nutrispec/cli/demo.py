@@ -22,8 +22,8 @@ def command(
         return
     import pandas as pd
 
-    from nutrispec.report.training import write_training_report
-    from nutrispec.workflows.demos.spectra import demo_model, demo_scans
+    from nutrispec.report import write_training_report
+    from nutrispec.workflows.demos import demo_model, demo_scans
 
     files = {output / "model.nsm": Kind.MODEL, output / "report.html": Kind.TRAINING_REPORT}
     check_demo(output / "scans.csv", files)

@@ -47,7 +47,7 @@ def check_demo(example: Path, outputs: Mapping[Path, str]) -> None:
 
 
 def _files(inputs: Iterable[object]) -> Iterator[Path]:
-    from nutrispec.readers.formats import with_part
+    from nutrispec.readers import with_part
 
     for item in inputs:
         if isinstance(item, str | Path):

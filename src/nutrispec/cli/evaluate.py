@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Test one or more methods on held-out groups."""
     from nutrispec.parallel import cluster
+    from nutrispec.workflows.evaluation import TITLES
     from nutrispec.workflows.evaluation.evaluate import evaluate
-    from nutrispec.workflows.evaluation.imaging_tables import TITLES
 
     check_result_folder(
         output, Kind.EVALUATION_REPORT, Kind.EVALUATION, _FILES, training_inputs(data, choices)
@@ -74,7 +74,7 @@ def command(
     else:
         emit([evaluation.scores_by_seed if evaluation.reruns else evaluation.scores], form)
     if output is not None:
-        from nutrispec.report.evaluation import write_evaluation
+        from nutrispec.report import write_evaluation
 
         write_evaluation(evaluation, output)
         note(f"Wrote the report and the results to {output}.")

@@ -48,7 +48,7 @@ def command(
 
 def _show(table: pd.DataFrame) -> None:
     """The values of all foods, then what lies behind the first."""
-    from nutrispec.food.usda import NUTRIENTS
+    from nutrispec.food import NUTRIENTS
 
     if table.empty:
         return

@@ -8,8 +8,8 @@ from nutrispec.outputs import Kind, together
 
 
 def show_image_demo(folder: Path) -> None:
-    from nutrispec.report.evaluation import write_evaluation
-    from nutrispec.workflows.demos.images import REMARK, run
+    from nutrispec.report import write_evaluation
+    from nutrispec.workflows.demos import REMARK, run
 
     files = {
         folder / "image-model.nsm": Kind.MODEL,

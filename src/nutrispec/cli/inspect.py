@@ -31,7 +31,7 @@ def command(
     wavelengths: Wavelengths = None,
 ) -> None:
     """Show what nutrispec reads in each file: the axis, the signal kind, ids and lab values."""
-    from nutrispec.workflows.inspection import inspect
+    from nutrispec.workflows import inspect
 
     summaries = inspect(paths, signal=signal, x_unit=x_unit, wavelengths=wavelengths)
     print(

@@ -47,8 +47,7 @@ def command(
     form: OutputFormat = None,
 ) -> None:
     """Add up a meal from foods' names, photos and scans, with amounts as you would say them."""
-    from nutrispec.workflows.meal import meal
-    from nutrispec.workflows.meal_items import read_items
+    from nutrispec.workflows.meal import meal, read_items
 
     inputs: list[object] = [items, model, scan, photo, my_foods, wavelengths]
     if output is not None and items is not None:
@@ -76,7 +75,7 @@ def command(
 
 def _show(table: pd.DataFrame) -> None:
     """A table that fits a terminal, with the total's intervals and what was taken for each item under it."""
-    from nutrispec.food.usda import NUTRIENTS
+    from nutrispec.food import NUTRIENTS
 
     whole = {name: 0 for name in table if name.startswith(("energy", "grams"))}
     rounded = table.round(dict.fromkeys(table, 1) | whole)

@@ -44,7 +44,7 @@ def command(
     else:
         emit([found.findings], form)
     if output is not None:
-        from nutrispec.report.monitoring import write_monitoring
+        from nutrispec.report import write_monitoring
 
         write_monitoring(found, output)
         note(f"Wrote the report and the results to {output}.")

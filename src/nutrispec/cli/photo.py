@@ -23,7 +23,7 @@ _SHOWN_ALTERNATIVES = 3
 
 def _list_foods(asked: bool) -> None:
     if asked:
-        from nutrispec.food.tables import links
+        from nutrispec.food import links
 
         print("\n".join(sorted(links())))
         raise typer.Exit
@@ -70,7 +70,7 @@ def _flattened(table: pd.DataFrame) -> pd.DataFrame:
 def _show_plate(row: dict[Any, Any]) -> None:
     import pandas as pd
 
-    from nutrispec.food.usda import NUTRIENTS
+    from nutrispec.food import NUTRIENTS
 
     if not row["accepted"]:
         guesses = f" (perhaps {', '.join(row['alternatives'])})" if row["alternatives"] else ""

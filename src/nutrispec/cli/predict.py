@@ -26,8 +26,8 @@ from nutrispec.progress import note
 if TYPE_CHECKING:
     import pandas as pd
 
-    from nutrispec.model.model import Model
-    from nutrispec.workflows.cube import NutrientMap
+    from nutrispec.model import Model
+    from nutrispec.workflows import NutrientMap
 
 _MAP_SUFFIXES = (".hdr", ".tif", ".tiff", ".png")
 
@@ -74,7 +74,7 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Predict values with intervals and a verdict: one row for each scan or photo, or a map of a cube."""
-    from nutrispec.model.model import load
+    from nutrispec.model import load
     from nutrispec.parallel import cluster
 
     loaded = load(model)
@@ -99,7 +99,7 @@ def command(
     else:
         check_table(output, Kind.PREDICTIONS, [model, *data, wavelengths, white, dark, flat])
     if for_rig:
-        from nutrispec.workflows.maintain.references import with_references
+        from nutrispec.workflows.maintain import with_references
 
         loaded = with_references(loaded, white=white, dark=dark, flat=flat)
     for target in loaded.panel.targets:
@@ -107,7 +107,7 @@ def command(
             note(f"{target.name} is computed from the macronutrients, not measured.")
     with cluster(scheduler):
         if mapping:
-            from nutrispec.workflows.cube import predict_cube
+            from nutrispec.workflows import predict_cube
 
             found = predict_cube(
                 loaded,
@@ -120,7 +120,7 @@ def command(
             )
             _emit_map(found, form, output)
         elif average:
-            from nutrispec.workflows.average import predict_average
+            from nutrispec.workflows import predict_average
 
             merged = predict_average(
                 loaded,
@@ -148,7 +148,7 @@ def command(
 
 
 def _check_log(log: Path, output: Path | None, mapping: bool) -> None:
-    from nutrispec.workflows.routine.log import check_log
+    from nutrispec.workflows.routine import check_log
 
     if mapping:
         raise InputError("A log takes a row for each scan, not the map of a cube. Leave out --log.")
@@ -161,7 +161,7 @@ def _logged(tables: Iterable[pd.DataFrame], model: Model, log: Path | None) -> I
     """No result is shown before it is in the log."""
     for table in tables:
         if log is not None:
-            from nutrispec.workflows.routine.log import log_predictions
+            from nutrispec.workflows.routine import log_predictions
 
             log_predictions(model, table, log)
         yield table
@@ -174,8 +174,8 @@ def _is_table(output: Path) -> bool:
 def _check_map(
     model: Path, data: list[Path], references: list[Path | None], output: Path | None, average: bool
 ) -> None:
-    from nutrispec.readers.instruments.envi import header_of
-    from nutrispec.report.cube import map_files
+    from nutrispec.readers.instruments import header_of
+    from nutrispec.report import map_files
 
     if average or len(data) > 1 or header_of(data[0]) is None:
         raise InputError(
@@ -191,7 +191,7 @@ def _check_map(
 
 def _emit_map(found: NutrientMap, form: Format | None, output: Path | None) -> None:
     """A row for each pixel where CSV or JSON is asked for; otherwise the map's files and a summary."""
-    from nutrispec.report.cube import map_files, write_map
+    from nutrispec.report import map_files, write_map
 
     if form in (Format.csv, Format.json) if output is None else _is_table(output):
         emit(found.rows(), form, output)

@@ -72,7 +72,7 @@ def command(
         print()
         show(correlations)
     if output is not None:
-        from nutrispec.report.selection import write_selection
+        from nutrispec.report import write_selection
 
         write_selection(selection, output)
         note(f"Wrote the report and the results to {output}.")

@@ -30,10 +30,7 @@ def command(
     """Serve models over HTTP, with an OpenAPI description and a page for phones and desktops."""
     for module in ("fastapi", "python_multipart", "uvicorn"):
         require(module, "serve")
-    from nutrispec.server.app import create_app
-    from nutrispec.server.guard import Access, is_loopback
-    from nutrispec.server.listener import listen, url_of, web_server
-    from nutrispec.server.served import load_served
+    from nutrispec.server import Access, create_app, is_loopback, listen, load_served, url_of, web_server
 
     access = Access(host, token, tuple(allow_host or ()), tuple(allow_origin or ()))
     served = load_served(models or ())

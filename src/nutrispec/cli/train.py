@@ -24,7 +24,7 @@ def command(
     by: By = None,
 ) -> None:
     """Train a model on spectra or images, and write it with its report."""
-    from nutrispec.model.registry import COMPARATORS_ONLY
+    from nutrispec.model import COMPARATORS_ONLY
     from nutrispec.workflows.train import train
 
     if method in COMPARATORS_ONLY:
@@ -36,7 +36,7 @@ def command(
     with together():
         model.save(output)
         if report is not None:
-            from nutrispec.report.training import write_training_report
+            from nutrispec.report import write_training_report
 
             write_training_report(model, report)
     assert model.record is not None

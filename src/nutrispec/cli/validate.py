@@ -71,7 +71,7 @@ def command(
     else:
         emit([validation.scores], form)
     if output is not None:
-        from nutrispec.report.validation import write_validation
+        from nutrispec.report import write_validation
 
         write_validation(validation, output)
         note(f"Wrote the report and the results to {output}.")

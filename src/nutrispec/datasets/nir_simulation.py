@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Spectra
 
 # Bands of each pure constituent: centre in nm, standard deviation in nm, absorbance.
 _BANDS = {

@@ -11,11 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nutrispec.nutrition.energy import KCAL_PER_GRAM, MACRONUTRIENTS
+from nutrispec.nutrition import KCAL_PER_GRAM, MACRONUTRIENTS
 from nutrispec.outputs import Kind, csv_text, together, write_png, write_text
-from nutrispec.samples.base import per_row, row_fields
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.memory_capture import ArrayCapture
+from nutrispec.samples import ArrayCapture, Captures, per_row, row_fields
 
 BANDS = (385.0, 405.0, 810.0, 850.0, 870.0, 890.0, 910.0, 950.0, 970.0, 1020.0)  # the paper's candidates
 PLANTED = (385.0, 910.0, 970.0)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from nutrispec.readers.spectra import read_spectra
-from nutrispec.samples.spectra import Spectra
+from nutrispec.readers import read_spectra
+from nutrispec.samples import Spectra
 
 TECATOR_CSV = Path(__file__).parent / "data" / "tecator.csv"
 _TRAINING_ROWS = 172

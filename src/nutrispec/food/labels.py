@@ -10,8 +10,7 @@ import numpy as np
 from nutrispec.errors import InputError, listing
 from nutrispec.food.amounts import GRAMS, MILLILITRES, parse_amount
 from nutrispec.food.tables import KINDS_OF_NUTRIENT, LEAST_MARGIN, MOST, OWN_LABEL, Food
-from nutrispec.nutrition.columns import Column, describe_column
-from nutrispec.nutrition.energy import KCAL_PER_GRAM, MACRONUTRIENTS
+from nutrispec.nutrition import KCAL_PER_GRAM, MACRONUTRIENTS, Column, describe_column
 
 _MARGIN = 0.20  # labels are averages, and commonly allowed to be this far out
 # Energy must lie this near to 4, 4 and 9 kcal a gram. That leaves room for fibre and polyols, and none for kJ.

@@ -12,8 +12,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.readers.tables.cells import as_text, trimmed
-from nutrispec.readers.tables.plain import read_table
+from nutrispec.readers.tables import as_text, read_table, trimmed
 
 TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_ROWS = 10_000  # a year's log; a larger table is some other file

@@ -7,14 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.imaging.channel_statistics import ChannelStatistics
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.numerics.kernels import nystrom
-from nutrispec.numerics.linalg import Landmarks
-from nutrispec.numerics.ridge import cross_validated_ridge
-from nutrispec.numerics.rows import random_sample
-from nutrispec.nutrition.energy import FLOOR_KCAL
+from nutrispec.method import Estimate, Fit, Task
+from nutrispec.numerics import Landmarks, cross_validated_ridge, nystrom, random_sample
+from nutrispec.nutrition import FLOOR_KCAL
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 _SIZE = 64  # pixels; the size at which `cnn` sees an image
 _STATISTICS = ChannelStatistics()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
 
 

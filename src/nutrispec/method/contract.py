@@ -12,11 +12,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nutrispec.numerics.folds import group_folds
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.records import join_rows
-from nutrispec.nutrition.energy import EnergyRule
-from nutrispec.nutrition.target import Target
+from nutrispec.numerics import Array, group_folds, join_rows
+from nutrispec.nutrition import EnergyRule, Target
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import require
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
 
 _OPSET = 20

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from nutrispec.method.contract import Fit, Task, held_out_estimate
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics import group_count, missing_patterns
 
 _SMALL = 25  # groups; with more, the choice costs little, and ten more fits cost much
 _FOLDS = 10

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.imaging.correction.registration import warped
-from nutrispec.numerics.rows import even_sample
+from nutrispec.imaging.correction import warped
+from nutrispec.numerics import even_sample
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
-from nutrispec.trust.capture_lighting import RGB
-from nutrispec.trust.capture_register import EdgeMeter
+from nutrispec.samples import Captures
+from nutrispec.trust.capture import RGB, EdgeMeter
 
 _CAPTURES = 24  # six numbers need few
 _SIDES = (48, 96)  # pixels; the finer resolves a tenth of a pixel of what `cnn` sees

@@ -12,10 +12,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from nutrispec.model.estimator_base import SpectralEstimator
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.panel import Panel
-from nutrispec.samples.groups import find_groups
-from nutrispec.samples.references import References
+from nutrispec.nutrition import Basis, Panel
+from nutrispec.samples import References, find_groups
 
 
 class SpectralClassifier(ClassifierMixin, SpectralEstimator):

@@ -9,8 +9,8 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
-from nutrispec.samples.base import Samples
+from nutrispec.readers import NO_OPTIONS, ReadOptions, Wavelengths
+from nutrispec.samples import Samples
 from nutrispec.wording import option
 
 if TYPE_CHECKING:
@@ -76,8 +76,8 @@ def read_samples(
                 "These samples are already read. Give signal, x_unit, wavelengths and references to `read`."
             )
         return data
-    from nutrispec.readers.images.manifest import holds_images, read_captures
-    from nutrispec.readers.spectra import read_spectra
+    from nutrispec.readers import read_spectra
+    from nutrispec.readers.images import holds_images, read_captures
 
     if isinstance(data, Iterator) and not hasattr(data, "read"):  # such as Path.glob, which runs only once
         data = list(data)
@@ -102,11 +102,11 @@ def stream(data: Any, inputs: Any, options: ReadOptions = NO_OPTIONS) -> Iterato
     if isinstance(data, Samples):
         yield read_samples(data, options)
     elif inputs.kind == "images":
-        from nutrispec.readers.images.manifest import read_captures
+        from nutrispec.readers.images import read_captures
 
         yield read_captures(data, bands=inputs.measured_bands, strict=False)
     else:
-        from nutrispec.readers.spectra import stream_spectra
+        from nutrispec.readers import stream_spectra
 
         _refuse_bare_array(data)
         yield from stream_spectra(data, options)

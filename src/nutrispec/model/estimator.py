@@ -11,11 +11,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from nutrispec.model.estimator_base import SpectralEstimator
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import RESERVED_NAMES, Target
-from nutrispec.samples.groups import find_groups
-from nutrispec.samples.references import References
+from nutrispec.nutrition import RESERVED_NAMES, Basis, Panel, Target
+from nutrispec.samples import References, find_groups
 
 
 class SpectralRegressor(MultiOutputMixin, RegressorMixin, SpectralEstimator):

@@ -18,8 +18,7 @@ from nutrispec.model.identity import Provenance
 from nutrispec.model.plan import Plan
 from nutrispec.model.registry import check_options, find_method
 from nutrispec.model.training import fit_model
-from nutrispec.samples.references import References
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import References, Spectra
 
 _WAVELENGTH = re.compile(r"\D*(\d+(?:\.\d+)?)\D*")
 

@@ -10,16 +10,14 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from nutrispec.errors import InputError, require
-from nutrispec.method.contract import Estimate
+from nutrispec.method import Estimate
 from nutrispec.model.model import Model, as_model
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.traced_bands import with_predicted_bands
 from nutrispec.model.traced_products import plain_products
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.outputs import Kind, check_outputs, writing
-from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.reasons import reason, why_widened
-from nutrispec.trust.verdict import Verdict, Widened
+from nutrispec.trust import Verdict, Widened, disclose, reason, why_widened
 from nutrispec.version import __version__
 
 _OVERSHOOT = 0.25  # past 0 and 1, from a caller's bicubic resizing

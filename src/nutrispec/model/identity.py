@@ -14,12 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.imaging.correction.rig import uncorrected
+from nutrispec.imaging.correction import uncorrected
 from nutrispec.outputs import notebook_html
 from nutrispec.parts import Part
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Captures, Samples, Spectra
 from nutrispec.storage.fingerprint import fingerprint
 
 if TYPE_CHECKING:
@@ -113,9 +111,8 @@ def _entries(samples: Samples | None, given: tuple[Any, ...]) -> Iterator[tuple[
 
 def _files(source: Any, images: bool) -> Iterator[Path]:
     """The files that a reader takes from a path or a list of them, but for the photos in a folder."""
-    from nutrispec.readers.folders import folder_files
-    from nutrispec.readers.formats import with_part
-    from nutrispec.readers.images.folders import manifest_in
+    from nutrispec.readers import folder_files, with_part
+    from nutrispec.readers.images import manifest_in
 
     if isinstance(source, list | tuple | set):
         for item in source:
@@ -141,7 +138,7 @@ def _with_companion(path: Path) -> list[Path]:
 
 
 def _image_files(captures: Captures) -> list[Path]:
-    from nutrispec.readers.images.files import FileCapture
+    from nutrispec.readers.images import FileCapture
 
     paths = dict.fromkeys(
         picture.path

@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.imaging.correction.rig import RigCorrection
-from nutrispec.imaging.heads.vocabulary import Vocabulary
-from nutrispec.method.contract import Task
+from nutrispec.imaging.correction import RigCorrection
+from nutrispec.imaging.heads import Vocabulary
+from nutrispec.method import Task
 from nutrispec.parts import Part
-from nutrispec.samples.base import Samples, per_row, row_fields
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.known import Known
-from nutrispec.samples.memory_capture import ArrayCapture
+from nutrispec.samples import ArrayCapture, Captures, Known, Samples, per_row, row_fields
 from nutrispec.trust.capture import CaptureCheck
 
 if TYPE_CHECKING:
-    from nutrispec.imaging.translator.predictor import Translator
+    from nutrispec.imaging.translator import Translator
 
 
 @dataclass(frozen=True, eq=False)

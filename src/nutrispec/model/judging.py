@@ -11,15 +11,24 @@ import pandas as pd
 from nutrispec.errors import InputError, listing
 from nutrispec.model.frame import quick_frame
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.records import join_rows
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.numerics import join_rows, row_blocks
 from nutrispec.progress import note, track
-from nutrispec.samples.base import Samples
-from nutrispec.trust.diagnosis import diagnose, how_they_differ
-from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.novelty import DISTANCES, LEVERAGE, NEIGHBOUR, RESIDUAL
-from nutrispec.trust.reasons import reason, why_widened, why_withheld
-from nutrispec.trust.verdict import Assessment, Verdict, Widened
+from nutrispec.samples import Samples
+from nutrispec.trust import (
+    DISTANCES,
+    LEVERAGE,
+    NEIGHBOUR,
+    RESIDUAL,
+    Assessment,
+    Verdict,
+    Widened,
+    diagnose,
+    disclose,
+    how_they_differ,
+    reason,
+    why_widened,
+    why_withheld,
+)
 from nutrispec.wording import command, option
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.method.contract import Estimate, Predictor
+from nutrispec.method import Estimate, Predictor
 from nutrispec.model import judging
 from nutrispec.model.data import stream
 from nutrispec.model.identity import IDENTITY_DIGITS, Provenance
@@ -21,17 +21,15 @@ from nutrispec.model.image_input import ImageInput
 from nutrispec.model.performance import Performance
 from nutrispec.model.record import TrainingRecord
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import Panel
 from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.parts import Part
-from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
-from nutrispec.samples.base import Samples
-from nutrispec.samples.known import KnownValues
-from nutrispec.storage import archive
-from nutrispec.storage.fingerprint import DESCRIPTIVE, fingerprint
-from nutrispec.trust.rules import Trust
-from nutrispec.trust.verdict import Assessment
+from nutrispec.readers import NO_OPTIONS, ReadOptions, Wavelengths
+from nutrispec.samples import KnownValues, Samples
+from nutrispec.storage import DESCRIPTIVE, archive
+from nutrispec.storage.fingerprint import fingerprint
+from nutrispec.trust import Assessment, Trust
 from nutrispec.wording import option
 
 if TYPE_CHECKING:

@@ -13,12 +13,8 @@ from nutrispec.model.data import read
 from nutrispec.model.rig_references import corrected
 from nutrispec.model.translators import choose_bands
 from nutrispec.progress import note
-from nutrispec.readers.options import Wavelengths
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.known import read_known
-from nutrispec.samples.references import References, find_references
-from nutrispec.samples.spectra import Spectra
+from nutrispec.readers import Wavelengths
+from nutrispec.samples import Captures, References, Samples, Spectra, find_references, read_known
 from nutrispec.wording import option
 
 

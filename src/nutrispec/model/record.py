@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.method.contract import ComponentSearch
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.metrics import mape_floor, regression_metrics, rmse, share
-from nutrispec.samples.references import References
-from nutrispec.trust.verdict import Assessment
+from nutrispec.method import ComponentSearch
+from nutrispec.numerics import group_count, mape_floor, regression_metrics, rmse, share
+from nutrispec.samples import References
+from nutrispec.trust import Assessment
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.imaging.correction.registration import Registration, largest_move
-from nutrispec.imaging.correction.rig import RigCorrection, uncorrected
-from nutrispec.imaging.correction.shading import SIDE, Shading, channel_names, fit_shading
+from nutrispec.imaging.correction import (
+    SIDE,
+    Registration,
+    RigCorrection,
+    Shading,
+    channel_names,
+    fit_shading,
+    largest_move,
+    uncorrected,
+)
 from nutrispec.model.band_alignment import align_bands
-from nutrispec.numerics.rows import even_sample
+from nutrispec.numerics import even_sample
 from nutrispec.progress import note
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 from nutrispec.wording import option
 
 _CHECKED = 32  # training captures that the references are tried on
@@ -56,7 +63,7 @@ def _names(bands: tuple[float, ...]) -> list[str]:
 
 def _reference(source: Any, kind: str, bands: tuple[float, ...], wanted: tuple[int, ...]) -> np.ndarray:
     """(channels, SIDE, SIDE): the mean of its rows. One dark frame may serve all bands, since no LED is lit."""
-    from nutrispec.readers.images.manifest import read_captures
+    from nutrispec.readers.images import read_captures
 
     try:
         frames = source if isinstance(source, Captures) else read_captures(source)

@@ -9,11 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.numerics.rows import even_sample
+from nutrispec.numerics import even_sample
 from nutrispec.parts import Part
 from nutrispec.progress import note
-from nutrispec.samples.base import Samples
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Samples, Spectra
 from nutrispec.wording import option
 
 _FEWEST_BANDS = 2

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.numerics.linalg import Array, separable_filter
-from nutrispec.samples.memory_capture import resized
+from nutrispec.imaging.translator import Translator
+from nutrispec.numerics import Array, separable_filter
+from nutrispec.samples import resized
 
 
 def scaled_photo(pixels: Array, size: int) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 
 _one_at_a_time = threading.Lock()
 

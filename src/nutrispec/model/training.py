@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.imaging.correction.rig import correction_of
-from nutrispec.method.contract import Fit, Task
-from nutrispec.method.nesting import with_nested_errors
+from nutrispec.imaging.correction import correction_of
+from nutrispec.method import Fit, Task, with_nested_errors
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
 from nutrispec.model.performance import Performance, Scores
@@ -21,24 +20,21 @@ from nutrispec.model.record import Outcome, TrainingRecord
 from nutrispec.model.registry import check_takes_known, find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
 from nutrispec.model.translators import choose_bands
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.metrics import rmse
+from nutrispec.numerics import group_count, rmse
 from nutrispec.outputs import records
 from nutrispec.parallel import threads_for
 from nutrispec.progress import note
-from nutrispec.samples.base import Samples
-from nutrispec.samples.batches import names_instruments
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.known import Known
-from nutrispec.samples.references import References
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Captures, Known, References, Samples, Spectra, names_instruments
 from nutrispec.samples.targets import energy_lacks
-from nutrispec.trust.batches import for_next_batch, leave_out_batches
-from nutrispec.trust.calibration import calibrate
-from nutrispec.trust.intervals import groups_needed
-from nutrispec.trust.novelty import Novelty
-from nutrispec.trust.screening import screened_fit
-from nutrispec.trust.verdict import Assessment
+from nutrispec.trust import (
+    Assessment,
+    Novelty,
+    calibrate,
+    for_next_batch,
+    groups_needed,
+    leave_out_batches,
+    screened_fit,
+)
 from nutrispec.wording import option
 
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import InputError, listing
+from nutrispec.imaging.translator import Translator
 from nutrispec.imaging.translator import training as translator_training
-from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.model.registry import make_settings
-from nutrispec.samples.captures import Captures
-from nutrispec.storage.archive import load_part
+from nutrispec.samples import Captures
+from nutrispec.storage import load_part
 from nutrispec.wording import command, option
 
 _SHARED_OPTIONS = ("device", "size")  # of a method's options, those that mean the same to a translator

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.nutrition.energy import FLOOR_KCAL
+from nutrispec.nutrition import FLOOR_KCAL
 
 _ROUNDING = 1e-9  # of a column's largest value: far under any lab's precision, and far over float64's
 

@@ -13,8 +13,7 @@ from nutrispec.errors import InputError
 from nutrispec.progress import note
 from nutrispec.readers.scans import Scans, stack_columns
 from nutrispec.readers.units import RATIOS, plain_unit, signal_option, to_nanometres, unit_option
-from nutrispec.samples.base import per_row
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Spectra, per_row
 from nutrispec.wording import option
 
 

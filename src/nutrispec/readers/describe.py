@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.nutrition.columns import describe_column
+from nutrispec.nutrition import describe_column
 from nutrispec.progress import note
 from nutrispec.readers.conversion import Converter, ambiguous_axis
 from nutrispec.readers.formats import read_file
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions
 from nutrispec.readers.spectra import named
-from nutrispec.samples.lab_values import parse_lab_values
+from nutrispec.samples import parse_lab_values
 
 _MOST_IDS = 1000
 _MOST_PROBLEMS = 20

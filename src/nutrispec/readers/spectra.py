@@ -24,12 +24,8 @@ from nutrispec.readers.formats import read_file, with_part
 from nutrispec.readers.memory import remembering
 from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.readers.scans import NotSpectra, Scans, stack
-from nutrispec.readers.tables import frames, lab_sheet
-from nutrispec.readers.tables.calibration import calibration_rows
-from nutrispec.readers.tables.rows import without
-from nutrispec.readers.tables.wide import block_rows
-from nutrispec.samples.base import per_row
-from nutrispec.samples.spectra import Spectra
+from nutrispec.readers.tables import block_rows, calibration_rows, frames, lab_sheet, without
+from nutrispec.samples import Spectra, per_row
 
 Sources: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | pd.DataFrame
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.readers.memory import remembered
-from nutrispec.samples.spectra import SIGNALS
+from nutrispec.samples import SIGNALS
 
 RATIOS = ("reflectance", "transmittance")
 

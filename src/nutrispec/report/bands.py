@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from nutrispec.imaging.translator.quality import psnr
-from nutrispec.imaging.translator.scores import typical_and_worst
+from nutrispec.imaging.translator import psnr, typical_and_worst
 from nutrispec.report.charts.colours import GREYS, SIGNED, coloured
 from nutrispec.report.charts.picture import Picture
 from nutrispec.report.page import Section, write_page
-from nutrispec.workflows.bands import TranslatorTest
+from nutrispec.workflows import TranslatorTest
 
 
 def write_band_report(test: TranslatorTest, path: str | Path) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.outputs import Kind, check_outputs, together, writing
-from nutrispec.workflows.cube import NutrientMap
+from nutrispec.workflows import NutrientMap
 
 
 def map_files(output: Path) -> list[Path]:

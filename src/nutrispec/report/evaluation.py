@@ -5,19 +5,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model import SpectralInput
 from nutrispec.outputs import Kind, records
 from nutrispec.report.folder import write_results
 from nutrispec.report.imaging_paper import imaging_paper_sections
-from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
-from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
-from nutrispec.report.outcome.rows import verdict_section, worst_section
-from nutrispec.report.outcome.scores import score_sections, subset_sections
-from nutrispec.report.outcome.text import counted
+from nutrispec.report.outcome import (
+    RULE_OF_THUMB,
+    class_section,
+    counted,
+    distance_section,
+    prediction_section,
+    score_sections,
+    subset_sections,
+    verdict_section,
+    worst_section,
+)
+from nutrispec.report.outcome.fitness import fitness
 from nutrispec.report.page import Item, Section
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.spectra import Spectra
-from nutrispec.workflows.evaluation.result import Evaluation
+from nutrispec.samples import Captures, Spectra
+from nutrispec.workflows.evaluation import Evaluation
 
 _MOST_DETAILED = 4  # methods; of more, only the first gets its rows and plots, to keep the file small
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from nutrispec.report.charts import Axis, Bars, Chart, Line, Points, Rule
 from nutrispec.report.page import Item, Section
+from nutrispec.workflows.evaluation import TITLES
 from nutrispec.workflows.evaluation.imaging_study import PROPOSED
-from nutrispec.workflows.evaluation.imaging_tables import TITLES
 
 _SCORES = (
     "Each fold chose its bands on its own training rows, and the commonest choice is shown. The difference is "

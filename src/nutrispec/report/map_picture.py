@@ -8,8 +8,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from nutrispec.report.charts.axis import Axis
 from nutrispec.report.charts.colours import AMOUNT, BLUE, DOUBT, GOLD, MISSING, Ramp, coloured
-from nutrispec.trust.verdict import Verdict, Widened
-from nutrispec.workflows.cube import NutrientMap
+from nutrispec.trust import Verdict, Widened
+from nutrispec.workflows import NutrientMap
 
 # Sizes are in pixels.
 _WIDTH = 520  # of a panel

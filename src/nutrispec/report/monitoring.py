@@ -8,10 +8,10 @@ import pandas as pd
 from nutrispec.outputs import Kind
 from nutrispec.report.charts import BLUE, GOLD, ORANGE, Axis, Bars, Chart, Line, Mark, Points, Rule
 from nutrispec.report.folder import write_results
-from nutrispec.report.outcome.text import counted, shown
+from nutrispec.report.outcome import counted, shown
 from nutrispec.report.page import Bullets, Item, Section
-from nutrispec.workflows.maintain.control_chart import LIMIT, RULES
-from nutrispec.workflows.routine.findings import (
+from nutrispec.workflows.maintain import LIMIT, RULES
+from nutrispec.workflows.routine import (
     CHECK,
     LAB,
     LABELS,
@@ -23,8 +23,8 @@ from nutrispec.workflows.routine.findings import (
     SPECIFICATION,
     UNCERTAIN,
     Finding,
+    Monitoring,
 )
-from nutrispec.workflows.routine.monitor import Monitoring
 
 _TICKS = 3  # dates that fit under a chart on a phone
 _SHARES = {REFUSALS: "Refused", SHIFT: "With wider intervals", LABELS: "Wrong label"}

@@ -7,19 +7,19 @@ import pandas as pd
 from nutrispec.outputs import cell_text
 from nutrispec.report import paper_plots
 from nutrispec.report.page import Section
-from nutrispec.workflows.evaluation.paper_study import (
+from nutrispec.workflows.evaluation import (
     ALL,
     EQUAL,
     EQUAL_ACCEPTANCE,
     GUARDS,
     POOLED,
-    PROPOSED,
     RECONSTRUCTING,
+    Evaluation,
     predictor_count,
     starred,
     subject,
 )
-from nutrispec.workflows.evaluation.result import Evaluation
+from nutrispec.workflows.evaluation.paper_study import PROPOSED
 
 _HEADINGS = {
     "r2": "R2",

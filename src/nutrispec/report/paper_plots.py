@@ -8,9 +8,8 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
-from nutrispec.numerics.paper_metrics import WORST_SHARE
-from nutrispec.numerics.threshold_sweep import SIGNIFICANCE
+from nutrispec.model import Outcome
+from nutrispec.numerics import SIGNIFICANCE, WORST_SHARE
 from nutrispec.report.charts import (
     GREY,
     ORANGE,
@@ -24,7 +23,7 @@ from nutrispec.report.charts import (
     Points,
     Rule,
 )
-from nutrispec.workflows.evaluation.paper_study import ALL, OWN_RULE, errors_of, selections
+from nutrispec.workflows.evaluation import ALL, OWN_RULE, errors_of, selections
 
 _BOX_PITCH = 30  # pixels from one box to the next
 _BINS = 20

@@ -8,7 +8,7 @@ from nutrispec.outputs import Kind
 from nutrispec.report.charts import GREY, ORANGE, Axis, Bars, Chart, Line, Points, Rule
 from nutrispec.report.folder import write_results
 from nutrispec.report.page import Section
-from nutrispec.workflows.selection.select import Selection
+from nutrispec.workflows.selection import Selection
 
 _COUNT = Axis("bands", whole=True)
 

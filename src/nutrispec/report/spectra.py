@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from nutrispec.method.contract import ComponentSearch
-from nutrispec.model.model import Model
-from nutrispec.model.record import TrainingRecord
-from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.method import ComponentSearch
+from nutrispec.model import Model, SpectralInput, TrainingRecord
 from nutrispec.report.charts import GREY, ORANGE, Axis, Band, Chart, Line, Points, Rule
 from nutrispec.report.page import Section
-from nutrispec.spectral.preprocessing import segments
-from nutrispec.workflows.evaluation.importance import wavelength_importance
+from nutrispec.spectral import segments
+from nutrispec.workflows.evaluation import wavelength_importance
 
 _WAVELENGTH = Axis("wavelength, nm")
 _RIDGE_PITCH = 44  # pixels from one target's curve to the next

@@ -6,18 +6,22 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.model import Model
-from nutrispec.model.record import Outcome, TrainingRecord
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
-from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
-from nutrispec.report.outcome.rows import verdict_section, worst_section
-from nutrispec.report.outcome.scores import score_sections, subset_sections
-from nutrispec.report.outcome.text import counted
+from nutrispec.model import Model, Outcome, SpectralInput, TrainingRecord
+from nutrispec.report.outcome import (
+    RULE_OF_THUMB,
+    class_section,
+    counted,
+    distance_section,
+    prediction_section,
+    score_sections,
+    subset_sections,
+    verdict_section,
+    worst_section,
+)
+from nutrispec.report.outcome.fitness import fitness
 from nutrispec.report.page import Section, write_page
 from nutrispec.report.spectra import spectral_sections
-from nutrispec.trust.reasons import reason
-from nutrispec.trust.verdict import Verdict
+from nutrispec.trust import Verdict, reason
 
 
 def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ...] = ()) -> None:

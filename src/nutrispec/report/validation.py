@@ -7,15 +7,21 @@ import pandas as pd
 from nutrispec.outputs import Kind
 from nutrispec.report.charts import ORANGE, Axis, Chart, Line, Points, Rule
 from nutrispec.report.folder import write_results
-from nutrispec.report.outcome.fitness import RULE_OF_THUMB, fitness
-from nutrispec.report.outcome.plots import class_section, distance_section, prediction_section
-from nutrispec.report.outcome.rows import verdict_section, worst_section
-from nutrispec.report.outcome.scores import subset_sections
-from nutrispec.report.outcome.text import counted, shown
+from nutrispec.report.outcome import (
+    RULE_OF_THUMB,
+    class_section,
+    counted,
+    distance_section,
+    prediction_section,
+    shown,
+    subset_sections,
+    verdict_section,
+    worst_section,
+)
+from nutrispec.report.outcome.fitness import fitness
 from nutrispec.report.page import Item, Section
-from nutrispec.samples.spectra import Spectra
-from nutrispec.workflows.maintain.control_chart import RULES
-from nutrispec.workflows.maintain.validate import FINE, LEVEL, Validation
+from nutrispec.samples import Spectra
+from nutrispec.workflows.maintain import FINE, LEVEL, RULES, Validation
 
 _DEFINITIONS = (
     "The figures are of accepted rows with a lab value, in each target's unit. Bias is the mean of predicted minus "

@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.samples.base import Samples
 from nutrispec.samples.lab_values import LabTable
-from nutrispec.samples.replicates.closeness import by_closeness
-from nutrispec.samples.replicates.links import codes_of, first_rows, joined, standardised
-from nutrispec.samples.replicates.names import by_name
-from nutrispec.samples.replicates.order import by_order
-from nutrispec.samples.replicates.shapes import levels_and_slopes
-from nutrispec.samples.replicates.ties import by_lab_values
+from nutrispec.samples.replicates import (
+    by_closeness,
+    by_lab_values,
+    by_name,
+    by_order,
+    codes_of,
+    first_rows,
+    joined,
+    levels_and_slopes,
+    standardised,
+)
 from nutrispec.samples.spectra import Spectra
 
 BY_VIEW = "view, which is optimistic"

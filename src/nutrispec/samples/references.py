@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import Panel
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.batches import find_batches

@@ -12,17 +12,14 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
 
 from nutrispec.errors import InputError
-from nutrispec.food.own import read_own_foods
-from nutrispec.food.rows import TableSource
+from nutrispec.food import TableSource, read_own_foods
 from nutrispec.server import responses, schemas
 from nutrispec.server.fields import refuse_repeats
 from nutrispec.server.guard import Access, Guard
 from nutrispec.server.lanes import Lane
-from nutrispec.server.routes.meals import meal_routes
-from nutrispec.server.routes.page import page_routes
-from nutrispec.server.routes.predictions import prediction_routes
+from nutrispec.server.routes import meal_routes, page_routes, prediction_routes
 from nutrispec.server.served import Catalogue, Served
-from nutrispec.workflows.routine.log import check_log
+from nutrispec.workflows.routine import check_log
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     413: {"model": schemas.Refusal, "description": responses.TOO_LARGE},

@@ -6,8 +6,8 @@ from fastapi import Request
 from starlette.datastructures import ImmutableMultiDict
 
 from nutrispec.errors import InputError
-from nutrispec.readers.options import ReadOptions
-from nutrispec.readers.tables.wavelengths import is_typed
+from nutrispec.readers import ReadOptions
+from nutrispec.readers.tables import is_typed
 from nutrispec.wording import option
 
 _ONE_FOR_EACH_FILE = ("files", "grams", "food", "known")

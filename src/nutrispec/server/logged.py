@@ -10,9 +10,9 @@ import pandas as pd
 from fastapi import HTTPException
 
 from nutrispec.errors import InputError
-from nutrispec.model.model import Model
+from nutrispec.model import Model
 from nutrispec.server.lanes import Answer
-from nutrispec.workflows.routine.log import log_predictions
+from nutrispec.workflows.routine import log_predictions
 
 
 def logged(work: Callable[[], Answer], model: Model, log: Path | None) -> Answer:

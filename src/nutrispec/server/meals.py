@@ -5,17 +5,15 @@ from __future__ import annotations
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.tables import SUFFIXES, food_of
-from nutrispec.model.model import Model
+from nutrispec.food import SUFFIXES, OwnFoods, food_of
+from nutrispec.model import Model
 from nutrispec.outputs import records
 from nutrispec.server.lanes import Answer, as_csv, take_notes
 from nutrispec.server.meal_schemas import MealItem, MealRequest, ScanRow
 from nutrispec.server.schemas import Format
 from nutrispec.server.served import Catalogue, spectra_in
 from nutrispec.workflows.foods import foods
-from nutrispec.workflows.meal import add_up
-from nutrispec.workflows.meal_items import Item
+from nutrispec.workflows.meal import Item, add_up
 
 
 def find_foods(words: str, limit: int, own: OwnFoods) -> Answer:

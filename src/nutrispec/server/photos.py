@@ -8,12 +8,12 @@ import numpy as np
 from fastapi import HTTPException
 
 from nutrispec.errors import InputError
-from nutrispec.food.amounts import in_grams
-from nutrispec.food.plate.reader import plate_reader
+from nutrispec.food import in_grams
+from nutrispec.food.plate import plate_reader
 from nutrispec.outputs import records
 from nutrispec.server.lanes import Answer, take_notes
 from nutrispec.server.uploads import captures_in
-from nutrispec.workflows.photo import photo_captures
+from nutrispec.workflows import photo_captures
 
 
 def read_plates(paths: list[Path], weights: list[str | None], foods: list[str | None]) -> Answer:

@@ -10,20 +10,15 @@ import numpy as np
 from fastapi import HTTPException
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.image_input import ImageInput
-from nutrispec.model.model import Model, load
-from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model import ImageInput, Model, SpectralInput, load
 from nutrispec.outputs import records
-from nutrispec.readers.conversion import Converter
-from nutrispec.readers.options import ReadOptions
-from nutrispec.readers.scans import Scans
-from nutrispec.samples.base import Samples
-from nutrispec.samples.spectra import Spectra
+from nutrispec.readers import Converter, ReadOptions, Scans
+from nutrispec.samples import Samples, Spectra
 from nutrispec.server.lanes import Answer, as_csv, take_notes
 from nutrispec.server.schemas import LEAST_PLOTTED, MAX_PLOTTED_VALUES, MAX_ROWS, Format, ScanRequest
 from nutrispec.server.uploads import captures_in, spectra_files
 from nutrispec.wording import speaking
-from nutrispec.workflows.meal_scans import open_model
+from nutrispec.workflows.meal import open_model
 
 _SOURCE = "The request"
 
@@ -145,7 +140,7 @@ class Catalogue:
 def load_served(paths: Sequence[Path]) -> list[Served]:
     """Each model under its file's name or, with no paths, the demo model."""
     if not paths:
-        from nutrispec.workflows.demos.spectra import demo_model, demo_scans
+        from nutrispec.workflows.demos import demo_model, demo_scans
 
         return [Served("demo", demo_model(), demo_scans())]
     stems = [path.stem for path in paths]

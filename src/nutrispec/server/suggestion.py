@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nutrispec.errors import InputError
 from nutrispec.outputs import records
-from nutrispec.readers.options import ReadOptions
+from nutrispec.readers import ReadOptions
 from nutrispec.server.lanes import Answer, take_notes
 from nutrispec.server.responses import WrongModelError
 from nutrispec.server.served import Catalogue, Served, Wanted

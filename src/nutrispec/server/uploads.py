@@ -19,11 +19,9 @@ from typing import Any
 from fastapi import UploadFile
 
 from nutrispec.errors import InputError, listing
-from nutrispec.readers.images.files import is_image
-from nutrispec.readers.images.manifest import read_captures
+from nutrispec.readers.images import is_image, read_captures
 from nutrispec.readers.instruments import envi
-from nutrispec.samples.base import per_row
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures, per_row
 from nutrispec.server.lanes import Answer
 
 _LONGEST_NAME = 200  # bytes; file systems take 255

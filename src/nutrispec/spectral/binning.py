@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import MOST_OUTPUTS, segments

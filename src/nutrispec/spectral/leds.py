@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.ridge import cross_validated_ridge
-from nutrispec.numerics.rows import even_sample
-from nutrispec.samples.spectra import band_spacing
+from nutrispec.method import Estimate, Fit, Task
+from nutrispec.numerics import cross_validated_ridge, even_sample, principal_axes
+from nutrispec.samples import band_spacing
 
 _MOST_CANDIDATES = 80  # each step of the search fits one model for each
 _MOST_WAVELENGTHS = (

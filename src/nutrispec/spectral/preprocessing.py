@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array, row_products
+from nutrispec.numerics import Array, row_products
 from nutrispec.numerics.namespace import namespace
 
 MOST_OUTPUTS = 400  # finer grids are filtered in full and then read at every few bands

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array, principal_axes
+from nutrispec.numerics import Array, even_sample, marginal_deviance, principal_axes
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.ridge import marginal_deviance
-from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import View, with_snv
 

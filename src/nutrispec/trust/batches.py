@@ -12,12 +12,9 @@ from functools import partial
 
 import numpy as np
 
-from nutrispec.numerics.folds import group_folds
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.records import join_rows
-from nutrispec.numerics.rows import random_sample
+from nutrispec.numerics import group_count, group_folds, join_rows, random_sample
 from nutrispec.progress import track
-from nutrispec.samples.references import References
+from nutrispec.samples import References
 from nutrispec.trust.intervals import group_quantile, groups_needed
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.verdict import Assessment, Verdict, Widened

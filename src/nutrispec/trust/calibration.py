@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.numerics.groups import group_count
-from nutrispec.samples.references import References
+from nutrispec.method import Estimate, Fit, Task
+from nutrispec.numerics import group_count
+from nutrispec.samples import References
 from nutrispec.trust.confidence import calibrate_confidence
 from nutrispec.trust.difficulty import Difficulty
 from nutrispec.trust.doubt import doubt_limit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array, softmax
+from nutrispec.numerics import Array, softmax
 from nutrispec.parts import Part
 
 _TAIL = 0.1  # the distribution is matched at the median and here, on the side that gets refused

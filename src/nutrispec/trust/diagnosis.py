@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.numerics.rows import even_sample
+from nutrispec.numerics import even_sample
 from nutrispec.trust.novelty import DISTANCES, Guard, fault_columns
 from nutrispec.trust.signatures import FAULTS, tied_extremes
 from nutrispec.wording import option

@@ -7,11 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.groups import group_votes
-from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array, Landmarks, group_votes, row_blocks
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.rows import row_blocks
 from nutrispec.parts import Part
 
 _MOST_ANCHORS = 400  # bounds the time for one scan

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.numerics.namespace import namespace
 from nutrispec.trust.verdict import Assessment, Verdict, Widened
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from nutrispec.method.contract import Fit, Task
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.rows import even_sample
+from nutrispec.method import Fit, Task
+from nutrispec.numerics import even_sample, group_count
 from nutrispec.numerics.threshold_sweep import threshold_sweep
 from nutrispec.trust.limits import outlier_limit
 

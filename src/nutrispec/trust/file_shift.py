@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Landmarks
+from nutrispec.numerics import Landmarks, group_count
 from nutrispec.parts import Part
 
 MOST_ROWS = 300  # more add nothing to a median

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.groups import group_count, group_votes
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array, group_count, group_votes
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.trust.difficulty import Difficulty

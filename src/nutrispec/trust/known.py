@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_count
+from nutrispec.numerics import group_count
 from nutrispec.trust.limits import outlier_limit
 
 _MARGIN = 1.2  # past nearly all held-out photos, so that about 1% of sound ones are lost

@@ -13,12 +13,18 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array, Landmarks, principal_axes, row_products
+from nutrispec.numerics import (
+    Array,
+    Landmarks,
+    even_sample,
+    group_count,
+    principal_axes,
+    row_blocks,
+    row_products,
+)
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
-from nutrispec.spectral.preprocessing import deviation
+from nutrispec.spectral import deviation
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.signatures import SLIGHT_STRAY_LIGHT, Signature, signatures, stray_light, tied_extremes
 

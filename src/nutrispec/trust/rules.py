@@ -10,11 +10,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array, even_sample
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.rows import even_sample
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import Panel
 from nutrispec.parts import Part
 from nutrispec.trust import file_shift
 from nutrispec.trust.capture import CaptureCheck

@@ -12,10 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.numerics import Array, Landmarks, even_sample, group_count, row_blocks
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.rows import even_sample, row_blocks
 from nutrispec.parts import Part
 from nutrispec.trust.novelty import NEIGHBOUR, RESIDUAL
 

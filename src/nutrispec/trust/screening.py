@@ -7,13 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Fit, Task
-from nutrispec.nutrition.panel import Panel
+from nutrispec.method import Fit, Task
+from nutrispec.nutrition import Panel
 from nutrispec.trust.diagnosis import diagnose, mix_ups
-from nutrispec.trust.lab_errors.photos import photo_errors, placeholder_errors
-from nutrispec.trust.lab_errors.scans import scan_errors
-from nutrispec.trust.lab_errors.sums import energy_errors
-from nutrispec.trust.lab_errors.suspects import LabError
+from nutrispec.trust.lab_errors import LabError, energy_errors, photo_errors, placeholder_errors, scan_errors
 from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
 
 _SUSPECT, _CORRUPT = 2.0, 20.0  # times the distance that nine in ten scans stay under

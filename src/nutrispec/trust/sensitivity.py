@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.method.contract import Predictor
-from nutrispec.numerics.rows import even_sample
+from nutrispec.method import Predictor
+from nutrispec.numerics import even_sample
 from nutrispec.trust.confidence import Confidence, Conformity
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Novelty, fault_columns

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array, even_sample
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.rows import even_sample
 from nutrispec.parts import Part
 
 _MOST_STEPS = 256  # places on the axis; a step between two of them still matches the nearer one

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_means
+from nutrispec.numerics import group_means
 
 # Of the held-out RMSE over that of the mean.
 _CLEAR = 0.8  # noise does not reach this, given enough groups

@@ -9,12 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.missing import missing_patterns
+from nutrispec.numerics import Array, cross_validated_ridge, group_blocks, missing_patterns
 from nutrispec.numerics.namespace import namespace
-from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks
 from nutrispec.parts import Part
-from nutrispec.spectral.transfer.predictor import Standardisation
+from nutrispec.spectral.transfer import Standardisation
 from nutrispec.trust.novelty import DISTANCES, Guard, Novelty
 
 _FEWEST_ROWS = 5  # on each side, to learn a boundary from

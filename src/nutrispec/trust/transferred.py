@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Task
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate, Task
+from nutrispec.numerics import Array, group_count
 from nutrispec.numerics.namespace import namespace
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import Panel
 from nutrispec.parts import Part
-from nutrispec.spectral.transfer.predictor import Standardisation
+from nutrispec.spectral.transfer import Standardisation
 from nutrispec.trust.intervals import Intervals
 from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.novelty import DISTANCES, Guard, Novelty, Whitened

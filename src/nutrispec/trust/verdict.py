@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
-from nutrispec.numerics.linalg import Array
-from nutrispec.nutrition.panel import Panel
+from nutrispec.numerics import Array
+from nutrispec.nutrition import Panel
 
 
 class Verdict(IntEnum):

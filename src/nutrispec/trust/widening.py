@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.trust.file_shift import FileShift

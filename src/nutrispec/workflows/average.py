@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from nutrispec.model.model import Model, as_model
+from nutrispec.model import Model, as_model
 from nutrispec.progress import note
-from nutrispec.readers.options import ReadOptions, Wavelengths
-from nutrispec.samples.known import KnownValues
+from nutrispec.readers import ReadOptions, Wavelengths
+from nutrispec.samples import KnownValues
 from nutrispec.wording import option
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data
+    from nutrispec.model import Data
 
 _LEVEL = 0.01  # the most false alarms, reached only if a scan's whole error were noise
 

@@ -12,19 +12,15 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, check_range, listing
+from nutrispec.imaging.translator import PredictedCapture, Translator, score_translator
 from nutrispec.imaging.translator import training as translator_training
-from nutrispec.imaging.translator.predictor import PredictedCapture, Translator
-from nutrispec.imaging.translator.scores import score_translator
-from nutrispec.model.registry import check_options, make_settings
-from nutrispec.model.rig_references import corrected
-from nutrispec.model.translators import load_translator
-from nutrispec.numerics.folds import group_folds
+from nutrispec.model import check_options, corrected, load_translator, make_settings
+from nutrispec.numerics import group_folds
 from nutrispec.outputs import Kind, check_outputs, write_png
 from nutrispec.progress import note, track
-from nutrispec.readers.images.manifest import Sources, read_captures
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.groups import find_groups
-from nutrispec.trust.capture_pairs import check_pairs
+from nutrispec.readers.images import Sources, read_captures
+from nutrispec.samples import Captures, find_groups
+from nutrispec.trust.capture import check_pairs
 from nutrispec.wording import interface, option
 from nutrispec.workflows.fold_column import column_splits
 

@@ -10,18 +10,15 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.model import Model, as_model
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.rows import even_sample, row_blocks
+from nutrispec.model import Model, SpectralInput, as_model
+from nutrispec.numerics import even_sample, row_blocks
 from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
-from nutrispec.readers.instruments.envi import Cube, header_of, open_cube
-from nutrispec.readers.spectra import read_spectra
-from nutrispec.samples.spectra import Spectra
-from nutrispec.trust.disclosure import disclose
-from nutrispec.trust.reasons import reason, why_widened
-from nutrispec.trust.verdict import Verdict, Widened
+from nutrispec.readers import read_spectra
+from nutrispec.readers.instruments import Cube, header_of, open_cube
+from nutrispec.samples import Spectra
+from nutrispec.trust import Verdict, Widened, disclose, reason, why_widened
 from nutrispec.wording import option
 
 _BLOCK_CELLS = 4_000_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.samples.base import Samples
+from nutrispec.samples import Samples
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,17 @@ from typing import Any
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.measures import household_measures
-from nutrispec.food.own import read_own_foods
-from nutrispec.food.portions import split_words
-from nutrispec.food.rows import TableSource
-from nutrispec.food.search import Match, search
-from nutrispec.food.tables import nutrient_cells
-from nutrispec.nutrition.basis import Basis
+from nutrispec.food import (
+    Match,
+    OwnFoods,
+    TableSource,
+    household_measures,
+    nutrient_cells,
+    read_own_foods,
+    split_words,
+)
+from nutrispec.food.search import search
+from nutrispec.nutrition import Basis
 from nutrispec.wording import option
 
 MAX_RESULTS = 100

@@ -8,12 +8,10 @@ from typing import Any
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
+from nutrispec.readers import NotSpectra, ReadOptions, Wavelengths, folder_files
 from nutrispec.readers.describe import describe
-from nutrispec.readers.folders import folder_files
 from nutrispec.readers.images import files as images
-from nutrispec.readers.images.manifest import holds_images, read_captures
-from nutrispec.readers.options import ReadOptions, Wavelengths
-from nutrispec.readers.scans import NotSpectra
+from nutrispec.readers.images import holds_images, read_captures
 from nutrispec.storage import archive
 
 
@@ -84,7 +82,7 @@ def _summary(path: Path, options: ReadOptions) -> dict[str, Any]:
 
 def _stored_summary(path: Path) -> dict[str, Any]:
     """A model's identity is computed, as for `load`. A file from a newer release shows what it says of itself."""
-    from nutrispec.model.model import Model
+    from nutrispec.model import Model
 
     facts = archive.describe_file(path)
     with suppress(InputError):

@@ -8,15 +8,12 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.food.amounts import check_grams
-from nutrispec.food.plate.reader import plate_reader
-from nutrispec.food.plate.result import Plate, PlateItem
-from nutrispec.food.search import find_food
-from nutrispec.food.tables import TABLE_NOTE, nutrient_cells
-from nutrispec.nutrition.basis import Basis
+from nutrispec.food import TABLE_NOTE, check_grams, find_food, nutrient_cells
+from nutrispec.food.plate import Plate, PlateItem, plate_reader
+from nutrispec.nutrition import Basis
 from nutrispec.progress import note
-from nutrispec.readers.images.manifest import Sources, read_captures
-from nutrispec.samples.captures import Captures
+from nutrispec.readers.images import Sources, read_captures
+from nutrispec.samples import Captures
 
 INTERVALS = "90% intervals"
 TABLE_RANGES = "table ranges, not calibrated intervals"

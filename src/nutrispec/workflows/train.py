@@ -7,22 +7,26 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from nutrispec.errors import listing
-from nutrispec.model.identity import Provenance
-from nutrispec.model.image_input import ImageInput
-from nutrispec.model.model import Model
-from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import check_options, find_method
-from nutrispec.model.training import fit_model
+from nutrispec.model import (
+    ImageInput,
+    Model,
+    Plan,
+    Provenance,
+    check_options,
+    find_method,
+    fit_model,
+    kind_of,
+    read_training_data,
+)
 from nutrispec.progress import note
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.subsets import with_subsets
+from nutrispec.samples import Captures, with_subsets
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from nutrispec.imaging.translator.predictor import Translator
-    from nutrispec.model.data import Data, Table
-    from nutrispec.readers.options import Wavelengths
+    from nutrispec.imaging.translator import Translator
+    from nutrispec.model import Data, Table
+    from nutrispec.readers import Wavelengths
 
 
 def train(

@@ -10,8 +10,8 @@ import numpy as np
 
 from nutrispec.food.plate.head import CellHead
 from nutrispec.food.plate.lexicon import Lexicon
-from nutrispec.imaging.encoder.frozen import SIGLIP_SHARPNESS
-from nutrispec.numerics.linalg import softmax, unit_rows
+from nutrispec.imaging.encoder import SIGLIP_SHARPNESS
+from nutrispec.numerics import softmax, unit_rows
 
 _CELL_SHARPNESS = 100.0  # below SigLIP's own, as a cell's embedding is noisier
 _PHOTO_NOTHING = 0.08  # the similarity at which "none of these" is as likely as a text

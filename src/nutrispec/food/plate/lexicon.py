@@ -12,7 +12,7 @@ import numpy as np
 from nutrispec.food.prompts import Prompts, prompts
 from nutrispec.food.tables import Food, foods
 from nutrispec.food.usda import NUTRIENTS
-from nutrispec.numerics.linalg import softmax
+from nutrispec.numerics import softmax
 
 
 class Lexicon:

@@ -16,9 +16,9 @@ from nutrispec.food.plate.question import ask
 from nutrispec.food.plate.result import Plate, PlateItem, Question, Refusal
 from nutrispec.food.prompts import prompts
 from nutrispec.food.tables import Food
-from nutrispec.imaging.encoder.frozen import Encoder
+from nutrispec.imaging.encoder import Encoder
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 _LEAST_FOOD = 0.5  # the probability of food that a photo needs
 _CLEAR_FOOD = 0.8  # or that its clearest cells need, where a little food lies on a large plate

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from nutrispec.imaging.learning.layers import Standardise, Tensor, convolution
+from nutrispec.imaging.learning import Standardise, Tensor, convolution
 
 _VGG_BLOCKS = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
 _LEAST_SPREAD = 0.1  # standard deviations; errors on training images understate those on new ones

@@ -5,13 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from nutrispec.method.contract import Estimate
-from nutrispec.method.graph import Graph
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.records import join_rows
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.method import Estimate, Graph
+from nutrispec.numerics import Array, join_rows, row_blocks
 from nutrispec.parts import Part
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 _BATCH = 32
 

@@ -13,15 +13,19 @@ from torch.nn import functional
 from nutrispec.errors import require
 from nutrispec.imaging.cnn.architectures import Ensemble, FoldNet, MultiTaskNet, image_statistics
 from nutrispec.imaging.cnn.predictor import ImageNetwork, as_estimate
-from nutrispec.imaging.learning.checkpoint import checkpointed
-from nutrispec.imaging.learning.layers import Standardise, Tensor, mirrored
-from nutrispec.imaging.learning.loop import Objective, train_network, validation_mask
-from nutrispec.imaging.learning.schedule import CnnSettings
-from nutrispec.method.contract import Doubt, Fit, Task
-from nutrispec.method.graph import Graph
-from nutrispec.method.loss import squared_error, uncertainty_loss
-from nutrispec.numerics.rows import even_sample
-from nutrispec.nutrition.energy import FLOOR_KCAL
+from nutrispec.imaging.learning import (
+    CnnSettings,
+    Objective,
+    Standardise,
+    Tensor,
+    checkpointed,
+    mirrored,
+    train_network,
+    validation_mask,
+)
+from nutrispec.method import Doubt, Fit, Graph, Task, squared_error, uncertainty_loss
+from nutrispec.numerics import even_sample
+from nutrispec.nutrition import FLOOR_KCAL
 
 _SCALING_ROWS = 1000  # enough for each channel's mean and deviation
 _SHIFT = 16  # images move by up to their side over this

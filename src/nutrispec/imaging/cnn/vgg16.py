@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from nutrispec.errors import require
-from nutrispec.imaging.learning.schedule import CnnSettings
-from nutrispec.method.contract import Fit, Task
+from nutrispec.imaging.learning import CnnSettings
+from nutrispec.method import Fit, Task
 
 
 @dataclass(frozen=True)

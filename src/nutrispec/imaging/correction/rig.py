@@ -10,10 +10,9 @@ import numpy as np
 
 from nutrispec.imaging.correction.registration import Registration
 from nutrispec.imaging.correction.shading import Shading
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
-from nutrispec.samples.base import per_row
-from nutrispec.samples.captures import Capture, Captures
+from nutrispec.samples import Capture, Captures, per_row
 from nutrispec.storage.fingerprint import fingerprint
 
 

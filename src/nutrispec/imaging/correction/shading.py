@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
-from nutrispec.samples.memory_capture import resized
+from nutrispec.samples import resized
 
 SIDE = 96  # of the stored fields: light varies slowly, and pooling takes out the references' own noise
 _BURNT = 0.99  # of the range

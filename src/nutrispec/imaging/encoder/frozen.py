@@ -16,12 +16,12 @@ import numpy as np
 
 from nutrispec.errors import InputError, require
 from nutrispec.imaging.encoder import cache, source
-from nutrispec.method.graph import Graph
+from nutrispec.method import Graph
 from nutrispec.outputs import replacing
 from nutrispec.parts import Part
 from nutrispec.progress import note, track
-from nutrispec.samples.captures import Captures
-from nutrispec.storage.fingerprint import DESCRIPTIVE
+from nutrispec.samples import Captures
+from nutrispec.storage import DESCRIPTIVE
 
 SIGLIP = "google/siglip-base-patch16-224"
 SIGLIP_SHARPNESS = 117.0  # the logit scale that it learned

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.imaging.encoder.frozen import OUTPUTS, SIGLIP
+from nutrispec.imaging.encoder import OUTPUTS, SIGLIP
 from nutrispec.imaging.heads.training import fit_heads
-from nutrispec.method.contract import Fit, Task
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.ingredients import ingredient_amounts
+from nutrispec.method import Fit, Task
+from nutrispec.samples import Captures, ingredient_amounts
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ import numpy as np
 from nutrispec.imaging.heads.cell_sums import CellSums
 from nutrispec.imaging.heads.recipes import Recipes
 from nutrispec.imaging.heads.views import CELLS, KNOWN, Views
-from nutrispec.numerics.groups import group_votes
-from nutrispec.numerics.linalg import Array, softmax
+from nutrispec.numerics import Array, group_votes, softmax
 from nutrispec.parts import Part
 
 _LOSS_FLOOR = 0.1  # of the mean amount, so that tiny portions do not rule the loss

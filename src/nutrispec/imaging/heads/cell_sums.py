@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.errors import require
-from nutrispec.numerics.folds import group_folds
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array, group_folds
 from nutrispec.parts import Part
 from nutrispec.progress import track
 

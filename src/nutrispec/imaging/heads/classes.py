@@ -11,8 +11,7 @@ from scipy.special import log_softmax
 
 from nutrispec.imaging.heads.predictor import ClassHead, evidence
 from nutrispec.imaging.heads.views import BANDS, COLOUR, POOLED, STATISTICS, Views
-from nutrispec.numerics.groups import clearly_lower, group_votes
-from nutrispec.numerics.linalg import principal_axes
+from nutrispec.numerics import clearly_lower, group_votes, principal_axes
 
 _SHRINKAGE = 1.0  # added to the scatter within classes, in units of its mean variance
 _BAND_SHRINKAGE = 0.03  # few features, whose small differences matter

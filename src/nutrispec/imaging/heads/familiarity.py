@@ -9,8 +9,7 @@ import numpy as np
 from nutrispec.imaging.heads.groups import nearest_other_group
 from nutrispec.imaging.heads.predictor import Anchors
 from nutrispec.imaging.heads.vocabulary import FoodTexts, TaughtFoods
-from nutrispec.numerics.groups import stratified_sample
-from nutrispec.numerics.linalg import softmax, unit_rows
+from nutrispec.numerics import softmax, stratified_sample, unit_rows
 
 # Beside the distance in words, which counts 1. More refuses photos of taught foods from another day.
 _PHOTO_WEIGHT = 0.1

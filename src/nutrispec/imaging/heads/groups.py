@@ -4,7 +4,7 @@ import numpy as np
 
 from nutrispec.imaging.heads.predictor import Anchors
 from nutrispec.imaging.heads.views import STATISTICS
-from nutrispec.numerics.linalg import principal_axes
+from nutrispec.numerics import principal_axes
 
 _LEAST_VARIANCE = 1e-6  # keeps a feature that never varies finite
 _FARTHEST = (

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nutrispec.imaging.heads.views import CLASSES, Views
-from nutrispec.numerics.kernels import nystrom, orthogonalised
-from nutrispec.numerics.ridge import RidgeFit, group_blocks, ridge_path
+from nutrispec.numerics import RidgeFit, group_blocks, nystrom, orthogonalised, ridge_path
 
 Mix = dict[str, float]  # each view's share of a kernel
 

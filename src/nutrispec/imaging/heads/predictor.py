@@ -13,10 +13,10 @@ import numpy as np
 from nutrispec.imaging.heads.blend import Blend
 from nutrispec.imaging.heads.views import CLASSES, KNOWN, POOLED, Viewer, Views
 from nutrispec.imaging.heads.vocabulary import TaughtFoods
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.linalg import Array, Landmarks, softmax
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array, Landmarks, softmax
 from nutrispec.parts import Part
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 KERNEL_WIDTH = 4.0  # acts almost linearly among the training photos, and levels off away from them
 # Added before the logarithms of distance, class doubt and amount, so that no spread falls to zero.

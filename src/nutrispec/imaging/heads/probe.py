@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nutrispec.imaging.heads.training import fit_heads
 from nutrispec.imaging.heads.views import POOLED
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,15 @@ from nutrispec.imaging.heads.views import (
     STATISTICS,
     Views,
 )
-from nutrispec.numerics.error_scale import ExponentPrior, fit_power_law
-from nutrispec.numerics.folds import group_folds
-from nutrispec.numerics.groups import clearly_lower, group_votes, stratified_sample
-from nutrispec.numerics.ridge import RidgeFit
+from nutrispec.numerics import (
+    ExponentPrior,
+    RidgeFit,
+    clearly_lower,
+    fit_power_law,
+    group_folds,
+    group_votes,
+    stratified_sample,
+)
 
 _MOST_ANCHORS = 1000  # the model file grows with them, and the fit with their cube
 _PENALTIES = 10.0 ** np.arange(-3.5, 1.1, 0.5)  # from all but interpolation to all but the mean

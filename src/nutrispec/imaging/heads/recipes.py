@@ -11,8 +11,7 @@ import numpy as np
 
 from nutrispec.imaging.heads.kernel_ridge import CONSTANT, KernelRidge, Mix
 from nutrispec.imaging.heads.views import POOLED, Views
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.ridge import group_blocks, ridge_path
+from nutrispec.numerics import Array, group_blocks, ridge_path
 from nutrispec.parts import Part
 
 _MOST_INGREDIENTS = 250  # the model file grows with them; rarer ones count as one

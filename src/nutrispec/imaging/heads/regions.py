@@ -12,8 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.imaging.encoder.frozen import GRIDS
-from nutrispec.numerics.linalg import Array, principal_axes, unit_rows
+from nutrispec.imaging.encoder import GRIDS
+from nutrispec.numerics import Array, principal_axes, unit_rows
 from nutrispec.parts import Part
 
 _NAMING = GRIDS[0]  # the grid that tells foods apart best

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.imaging.encoder.frozen import Encoder
+from nutrispec.imaging.encoder import Encoder
 from nutrispec.imaging.heads.classes import fit_classes
 from nutrispec.imaging.heads.familiarity import familiarity_of_classes, familiarity_of_photos
 from nutrispec.imaging.heads.groups import anchors_of, sitting_folds
@@ -14,12 +14,9 @@ from nutrispec.imaging.heads.predictor import ClassHead, EncoderModel, QuantityH
 from nutrispec.imaging.heads.quantities import fit_quantities
 from nutrispec.imaging.heads.views import BANDS, CELLS, CLASSES, KNOWN, POOLED, REGIONS, Viewer, Views
 from nutrispec.imaging.heads.vocabulary import FoodTexts
-from nutrispec.method.contract import Doubt, Estimate, Fit, Task
-from nutrispec.numerics.groups import stratified_sample
-from nutrispec.numerics.linalg import softmax
-from nutrispec.numerics.missing import missing_patterns
-from nutrispec.numerics.rows import even_sample
-from nutrispec.samples.captures import Captures
+from nutrispec.method import Doubt, Estimate, Fit, Task
+from nutrispec.numerics import even_sample, missing_patterns, softmax, stratified_sample
+from nutrispec.samples import Captures
 
 _MOST_FAMILIAR = 4000  # stored photos; 6 MB for SigLIP
 _GAIN_PHOTOS = 200  # enough to find how much of the range a camera fills

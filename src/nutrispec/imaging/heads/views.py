@@ -7,13 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nutrispec.imaging.channel_statistics import ChannelStatistics
-from nutrispec.imaging.encoder.frozen import CELL_OUTPUTS, OUTPUTS, Encoder
+from nutrispec.imaging.encoder import CELL_OUTPUTS, OUTPUTS, Encoder
 from nutrispec.imaging.heads.regions import RegionReader
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.rows import even_sample
+from nutrispec.numerics import Array, even_sample
 from nutrispec.parts import Part
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 Views = dict[str, Array]  # (rows, features) by name
 

@@ -11,9 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.imaging.encoder.frozen import SIGLIP_SHARPNESS
-from nutrispec.numerics.linalg import Array, softmax, unit_rows
-from nutrispec.numerics.rows import even_sample
+from nutrispec.imaging.encoder import SIGLIP_SHARPNESS
+from nutrispec.numerics import Array, even_sample, softmax, unit_rows
 from nutrispec.parts import Part
 
 _MOST_TEXTS = 1500  # about 1 MB in a model file

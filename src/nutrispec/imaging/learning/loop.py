@@ -15,8 +15,8 @@ import torch
 from nutrispec.errors import InputError
 from nutrispec.imaging.learning.checkpoint import Checkpoint
 from nutrispec.imaging.learning.schedule import Schedule
-from nutrispec.method.device import pick_device
-from nutrispec.numerics.folds import group_folds
+from nutrispec.method import pick_device
+from nutrispec.numerics import group_folds
 from nutrispec.progress import track
 
 Tensor = Any

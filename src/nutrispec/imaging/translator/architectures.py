@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from nutrispec.imaging.learning.layers import Standardise, Tensor, convolution
+from nutrispec.imaging.learning import Standardise, Tensor, convolution
 
 
 def _doubled(images: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array, separable_filter
+from nutrispec.numerics import Array, separable_filter
 from nutrispec.parts import Part
 
 

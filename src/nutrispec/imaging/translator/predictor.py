@@ -13,12 +13,10 @@ import numpy as np
 
 from nutrispec.errors import InputError, listing
 from nutrispec.imaging.translator.guided_filter import GuidedFilter
-from nutrispec.method.graph import Graph
+from nutrispec.method import Graph
 from nutrispec.parts import Part
-from nutrispec.samples.base import per_row
-from nutrispec.samples.captures import Capture, Captures
-from nutrispec.samples.memory_capture import resized
-from nutrispec.storage.archive import save_part
+from nutrispec.samples import Capture, Captures, per_row, resized
+from nutrispec.storage import save_part
 
 
 def rgb_key(rgb: np.ndarray) -> str:

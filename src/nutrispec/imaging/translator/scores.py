@@ -7,7 +7,7 @@ import pandas as pd
 
 from nutrispec.imaging.translator.predictor import Translator
 from nutrispec.imaging.translator.quality import psnr, ssim
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 
 def score_translator(

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, require, suggestion
-from nutrispec.imaging.learning.schedule import Schedule
+from nutrispec.imaging.learning import Schedule
 from nutrispec.imaging.translator.predictor import Translator, rgb_key
-from nutrispec.method.graph import Graph
-from nutrispec.samples.captures import Captures
+from nutrispec.method import Graph
+from nutrispec.samples import Captures
 
 METHODS = ("auto", "unet")
 
@@ -46,9 +46,14 @@ def train_translator(
 
 
 def _train(pixels: np.ndarray, groups: np.ndarray, method: str, seed: int, settings: Settings) -> Any:
-    from nutrispec.imaging.learning.checkpoint import checkpointed
-    from nutrispec.imaging.learning.layers import Standardise, mirrored
-    from nutrispec.imaging.learning.loop import Objective, train_network, validation_mask
+    from nutrispec.imaging.learning import (
+        Objective,
+        Standardise,
+        checkpointed,
+        mirrored,
+        train_network,
+        validation_mask,
+    )
     from nutrispec.imaging.translator.architectures import ContextNet, Translation, UNet
 
     rgb, bands = Standardise(pixels[:, :3]), Standardise(pixels[:, 3:])

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
 
 

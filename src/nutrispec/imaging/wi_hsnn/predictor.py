@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from nutrispec.imaging.heads.views import POOLED, Viewer
+from nutrispec.imaging.heads import POOLED, Viewer
 from nutrispec.imaging.wi_hsnn.network import WideNetwork
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
-from nutrispec.samples.captures import Captures
+from nutrispec.samples import Captures
 
 
 @dataclass(frozen=True, eq=False)

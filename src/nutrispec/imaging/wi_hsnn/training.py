@@ -11,13 +11,11 @@ from functools import partial
 import numpy as np
 
 from nutrispec.errors import InputError, check_range, listing
-from nutrispec.imaging.encoder.frozen import SIGLIP, Encoder
-from nutrispec.imaging.heads import probe
-from nutrispec.imaging.heads.training import camera_gain
-from nutrispec.imaging.heads.views import POOLED, Viewer
+from nutrispec.imaging.encoder import SIGLIP, Encoder
+from nutrispec.imaging.heads import POOLED, Viewer, camera_gain, probe
 from nutrispec.imaging.wi_hsnn.network import grow_network
 from nutrispec.imaging.wi_hsnn.predictor import WideHead, WideModel
-from nutrispec.method.contract import Fit, Task, held_out_estimate
+from nutrispec.method import Fit, Task, held_out_estimate
 
 
 @dataclass(frozen=True)

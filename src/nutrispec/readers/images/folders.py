@@ -15,7 +15,7 @@ from nutrispec.progress import note
 from nutrispec.readers.folders import natural_order
 from nutrispec.readers.images.files import is_image
 from nutrispec.readers.images.stacks import is_cube
-from nutrispec.readers.tables.calibration import names_calibration
+from nutrispec.readers.tables import names_calibration
 
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.xlsx")

@@ -24,12 +24,8 @@ from nutrispec.readers.images.folders import folder_table, manifest_in, visible_
 from nutrispec.readers.images.memory import MemoryImage, is_in_memory, memory_file, own_name, rereadable
 from nutrispec.readers.images.paths import Finder
 from nutrispec.readers.images.stacks import is_cube
-from nutrispec.readers.tables import delimited, workbook
-from nutrispec.readers.tables.cells import number
-from nutrispec.readers.tables.headers import id_columns
-from nutrispec.readers.tables.plain import read_table
-from nutrispec.samples.base import per_row
-from nutrispec.samples.captures import Captures
+from nutrispec.readers.tables import delimited, id_columns, number, read_table, workbook
+from nutrispec.samples import Captures, per_row
 
 Source: TypeAlias = "str | os.PathLike[str] | MemoryImage"
 Sources: TypeAlias = "Source | Iterable[Source]"

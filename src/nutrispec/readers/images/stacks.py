@@ -23,7 +23,7 @@ from nutrispec.readers.images.decoding import (
     upright,
 )
 from nutrispec.readers.images.tiff_codecs import page_values
-from nutrispec.readers.instruments.envi import header_of, open_cube
+from nutrispec.readers.instruments import header_of, open_cube
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _WAVELENGTH = re.compile(r"(?:band[ _-]?)?(\d{3,4}(?:\.\d+)?)\s*(?:nm)?", re.IGNORECASE)

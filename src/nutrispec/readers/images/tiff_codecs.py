@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import InputError, require
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.numerics import row_blocks
 from nutrispec.readers.images.decoding import deep_png, opened
 
 # Compression codes in files, and libtiff's code for each.

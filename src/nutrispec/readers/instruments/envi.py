@@ -11,7 +11,7 @@ import numpy as np
 
 from nutrispec import limits
 from nutrispec.errors import InputError
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.numerics import row_blocks
 from nutrispec.progress import note
 from nutrispec.readers.conversion import Converter
 from nutrispec.readers.instruments.envi_header import Header

@@ -9,7 +9,7 @@ import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.readers.scans import NotSpectra, damaged
-from nutrispec.readers.tables.delimited import decode
+from nutrispec.readers.tables import decode
 from nutrispec.readers.units import unit_in
 from nutrispec.readers.unread import unread
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from nutrispec.errors import InputError
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
-from nutrispec.readers.tables.sheet import column_names
+from nutrispec.readers.tables import column_names
 from nutrispec.readers.unread import unread
 
 _HEADER = np.dtype(

@@ -22,8 +22,7 @@ from nutrispec.readers.scans import (
     damaged,
     quoted,
 )
-from nutrispec.readers.tables.calibration import calibration_rows, names_calibration
-from nutrispec.readers.tables.delimited import decode
+from nutrispec.readers.tables import calibration_rows, decode, names_calibration
 from nutrispec.readers.units import RATIOS, ordinate_signal, unit_in
 
 Block = dict[str, str]  # the text under each label

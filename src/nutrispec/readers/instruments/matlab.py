@@ -17,8 +17,7 @@ from nutrispec.errors import InputError, listing, suggestion
 from nutrispec.progress import note
 from nutrispec.readers.instruments.mat_tags import checked
 from nutrispec.readers.scans import Columns, NotSpectra, Scans
-from nutrispec.readers.tables.cells import as_text
-from nutrispec.readers.tables.headers import find_bands, id_column, is_axis, names_axis
+from nutrispec.readers.tables import as_text, find_bands, id_column, is_axis, names_axis
 from nutrispec.readers.units import signal_in, unit_in
 from nutrispec.wording import option
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
-from nutrispec.readers.tables.delimited import decode
+from nutrispec.readers.tables import decode
 
 _COUNT_AT = 294
 _DIRECTORY_AT = 304

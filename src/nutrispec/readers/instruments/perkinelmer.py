@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
-from nutrispec.readers.tables.delimited import decode
+from nutrispec.readers.tables import decode
 from nutrispec.readers.units import ordinate_signal, unit_in
 from nutrispec.readers.unread import unread
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.readers.scans import check_points, damaged
-from nutrispec.readers.tables.cells import number
-from nutrispec.readers.tables.delimited import decode
+from nutrispec.readers.tables import decode, number
 
 
 def header_and_lines(path: Path, mark: str) -> tuple[str, list[str]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nutrispec.readers.scans import NotSpectra, Scans, check_points, damaged, take
-from nutrispec.readers.tables.headers import is_axis
+from nutrispec.readers.tables import is_axis
 from nutrispec.readers.units import signal_in, unit_in
 from nutrispec.readers.unread import unread
 

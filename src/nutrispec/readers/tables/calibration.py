@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.readers.scans import Scans
 from nutrispec.readers.tables.cells import number
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.nutrition.columns import describe_column
+from nutrispec.nutrition import describe_column
 from nutrispec.readers.memory import remembered
 
 _PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 import pandas as pd
 
 from nutrispec.errors import InputError, listing, suggestion
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.progress import note
 from nutrispec.readers.scans import Columns, empty
 from nutrispec.readers.tables import frames
@@ -19,7 +19,7 @@ from nutrispec.readers.tables.cells import number, same
 from nutrispec.readers.tables.doubled import is_remark
 from nutrispec.readers.tables.headers import id_column, id_columns
 from nutrispec.readers.tables.plain import as_table, file_sheets
-from nutrispec.samples.base import JoinedCell
+from nutrispec.samples import JoinedCell
 from nutrispec.wording import option
 
 Rows = list[int | None]  # each scan's position in the lab sheet

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.readers.options import ReadOptions
 from nutrispec.readers.scans import Scans, empty
 from nutrispec.readers.tables import labelled_rows, numbered, tall, wide

@@ -11,7 +11,7 @@ import numpy as np
 
 from nutrispec import limits
 from nutrispec.errors import InputError
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.progress import note
 from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import NotSpectra, Scans, check_points

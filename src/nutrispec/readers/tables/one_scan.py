@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.readers.memory import remembered
 from nutrispec.readers.scans import NotSpectra, Scans, damaged
 from nutrispec.readers.tables.calibration import names_calibration

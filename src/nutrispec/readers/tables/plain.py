@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.nutrition.columns import recognise
+from nutrispec.nutrition import recognise
 from nutrispec.progress import note
 from nutrispec.readers import unread
 from nutrispec.readers.scans import check_size, empty

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nutrispec.numerics.rows import even_sample
+from nutrispec.numerics import even_sample
 from nutrispec.outputs import cell_text, printable
 from nutrispec.report.charts.axis import Scale
 from nutrispec.report.charts.colours import BLUE, GREY

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import listing
-from nutrispec.model.record import Outcome
-from nutrispec.numerics.metrics import share
+from nutrispec.model import Outcome
+from nutrispec.numerics import share
 from nutrispec.report.outcome.text import counted, number, percent, span
 from nutrispec.report.page import Bullets
 

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
-from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.metrics import error_against_acceptance
-from nutrispec.numerics.rows import even_sample, row_blocks
+from nutrispec.model import Outcome
+from nutrispec.numerics import error_against_acceptance, even_sample, principal_axes, row_blocks
 from nutrispec.report.charts import (
     BLUE,
     GOLD,
@@ -27,9 +25,9 @@ from nutrispec.report.charts.confusion import Confusion
 from nutrispec.report.outcome.rows import widened
 from nutrispec.report.outcome.text import has_choice, shown
 from nutrispec.report.page import Item, Section
-from nutrispec.spectral.preprocessing import with_snv
-from nutrispec.trust.novelty import DISTANCES, LEVERAGE, RESIDUAL
-from nutrispec.workflows.evaluation.comparison import confused_pairs
+from nutrispec.spectral import with_snv
+from nutrispec.trust import DISTANCES, LEVERAGE, RESIDUAL
+from nutrispec.workflows.evaluation import confused_pairs
 
 _KEPT = Axis("most trusted rows kept, %")
 _FEWEST_KEPT = 0.1  # the error of fewer rows is mostly noise

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
+from nutrispec.model import Outcome
 from nutrispec.report.outcome.text import counted, has_choice, percent, shown, span
 from nutrispec.report.page import Bullets, Item, Section
-from nutrispec.trust.verdict import Widened
+from nutrispec.trust import Widened
 
 _WORST = 10  # rows, shared among the targets
 _FEWEST_WORST = 5  # of each target

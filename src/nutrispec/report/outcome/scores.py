@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from nutrispec.model.record import Outcome
+from nutrispec.model import Outcome
 from nutrispec.report.outcome.text import has_choice, percent, shown, span
 from nutrispec.report.page import Bullets, Item, Section
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
+from nutrispec.model import Outcome
 
 _HEADINGS = {
     "rmse": "RMSE",

@@ -1,8 +1,7 @@
 """What the amounts of a panel are per."""
 
 from nutrispec.errors import InputError, listing
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.columns import DRY_MATTER, Column, parse_basis
+from nutrispec.nutrition import DRY_MATTER, Basis, Column, parse_basis
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.spectra import Spectra

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nutrispec.errors import InputError, listing, suggestion
-from nutrispec.nutrition.columns import Column, describe_column, recognise
-from nutrispec.nutrition.energy import KCAL_PER_GRAM
-from nutrispec.nutrition.target import RESERVED_NAMES
+from nutrispec.nutrition import KCAL_PER_GRAM, RESERVED_NAMES, Column, describe_column, recognise
 from nutrispec.progress import note
 from nutrispec.samples.lab_values import LabTable, parse_lab_values
 from nutrispec.samples.spectra import Spectra

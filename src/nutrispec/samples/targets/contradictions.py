@@ -5,9 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.columns import DRY_MATTER, Column
-from nutrispec.nutrition.energy import KCAL_PER_GRAM, KJ_PER_KCAL, MACRONUTRIENTS, MOST_KCAL
+from nutrispec.nutrition import (
+    DRY_MATTER,
+    KCAL_PER_GRAM,
+    KJ_PER_KCAL,
+    MACRONUTRIENTS,
+    MOST_KCAL,
+    Basis,
+    Column,
+)
 from nutrispec.progress import note
 from nutrispec.samples.lab_values import LabTable
 from nutrispec.samples.targets.choice import Choice

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.energy import KCAL_PER_GRAM, MACRONUTRIENTS, MOST_KCAL, EnergyRule
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import Target
+from nutrispec.nutrition import KCAL_PER_GRAM, MACRONUTRIENTS, MOST_KCAL, Basis, EnergyRule, Panel, Target
 from nutrispec.progress import note
 from nutrispec.wording import option
 

@@ -5,11 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.columns import Column
-from nutrispec.nutrition.energy import MOST_KCAL
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import Target
+from nutrispec.nutrition import MOST_KCAL, Basis, Column, Panel, Target
 from nutrispec.samples.lab_values import LabTable
 from nutrispec.samples.targets.basis import choose_basis
 from nutrispec.samples.targets.choice import choose_columns

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nutrispec.errors import listing
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import Panel
 from nutrispec.progress import note
 from nutrispec.samples.base import Samples
 from nutrispec.samples.lab_values import LabTable

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
 from fastapi.responses import Response
 
-from nutrispec.food.lookup import OwnFoods
+from nutrispec.food import OwnFoods
 from nutrispec.limits import MAX_UPLOAD_BYTES
 from nutrispec.server import meal_schemas, schemas
 from nutrispec.server.fields import for_each_file
@@ -16,7 +16,7 @@ from nutrispec.server.photos import read_plates
 from nutrispec.server.responses import MAX_JSON_BYTES
 from nutrispec.server.served import Catalogue
 from nutrispec.server.uploads import with_uploads
-from nutrispec.workflows.foods import MAX_RESULTS
+from nutrispec.workflows import MAX_RESULTS
 
 _EACH = "Give it once for all photos, or once for each in their order."
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nutrispec.errors import require
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.baselines.selection import fit_best
 
 _ROUNDS = 150  # at a learning rate of 0.1, enough for the error to level off

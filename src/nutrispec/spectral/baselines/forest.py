@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.ensemble import RandomForestRegressor
 
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.baselines.selection import fit_best
 
 _TREES = 100  # scikit-learn's default

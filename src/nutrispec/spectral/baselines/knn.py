@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.neighbors import KNeighborsRegressor
 
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.baselines.selection import DERIVATIVE, PLS_SCORES, WHITENED, fit_best
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.linear_model import Ridge
 
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.baselines.selection import WHITENED, fit_best
 
 

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.numerics.error_scale import ErrorScale
-from nutrispec.numerics.missing import missing_patterns
-from nutrispec.numerics.rows import even_sample
+from nutrispec.method import Estimate, Fit, Task
+from nutrispec.numerics import ErrorScale, even_sample, missing_patterns
 from nutrispec.spectral.whitening import Whitening, fit_whitening, z_scores
 
 WHITENED = "whitened components"

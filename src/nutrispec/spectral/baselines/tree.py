@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.tree import DecisionTreeRegressor
 
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.baselines.selection import fit_best
 
 

@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Doubt, Fit, Task
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.missing import near_patterns
-from nutrispec.numerics.rows import random_sample, row_blocks
+from nutrispec.method import Doubt, Fit, Task
+from nutrispec.numerics import group_count, near_patterns, random_sample, row_blocks
 from nutrispec.parallel import threads_for
 from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.blend.members import Fitted, Member, fit_members, library, make_scalings

@@ -10,11 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag, lapack
 
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.kernels import nystrom, orthogonalised
-from nutrispec.numerics.linalg import Landmarks, principal_axes
-from nutrispec.numerics.ridge import Solution, group_blocks, solve
-from nutrispec.numerics.rows import random_sample, row_blocks
+from nutrispec.numerics import (
+    Landmarks,
+    Solution,
+    group_blocks,
+    group_count,
+    nystrom,
+    orthogonalised,
+    principal_axes,
+    random_sample,
+    row_blocks,
+    solve,
+)
 from nutrispec.progress import track
 from nutrispec.spectral.blend.predictor import Projection, Scalings, matern
 from nutrispec.spectral.blend.relevance import relevances

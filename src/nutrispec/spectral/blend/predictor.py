@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array, Landmarks
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.binning import Binning

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
-from nutrispec.numerics.linalg import Landmarks
+from nutrispec.numerics import Landmarks
 from nutrispec.spectral.blend.predictor import matern
 
 _MOST_ROWS = 300  # each step inverts a kernel of this size

@@ -5,10 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from nutrispec.method.contract import Fit, Task
-from nutrispec.spectral.blend import auto
-from nutrispec.spectral.blend.members import Member
-from nutrispec.spectral.blend.weights import blend_weights
+from nutrispec.method import Fit, Task
+from nutrispec.spectral.blend import Member, auto, blend_weights
 from nutrispec.spectral.classes.fitting import ClassSettings, fit_classifier
 from nutrispec.spectral.preprocessing import View
 

@@ -6,8 +6,7 @@ of Hastie, Tibshirani and Buja (1994).
 
 import numpy as np
 
-from nutrispec.numerics.groups import group_votes
-from nutrispec.numerics.linalg import eigen
+from nutrispec.numerics import eigen, group_votes
 from nutrispec.spectral.classes.predictor import Discriminant
 
 _SHRINKAGE = (

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.method.contract import Doubt, Estimate, Fit, Task
-from nutrispec.nutrition.target import Target
+from nutrispec.method import Doubt, Estimate, Fit, Task
+from nutrispec.nutrition import Target
 from nutrispec.spectral.classes.discriminant import fit_discriminant, held_out_logits
 from nutrispec.spectral.classes.predictor import Classifier
 from nutrispec.spectral.classes.resemblance import fit_resemblance

@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from nutrispec.method.contract import ComponentSearch, Fit, Task
+from nutrispec.method import ComponentSearch, Fit, Task
 from nutrispec.spectral.classes.discriminant import held_out_logits
 from nutrispec.spectral.classes.fitting import ClassSettings, fit_classifier
-from nutrispec.spectral.pls import fitting
-from nutrispec.spectral.pls.search import choose_models, joined
+from nutrispec.spectral.pls import choose_models, fitting, joined
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Predictor
-from nutrispec.numerics.linalg import Array, Landmarks
+from nutrispec.method import Estimate, Predictor
+from nutrispec.numerics import Array, Landmarks
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import with_snv
 

@@ -9,10 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.method.contract import Task
-from nutrispec.numerics.groups import group_count, group_means, stratified_sample
-from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.method import Task
+from nutrispec.numerics import group_count, group_means, principal_axes, row_blocks, stratified_sample
 from nutrispec.spectral.classes.predictor import Resemblance
 from nutrispec.spectral.preprocessing import View, with_snv
 

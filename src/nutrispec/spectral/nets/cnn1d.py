@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nutrispec.errors import check_range
-from nutrispec.method.contract import Fit, Task
+from nutrispec.method import Fit, Task
 from nutrispec.spectral.nets.layers import Blueprint, Dense, perceptron, torch
 from nutrispec.spectral.nets.settings import NetworkSettings
 from nutrispec.spectral.nets.training import fit_network

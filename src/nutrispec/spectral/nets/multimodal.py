@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nutrispec.errors import check_range
-from nutrispec.method.contract import Fit, Task
-from nutrispec.method.loss import squared_error
+from nutrispec.method import Fit, Task, squared_error
 from nutrispec.spectral.nets.layers import Blueprint, Dense, relu_layers, torch
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.nets.training import fit_network

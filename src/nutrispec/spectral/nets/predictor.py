@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.method.graph import Graph
-from nutrispec.numerics.error_scale import ErrorScale
-from nutrispec.numerics.linalg import Array
-from nutrispec.nutrition.energy import EnergyRule
+from nutrispec.method import Estimate, Graph
+from nutrispec.numerics import Array, ErrorScale
+from nutrispec.nutrition import EnergyRule
 from nutrispec.parts import Part
 from nutrispec.spectral.whitening import Whitening
 

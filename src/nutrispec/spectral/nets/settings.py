@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nutrispec.errors import InputError, check_range
-from nutrispec.method.contract import Doubt
+from nutrispec.method import Doubt
 from nutrispec.wording import option
 
 _MOST_LAYERS = 16  # with `_MOST_UNITS`, far past what helps; they stop a slip from filling the memory

@@ -11,12 +11,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.method.device import pick_device
-from nutrispec.method.graph import Graph
-from nutrispec.method.loss import squared_error
-from nutrispec.numerics.error_scale import ErrorScale
-from nutrispec.nutrition.energy import EnergyRule
+from nutrispec.method import Estimate, Fit, Graph, Task, pick_device, squared_error
+from nutrispec.numerics import ErrorScale
+from nutrispec.nutrition import EnergyRule
 from nutrispec.progress import track
 from nutrispec.spectral.nets.layers import Blueprint, Committee, torch
 from nutrispec.spectral.nets.predictor import Network, Readout

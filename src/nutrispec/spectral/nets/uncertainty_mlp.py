@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nutrispec.errors import InputError, check_range
-from nutrispec.method.contract import Fit, Task
-from nutrispec.method.loss import uncertainty_loss
-from nutrispec.nutrition.energy import EnergyRule
+from nutrispec.method import Fit, Task, uncertainty_loss
+from nutrispec.nutrition import EnergyRule
 from nutrispec.spectral.nets.layers import perceptron
 from nutrispec.spectral.nets.settings import RejectingSettings
 from nutrispec.spectral.nets.training import fit_network

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from nutrispec.method.contract import ComponentSearch, Fit, Task
+from nutrispec.method import ComponentSearch, Fit, Task
 from nutrispec.spectral.pls.search import choose_models, joined
 from nutrispec.spectral.preprocessing import View
 

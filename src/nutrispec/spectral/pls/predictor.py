@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import with_snv
 

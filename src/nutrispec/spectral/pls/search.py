@@ -13,7 +13,7 @@ from ikpls.numpy import PLS
 from scipy.linalg import block_diag
 
 from nutrispec.errors import InputError
-from nutrispec.method.contract import Estimate, Task
+from nutrispec.method import Estimate, Task
 from nutrispec.progress import track
 from nutrispec.spectral.pls.predictor import LatentModel, leverage_spread
 from nutrispec.spectral.preprocessing import VIEWS, View, with_snv

@@ -12,10 +12,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from nutrispec.method.contract import Predictor, Task
-from nutrispec.numerics.groups import group_means
-from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.missing import missing_patterns
+from nutrispec.method import Predictor, Task
+from nutrispec.numerics import group_means, missing_patterns, principal_axes
 from nutrispec.spectral.preprocessing import View, with_snv
 from nutrispec.spectral.transfer.predictor import Standardisation, Transferred
 

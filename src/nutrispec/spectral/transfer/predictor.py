@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Predictor
-from nutrispec.numerics.linalg import Array
+from nutrispec.method import Estimate, Predictor
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
 from nutrispec.spectral.preprocessing import with_snv
 

@@ -4,8 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import Target
+from nutrispec.nutrition import Panel, Target
 from nutrispec.trust.lab_errors.sums import energy_confirms
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.method.contract import Task
-from nutrispec.numerics.groups import group_count, group_means
-from nutrispec.nutrition.target import Target
-from nutrispec.spectral.blend import auto
-from nutrispec.spectral.blend.members import Member
-from nutrispec.spectral.preprocessing import View
+from nutrispec.method import Task
+from nutrispec.numerics import group_count, group_means
+from nutrispec.nutrition import Target
+from nutrispec.spectral import View
+from nutrispec.spectral.blend import Member, auto
 from nutrispec.trust.lab_errors.sums import residuals_from_others
 from nutrispec.trust.lab_errors.suspects import (
     LabError,

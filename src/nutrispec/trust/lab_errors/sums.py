@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from nutrispec.nutrition.energy import EnergyRule
-from nutrispec.nutrition.panel import Panel
+from nutrispec.nutrition import EnergyRule, Panel
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, unit_factors
 
 _ODD_MISMATCH, _ODD_KCAL = 0.25, 10.0  # beyond what other energy factors, fibre and rounding give

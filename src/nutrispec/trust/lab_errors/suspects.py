@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.nutrition.energy import KJ_PER_KCAL
-from nutrispec.nutrition.target import Target
+from nutrispec.nutrition import KJ_PER_KCAL, Target
 
 _NINES = (9.99, 99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 999999.0)
 _PLACEHOLDERS = (0.0, -1.0, -9.0, 100.0, 888.0, 8888.0, *_NINES, *(-value for value in _NINES))

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from nutrispec.datasets.rig import simulate_rig, write_rig
+from nutrispec.datasets import simulate_rig, write_rig
 from nutrispec.errors import require
-from nutrispec.model.model import Model
+from nutrispec.model import Model
+from nutrispec.workflows.evaluation import Evaluation
 from nutrispec.workflows.evaluation.evaluate import evaluate
-from nutrispec.workflows.evaluation.result import Evaluation
 from nutrispec.workflows.train import train
 
 REMARK = "Data: a simulated LED rig. It shows how the tool works, and is no evidence of accuracy."

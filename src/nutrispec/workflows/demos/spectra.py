@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from nutrispec.datasets.tecator import load_tecator
-from nutrispec.model.model import Model
-from nutrispec.samples.spectra import Spectra
+from nutrispec.datasets import load_tecator
+from nutrispec.model import Model
+from nutrispec.samples import Spectra
 from nutrispec.workflows.train import train
 
 

@@ -11,16 +11,11 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.model.model import Model
-from nutrispec.model.plan import Plan
-from nutrispec.model.record import Outcome
-from nutrispec.model.registry import NETWORKS
-from nutrispec.numerics.metrics import rmse
-from nutrispec.numerics.records import join_rows
+from nutrispec.model import NETWORKS, Model, Outcome, Plan
+from nutrispec.numerics import join_rows, rmse
 from nutrispec.parallel import parallel_map
-from nutrispec.samples.base import Samples
-from nutrispec.samples.references import References
-from nutrispec.trust.verdict import Assessment
+from nutrispec.samples import References, Samples
+from nutrispec.trust import Assessment
 from nutrispec.workflows.evaluation.result import Evaluation
 from nutrispec.workflows.fold_column import Split
 

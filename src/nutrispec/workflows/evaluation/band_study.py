@@ -5,13 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from nutrispec.model.model import Model
-from nutrispec.model.plan import Plan
-from nutrispec.model.training import fit_model
-from nutrispec.model.translators import choose_bands, train_fold_translator
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
+from nutrispec.model import Model, Plan, choose_bands, fit_model, train_fold_translator
+from nutrispec.samples import Captures, References, Samples
 from nutrispec.workflows.evaluation.arms import Arm
 
 RGB = "RGB"

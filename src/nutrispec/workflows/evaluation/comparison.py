@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
-from nutrispec.numerics.bootstrap import resampled, with_interval
-from nutrispec.numerics.metrics import is_zero, mape_floor
+from nutrispec.model import Outcome
+from nutrispec.numerics import is_zero, mape_floor, resampled, with_interval
 
 FEWEST_SEEDS = 3  # for a verdict on a network; two accuracies tie too often to show the spread between seeds
 NEEDS_REPEATS = "needs repeats"

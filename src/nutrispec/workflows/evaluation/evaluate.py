@@ -9,21 +9,21 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nutrispec.errors import InputError
-from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import (
+from nutrispec.model import (
+    Plan,
     check_options,
     check_takes_known,
+    choose_bands,
     find_method,
+    fit_model,
+    kind_of,
+    load_translator,
     make_settings,
     method_names,
+    read_training_data,
 )
-from nutrispec.model.training import fit_model
-from nutrispec.model.translators import choose_bands, load_translator
 from nutrispec.progress import note
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
-from nutrispec.samples.subsets import with_subsets
+from nutrispec.samples import Captures, References, Samples, with_subsets
 from nutrispec.samples.targets import energy_lacks
 from nutrispec.wording import option
 from nutrispec.workflows.evaluation import imaging_study
@@ -39,9 +39,9 @@ from nutrispec.workflows.fold_column import Split
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from nutrispec.imaging.translator.predictor import Translator
-    from nutrispec.model.data import Data, Table
-    from nutrispec.readers.options import Wavelengths
+    from nutrispec.imaging.translator import Translator
+    from nutrispec.model import Data, Table
+    from nutrispec.readers import Wavelengths
 
 _PAPER = "paper"
 _FOLDS = 5

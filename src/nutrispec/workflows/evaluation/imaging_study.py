@@ -9,20 +9,15 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from nutrispec.errors import InputError, check_range, suggestion
-from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.imaging.translator.scores import score_translator
-from nutrispec.model.plan import Plan
-from nutrispec.model.registry import method_names
-from nutrispec.model.training import fit_model
-from nutrispec.model.translators import choose_bands, train_fold_translator
+from nutrispec.imaging.translator import Translator, score_translator
+from nutrispec.model import Plan, choose_bands, fit_model, method_names, train_fold_translator
 from nutrispec.parallel import parallel_map
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
+from nutrispec.samples import Captures, References
 from nutrispec.wording import option
 from nutrispec.workflows.evaluation.arms import FoldResult, pooled_folds, run_fold
 from nutrispec.workflows.evaluation.result import Evaluation
 from nutrispec.workflows.fold_column import Split
-from nutrispec.workflows.selection.fold import quick_choices
+from nutrispec.workflows.selection import quick_choices
 
 PROPOSED = "cnn"
 REAL = "real"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
+from nutrispec.model import Outcome
 from nutrispec.workflows.evaluation.imaging_study import (
     LABEL,
     PREDICTED,
@@ -20,7 +20,7 @@ from nutrispec.workflows.evaluation.imaging_study import (
 )
 from nutrispec.workflows.evaluation.result import Evaluation
 from nutrispec.workflows.evaluation.splits import OPTIMISTIC
-from nutrispec.workflows.selection.scores import correlations
+from nutrispec.workflows.selection import correlations
 
 TITLES = {
     "paper_table_2": "Table 2. Predicted bands against real ones",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nutrispec.method.contract import Estimate, Predictor
+from nutrispec.method import Estimate, Predictor
 
 _STRETCHES = 48  # about as many as there are absorption bands to tell apart
 _SCANS = 12  # each costs a prediction for every stretch

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.model.record import Outcome
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.bootstrap import resampled, with_interval
-from nutrispec.numerics.metrics import is_zero, rmse, share
-from nutrispec.numerics.paper_metrics import (
+from nutrispec.model import Outcome, SpectralInput
+from nutrispec.numerics import (
     Errors,
+    is_zero,
     rank_correlation,
+    resampled,
+    rmse,
+    share,
     top_share,
     weighted_mean,
+    with_interval,
 )
 from nutrispec.numerics.threshold_sweep import threshold_sweep
-from nutrispec.samples.spectra import Spectra
+from nutrispec.samples import Spectra
 
 if TYPE_CHECKING:
     from nutrispec.workflows.evaluation.result import Evaluation

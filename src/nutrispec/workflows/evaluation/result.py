@@ -9,12 +9,9 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import listing
-from nutrispec.model.plan import Plan
-from nutrispec.model.record import Outcome
+from nutrispec.model import Outcome, Plan
 from nutrispec.outputs import notebook_html
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
+from nutrispec.samples import Captures, References, Samples
 from nutrispec.workflows.evaluation.comparison import compare, confused_pairs, confusion_matrices
 
 _REPEATED = ("rmse", "mape", "coverage", "accuracy", "acceptance")

@@ -6,13 +6,10 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.numerics.folds import group_folds
-from nutrispec.nutrition.basis import Basis
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.groups import BY_VIEW
-from nutrispec.samples.references import References
+from nutrispec.imaging.translator import Translator
+from nutrispec.numerics import group_folds
+from nutrispec.nutrition import Basis
+from nutrispec.samples import BY_VIEW, Captures, References, Samples
 from nutrispec.wording import option
 from nutrispec.workflows.fold_column import Split, column_splits
 

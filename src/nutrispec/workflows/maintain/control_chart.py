@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from nutrispec.model.model import Model
+    from nutrispec.model import Model
 
 HIGH = "reads too high"
 LOW = "reads too low"

@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing, suggestion
-from nutrispec.model.model import Model
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.columns import describe_column
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import Target
+from nutrispec.model import Model
+from nutrispec.nutrition import Basis, Panel, Target, describe_column
 from nutrispec.progress import note
-from nutrispec.samples.base import Samples
+from nutrispec.samples import Samples
 from nutrispec.samples.targets import lab_values, read_lab_column
 from nutrispec.wording import option
 

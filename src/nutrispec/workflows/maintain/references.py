@@ -6,16 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.identity import Provenance
-from nutrispec.model.image_input import ImageInput
-from nutrispec.model.model import Model, as_model
-from nutrispec.model.rig_references import given_references, read_shading
+from nutrispec.model import ImageInput, Model, Provenance, as_model, given_references, read_shading
 from nutrispec.wording import option
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from nutrispec.model.data import Data
+    from nutrispec.model import Data
 
 
 def with_references(

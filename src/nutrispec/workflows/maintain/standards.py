@@ -10,15 +10,12 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.data import read_samples
-from nutrispec.model.model import Model
-from nutrispec.model.spectral_input import SpectralInput
+from nutrispec.model import Model, SpectralInput, read_samples
 from nutrispec.progress import note
-from nutrispec.readers.options import ReadOptions
-from nutrispec.samples.groups import find_groups
-from nutrispec.samples.spectra import Spectra
-from nutrispec.spectral.leds import is_measured
-from nutrispec.spectral.transfer.fitting import resampling
+from nutrispec.readers import ReadOptions
+from nutrispec.samples import Spectra, find_groups
+from nutrispec.spectral import is_measured
+from nutrispec.spectral.transfer import resampling
 from nutrispec.wording import command, option
 from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
 

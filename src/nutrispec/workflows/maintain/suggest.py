@@ -10,22 +10,17 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.data import read
-from nutrispec.model.model import Model, as_model
-from nutrispec.numerics.linalg import principal_axes
-from nutrispec.numerics.rows import even_sample, row_blocks
+from nutrispec.model import Model, as_model, read
+from nutrispec.numerics import even_sample, principal_axes, row_blocks
 from nutrispec.progress import note
-from nutrispec.readers.options import Wavelengths
-from nutrispec.samples.groups import find_groups
-from nutrispec.samples.spectra import Spectra
-from nutrispec.spectral.preprocessing import with_snv
-from nutrispec.trust.diagnosis import diagnose
-from nutrispec.trust.novelty import Novelty
-from nutrispec.trust.verdict import Verdict
+from nutrispec.readers import Wavelengths
+from nutrispec.samples import Spectra, find_groups
+from nutrispec.spectral import with_snv
+from nutrispec.trust import Novelty, Verdict, diagnose
 from nutrispec.wording import command, option
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data
+    from nutrispec.model import Data
 
 _COMPONENTS = 20  # more than a food's spectra have above their noise
 _FLOOR = 0.03  # of the first component's size; smaller ones are lifted no further, since noise lives there

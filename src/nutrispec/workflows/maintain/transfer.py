@@ -12,25 +12,27 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from nutrispec.errors import InputError, listing
-from nutrispec.method.contract import Estimate, Predictor, Task, held_out_estimate
-from nutrispec.model.identity import Provenance
-from nutrispec.model.model import Model, as_model
-from nutrispec.model.performance import Performance, Scores
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.numerics.groups import group_means
+from nutrispec.method import Estimate, Predictor, Task, held_out_estimate
+from nutrispec.model import Model, Performance, Provenance, Scores, SpectralInput, as_model
+from nutrispec.numerics import group_means
 from nutrispec.outputs import records
 from nutrispec.progress import note
-from nutrispec.readers.options import ReadOptions, Wavelengths
-from nutrispec.spectral.transfer.fitting import centred, correction_views, fit_correction, paired, resampling
-from nutrispec.spectral.transfer.predictor import Standardisation, Transferred
-from nutrispec.trust.novelty import DISTANCES
-from nutrispec.trust.transferred import transferred_trust
-from nutrispec.trust.verdict import reported
+from nutrispec.readers import ReadOptions, Wavelengths
+from nutrispec.spectral.transfer import (
+    Standardisation,
+    Transferred,
+    centred,
+    correction_views,
+    fit_correction,
+    paired,
+    resampling,
+)
+from nutrispec.trust import DISTANCES, reported, transferred_trust
 from nutrispec.wording import command, option
 from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, TransferSamples, read_transfer_samples
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data, Table
+    from nutrispec.model import Data, Table
 
 _MOST_LEFT_OUT = 40  # with more samples than this, ten folds do as well as leaving out one at a time
 _USEFUL = 0.9  # a target is withheld unless its error is under this share of its standard deviation

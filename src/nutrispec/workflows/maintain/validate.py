@@ -12,20 +12,13 @@ import pandas as pd
 from scipy import stats
 
 from nutrispec.errors import listing
-from nutrispec.model.data import read
-from nutrispec.model.model import Model, as_model
-from nutrispec.model.performance import Scores
-from nutrispec.model.record import Outcome
-from nutrispec.numerics.metrics import regression_metrics, share
+from nutrispec.model import Model, Outcome, Scores, as_model, read
+from nutrispec.numerics import regression_metrics, share
 from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
-from nutrispec.readers.options import Wavelengths
-from nutrispec.samples.base import Samples
-from nutrispec.samples.groups import find_groups
-from nutrispec.samples.references import References
-from nutrispec.samples.subsets import with_subsets
-from nutrispec.trust.novelty import NEIGHBOUR
-from nutrispec.trust.verdict import Assessment
+from nutrispec.readers import Wavelengths
+from nutrispec.samples import References, Samples, find_groups, with_subsets
+from nutrispec.trust import NEIGHBOUR, Assessment
 from nutrispec.wording import command
 from nutrispec.workflows.maintain.control_chart import alarm_starts, control_chart, expected_sep
 from nutrispec.workflows.maintain.lab_columns import (
@@ -36,7 +29,7 @@ from nutrispec.workflows.maintain.lab_columns import (
 )
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data, Table
+    from nutrispec.model import Data, Table
 
 FINE = "fine"
 BIAS = "correct the bias"

@@ -11,21 +11,22 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.data import read
-from nutrispec.model.identity import Provenance
-from nutrispec.model.model import Model, as_model
-from nutrispec.numerics.bootstrap import resampled, with_interval
-from nutrispec.numerics.groups import group_count
+from nutrispec.model import Model, Provenance, as_model, read
+from nutrispec.numerics import group_count, resampled, with_interval
 from nutrispec.outputs import notebook_html
 from nutrispec.progress import note
-from nutrispec.samples.groups import find_groups
-from nutrispec.workflows.evaluation.comparison import paired_difference
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, find_label_column, refuse_other_unit
-from nutrispec.workflows.maintain.validate import training_remark
+from nutrispec.samples import find_groups
+from nutrispec.workflows.evaluation import paired_difference
+from nutrispec.workflows.maintain import (
+    find_lab_values,
+    find_label_column,
+    refuse_other_unit,
+    training_remark,
+)
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data, Table
-    from nutrispec.readers.options import Wavelengths
+    from nutrispec.model import Data, Table
+    from nutrispec.readers import Wavelengths
 
 _FEWEST_SAMPLES = 10  # with fewer, a bootstrap's interval is much too short
 _DECIMALS = 12  # finer differences are rounding, and must not decide a verdict

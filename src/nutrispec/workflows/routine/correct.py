@@ -12,30 +12,26 @@ import numpy as np
 from scipy.special import stdtrit
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.data import read
-from nutrispec.model.identity import Provenance
-from nutrispec.model.model import Model, as_model
-from nutrispec.model.performance import Scores
-from nutrispec.numerics.groups import group_count, group_means
+from nutrispec.model import Model, Provenance, Scores, as_model, read
+from nutrispec.numerics import group_count, group_means
 from nutrispec.progress import note
-from nutrispec.samples.base import Samples
-from nutrispec.samples.groups import find_groups
-from nutrispec.trust.correction import Correction
-from nutrispec.trust.verdict import Assessment
+from nutrispec.samples import Samples, find_groups
+from nutrispec.trust import Assessment, Correction
 from nutrispec.wording import command, option
-from nutrispec.workflows.maintain.control_chart import expected_sep
-from nutrispec.workflows.maintain.lab_columns import (
+from nutrispec.workflows.maintain import (
+    FEWEST_SAMPLES,
+    expected_sep,
     find_lab_values,
     find_target,
+    mixed_up,
     no_lab_values,
     refuse_other_unit,
+    training_remark,
 )
-from nutrispec.workflows.maintain.standards import FEWEST_SAMPLES, mixed_up
-from nutrispec.workflows.maintain.validate import training_remark
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data, Table
-    from nutrispec.readers.options import Wavelengths
+    from nutrispec.model import Data, Table
+    from nutrispec.readers import Wavelengths
 
 _SLOPES = (0.5, 2.0)  # beyond these, the model or the unit is wrong, and no line mends that
 _WIDEST_SLOPE = 0.25  # the half-width of a fitted slope's interval; more would harm the ends of the range

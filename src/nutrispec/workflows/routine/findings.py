@@ -10,13 +10,7 @@ import pandas as pd
 
 from nutrispec.errors import listing
 from nutrispec.wording import command
-from nutrispec.workflows.maintain.control_chart import (
-    HIGH,
-    SCATTER,
-    alarm_starts,
-    chart_errors,
-    cumulative_sum,
-)
+from nutrispec.workflows.maintain import HIGH, SCATTER, alarm_starts, chart_errors, cumulative_sum
 
 ACT = "act"
 WATCH = "watch"

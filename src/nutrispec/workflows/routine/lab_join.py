@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing, suggestion
-from nutrispec.nutrition.basis import Basis
-from nutrispec.nutrition.columns import describe_column
-from nutrispec.nutrition.panel import Panel
-from nutrispec.nutrition.target import Target
+from nutrispec.nutrition import Basis, Panel, Target, describe_column
 from nutrispec.progress import note
 from nutrispec.readers.tables import lab_sheet
-from nutrispec.samples.base import Samples, row_fields
-from nutrispec.workflows.maintain.lab_columns import find_lab_values, no_lab_values, refuse_other_unit
+from nutrispec.samples import Samples, row_fields
+from nutrispec.workflows.maintain import find_lab_values, no_lab_values, refuse_other_unit
 from nutrispec.workflows.routine.log_reading import Log
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.model.model import Model, as_model
+from nutrispec.model import Model, as_model
 from nutrispec.outputs import (
     Kind,
     append,
@@ -24,8 +24,8 @@ from nutrispec.outputs import (
     write_text,
 )
 from nutrispec.progress import note
-from nutrispec.readers.tables.delimited import decode
-from nutrispec.workflows.maintain.control_chart import expected_sep
+from nutrispec.readers.tables import decode
+from nutrispec.workflows.maintain import expected_sep
 
 _TAIL_BYTES = 1 << 20  # holds any row
 _NUMBER_WITH_COMMA = re.compile(r"-?\d+,\d+(E[-+]\d+)?")

@@ -12,9 +12,8 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.progress import note
-from nutrispec.readers.tables.frames import text_columns
-from nutrispec.readers.tables.plain import read_table
-from nutrispec.samples.lab_values import parse_lab_values
+from nutrispec.readers.tables import read_table, text_columns
+from nutrispec.samples import parse_lab_values
 from nutrispec.wording import command, interface, option
 
 _NEEDED = ("time", "model", "id", "accepted")

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.imaging.band_ridge import fit_band_ridge, measure_channels
-from nutrispec.imaging.translator.scores import score_translator
-from nutrispec.method.contract import Estimate, Fit, Task
-from nutrispec.model.plan import Plan, kind_of
-from nutrispec.model.registry import find_method, make_settings
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.model.training import fit_model
-from nutrispec.model.translators import train_fold_translator
-from nutrispec.numerics.ridge import group_blocks
-from nutrispec.numerics.search import Subset, floating_search
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
-from nutrispec.samples.spectra import Spectra
-from nutrispec.spectral.leds import Leds, fit_quadratic
-from nutrispec.trust.screening import screen
+from nutrispec.imaging import fit_band_ridge, measure_channels
+from nutrispec.imaging.translator import score_translator
+from nutrispec.method import Estimate, Fit, Task
+from nutrispec.model import (
+    Plan,
+    SpectralInput,
+    find_method,
+    fit_model,
+    kind_of,
+    make_settings,
+    train_fold_translator,
+)
+from nutrispec.numerics import Subset, floating_search, group_blocks
+from nutrispec.samples import Captures, References, Samples, Spectra
+from nutrispec.spectral import Leds, fit_quadratic
+from nutrispec.trust import screen
 from nutrispec.workflows.selection.scores import Losses
 
 

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nutrispec.method.contract import Estimate
-from nutrispec.numerics.bootstrap import resampled, with_interval
-from nutrispec.numerics.metrics import mape_floor
-from nutrispec.samples.references import References
-from nutrispec.trust.confidence import Confidence
-from nutrispec.trust.verdict import reported
+from nutrispec.method import Estimate
+from nutrispec.numerics import mape_floor, resampled, with_interval
+from nutrispec.samples import References
+from nutrispec.trust import Confidence, reported
 
 
 def correlations(table: pd.DataFrame, measures: tuple[str, ...], with_rgb: bool) -> pd.DataFrame:

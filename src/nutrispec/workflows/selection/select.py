@@ -12,29 +12,32 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.imaging.translator.predictor import Translator
-from nutrispec.model.plan import Plan, kind_of, read_training_data
-from nutrispec.model.registry import NETWORKS, check_options, find_method
-from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.model.translators import choose_bands
-from nutrispec.numerics.records import join_rows
+from nutrispec.imaging.translator import Translator
+from nutrispec.model import (
+    NETWORKS,
+    Plan,
+    SpectralInput,
+    check_options,
+    choose_bands,
+    find_method,
+    kind_of,
+    read_training_data,
+)
+from nutrispec.numerics import join_rows
 from nutrispec.outputs import notebook_html
 from nutrispec.parallel import parallel_map
 from nutrispec.progress import note
-from nutrispec.readers.options import Wavelengths
-from nutrispec.samples.base import Samples
-from nutrispec.samples.captures import Captures
-from nutrispec.samples.references import References
-from nutrispec.samples.spectra import Spectra
-from nutrispec.spectral.leds import Leds, candidate_centres, is_measured
+from nutrispec.readers import Wavelengths
+from nutrispec.samples import Captures, References, Samples, Spectra
+from nutrispec.spectral import Leds, candidate_centres, is_measured
 from nutrispec.wording import option
-from nutrispec.workflows.evaluation.splits import check_unseen, make_splits
+from nutrispec.workflows.evaluation import check_unseen, make_splits
 from nutrispec.workflows.fold_column import Split
 from nutrispec.workflows.selection.fold import FoldChoice, Search, search_fold
 from nutrispec.workflows.selection.scores import Losses, correlations
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data, Table
+    from nutrispec.model import Data, Table
 
 MOST_BANDS = 40  # the search grows with the square of the count, and no rig has more LEDs
 RGB = "RGB only"

@@ -11,9 +11,7 @@ from typing import Any
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.food.amounts import Amount, in_grams, parse_amount
-from nutrispec.food.rows import TableSource, naming_row, read_rows
-from nutrispec.food.tables import Food
+from nutrispec.food import Amount, Food, TableSource, in_grams, naming_row, parse_amount, read_rows
 
 _FILES = ("model", "scan", "photo")
 COLUMNS = ("item", "food", "amount", "unit", "grams", *_FILES, "scan_id")

@@ -8,15 +8,12 @@ from itertools import compress
 import numpy as np
 
 from nutrispec.errors import listing
-from nutrispec.numerics.groups import group_count
-from nutrispec.numerics.linalg import Array, separable_filter
-from nutrispec.numerics.records import join_rows
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.numerics import Array, group_count, join_rows, row_blocks, separable_filter
 from nutrispec.parts import Part
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
-from nutrispec.trust.capture_lighting import RGB, Lighting, LightMeter
-from nutrispec.trust.capture_register import EdgeMeter, Register
+from nutrispec.samples import Captures
+from nutrispec.trust.capture.lighting import RGB, Lighting, LightMeter
+from nutrispec.trust.capture.register import EdgeMeter, Register
 from nutrispec.trust.limits import outlier_limit
 
 LIGHT_SIDE = 32  # pixels; levels need no detail, and pooling takes out sensor noise

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
+from nutrispec.numerics import Array
 from nutrispec.parts import Part
-from nutrispec.trust.capture_lighting import RGB
+from nutrispec.trust.capture.lighting import RGB
 
 _TAIL = 0.02  # the share of training captures that may themselves be faulty without moving a limit
 _MATCH_MARGIN = 0.3  # the share of the weakest usual match that a sound band may lose

@@ -12,23 +12,28 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.own import read_own_foods
-from nutrispec.food.portions import precision
-from nutrispec.food.rows import TableSource, naming_row
-from nutrispec.food.tables import NO_VALUES, TABLE_NOTE, cells_of, lacking
-from nutrispec.food.usda import CARBOHYDRATE
-from nutrispec.food.weighing import Weight
-from nutrispec.nutrition.basis import Basis
+from nutrispec.food import (
+    CARBOHYDRATE,
+    NO_VALUES,
+    TABLE_NOTE,
+    OwnFoods,
+    TableSource,
+    Weight,
+    cells_of,
+    lacking,
+    naming_row,
+    precision,
+    read_own_foods,
+)
+from nutrispec.nutrition import Basis
 from nutrispec.progress import note
-from nutrispec.readers.options import NO_OPTIONS, ReadOptions, Wavelengths
+from nutrispec.readers import NO_OPTIONS, ReadOptions, Wavelengths
 from nutrispec.wording import option
-from nutrispec.workflows.meal_items import Item, read_items
-from nutrispec.workflows.meal_portions import PHOTO, TABLE, Portion, Portioner
+from nutrispec.workflows.meal.items import Item, read_items
+from nutrispec.workflows.meal.portions import PHOTO, TABLE, Portion, Portioner
 
 if TYPE_CHECKING:
-    from nutrispec.model.data import Data
-    from nutrispec.model.model import Model
+    from nutrispec.model import Data, Model
 
 
 def meal(

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nutrispec.numerics.linalg import Array
-from nutrispec.numerics.ridge import cross_validated_ridge, group_blocks
+from nutrispec.numerics import Array, cross_validated_ridge, group_blocks
 from nutrispec.parts import Part
 
 RGB = 3  # the first channels

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
-from nutrispec.food.tables import KINDS_OF_NUTRIENT, NO_VALUES, SUFFIXES, Food, lacking
-from nutrispec.food.usda import CARBOHYDRATE, MAIN_NUTRIENTS
-from nutrispec.model.model import Model, as_model
-from nutrispec.nutrition.basis import Basis
+from nutrispec.food import CARBOHYDRATE, KINDS_OF_NUTRIENT, MAIN_NUTRIENTS, NO_VALUES, SUFFIXES, Food, lacking
+from nutrispec.model import Model, as_model
+from nutrispec.nutrition import Basis
 from nutrispec.wording import option
 from nutrispec.workflows.average import merge_replicates
 

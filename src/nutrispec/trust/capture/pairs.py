@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.numerics.groups import stratified_sample
-from nutrispec.numerics.rows import row_blocks
+from nutrispec.numerics import row_blocks, stratified_sample
 from nutrispec.progress import track
-from nutrispec.samples.captures import Captures
-from nutrispec.trust.capture import BLOCK_ROWS, EDGE_SIDE
-from nutrispec.trust.capture_register import EdgeMeter, overlap, usual_shifts
+from nutrispec.samples import Captures
+from nutrispec.trust.capture.check import BLOCK_ROWS, EDGE_SIDE
+from nutrispec.trust.capture.register import EdgeMeter, overlap, usual_shifts
 
 _RIVALS = 200  # other photos; a stranger's band beats them all once in as many rows
 _ROUNDING = 1e-4  # so that a rival which is a copy of the photo does not beat it

@@ -11,18 +11,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nutrispec.errors import InputError
-from nutrispec.food.amounts import GRAMS, Amount
-from nutrispec.food.lookup import OwnFoods
-from nutrispec.food.plate.mixture import mix
-from nutrispec.food.portions import named_portion, no_amount, nutrients_in
-from nutrispec.food.search import check_length, find_food
-from nutrispec.food.tables import NO_VALUES, OWN_KINDS, Food
-from nutrispec.food.weighing import Weight, weigh
-from nutrispec.readers.options import ReadOptions
-from nutrispec.workflows.meal_items import Item
+from nutrispec.food import (
+    GRAMS,
+    NO_VALUES,
+    OWN_KINDS,
+    Amount,
+    Food,
+    OwnFoods,
+    Weight,
+    check_length,
+    find_food,
+    named_portion,
+    no_amount,
+    nutrients_in,
+    weigh,
+)
+from nutrispec.food.plate import mix
+from nutrispec.readers import ReadOptions
+from nutrispec.workflows.meal.items import Item
 
 if TYPE_CHECKING:
-    from nutrispec.model.model import Model
+    from nutrispec.model import Model
 
 SCAN = "scan"
 TABLE = "USDA table"
@@ -103,8 +112,8 @@ class Portioner:
 
     def _photographed(self, photo: str | os.PathLike[str], amount: Amount) -> _Identity:
         # Imported here, so that a meal with no photo needs no encoder.
-        from nutrispec.food.plate.reader import plate_reader
-        from nutrispec.readers.images.manifest import read_captures
+        from nutrispec.food.plate import plate_reader
+        from nutrispec.readers.images import read_captures
 
         captures = read_captures(photo, bands=())
         if len(captures) != 1:
@@ -129,7 +138,7 @@ class Portioner:
 
     def _with_scan(self, portion: Portion, item: Item, identity: _Identity) -> Portion:
         # Imported here, so that a meal of named foods starts without the models' code.
-        from nutrispec.workflows.meal_scans import disagreements, open_model, scanned
+        from nutrispec.workflows.meal.scans import disagreements, open_model, scanned
 
         if item.model not in self._models:
             self._models[item.model] = open_model(item.model)

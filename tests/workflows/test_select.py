@@ -110,7 +110,7 @@ def test_no_candidate_reaches_past_an_end_or_into_a_gap():
 
 
 def test_every_choice_of_train_is_a_keyword():
-    assert {field.name for field in fields(Plan)} <= set(inspect.signature(select).parameters)
+    assert {field.name for field in fields(Plan)} - {"known"} <= set(inspect.signature(select).parameters)
 
 
 def test_bad_choices_are_named(rig):

@@ -14,7 +14,7 @@ from nutrispec.wording import Interface, interface, speaking
 A = TypeVar("A")
 R = TypeVar("R")
 
-_SMALL_ROWS = 800
+_SMALL_ROWS = 3000  # kernels are low-rank, so up to here the matrices are small
 
 
 def parallel_map(

@@ -25,9 +25,9 @@ from nutrispec.trust import (
     diagnose,
     disclose,
     how_they_differ,
-    reason,
-    why_widened,
+    reason_texts,
     why_withheld,
+    widening_texts,
 )
 from nutrispec.wording import command, option
 
@@ -96,7 +96,7 @@ def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.nd
         trust.capture is not None and (bad := np.isin(found.verdict, (Verdict.LIGHT, Verdict.REGISTER))).any()
     ):
         causes[bad] = trust.capture.diagnose(x[bad])
-    texts = np.array([reason(code, trust, inputs.kind == "spectra") for code in Verdict], dtype=object)
+    texts = reason_texts(trust, inputs.kind == "spectra")
     reasons = np.where(causes == "", texts[found.verdict], causes)
     if model.classes and isinstance(inputs, SpectralInput):  # "none of these" is an answer, so it comes first
         foreign = (np.asarray(found.doubt) > 1) & (found.verdict != Verdict.UNREADABLE)
@@ -142,8 +142,7 @@ def table(
     if diagnostics:
         columns |= _diagnostics(model, found)
     if "widened" in answer:
-        causes = np.array([why_widened(code, spectral) for code in Widened], dtype=object)
-        columns["widened"] = causes[answer["widened"]]
+        columns["widened"] = widening_texts(spectral)[answer["widened"]]
     columns["basis"] = np.full(len(ids), model.panel.basis.text, dtype=object)
     columns["accepted"] = answer["accepted"]
     withheld = why_withheld(found, model.trust, model.panel.names, spectral)

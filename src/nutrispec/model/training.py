@@ -175,7 +175,7 @@ def _check_enough(samples: Samples, references: References, coverage: float) -> 
                 f"{samples.source}, column '{target.name}': every value is {values[known][0]:g}, and a constant "
                 f"cannot be learned. Choose other columns with {option('targets')}{declare}."
             )
-        if (found := len(np.unique(references.groups[known]))) < needed:
+        if (found := group_count(references.groups[known])) < needed:
             raise InputError(
                 f"{samples.source}, column '{target.name}': {found} groups (by {references.grouping}) have a lab "
                 f"value, and {100 * coverage:g}% intervals need at least {needed}. Add samples, lower "

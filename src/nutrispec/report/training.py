@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError, listing
@@ -21,7 +20,7 @@ from nutrispec.report.outcome import (
 from nutrispec.report.outcome.fitness import fitness
 from nutrispec.report.page import Section, write_page
 from nutrispec.report.spectra import spectral_sections
-from nutrispec.trust import Verdict, reason
+from nutrispec.trust import reason_texts
 
 
 def write_training_report(model: Model, path: str | Path, remarks: tuple[str, ...] = ()) -> None:
@@ -79,9 +78,7 @@ def _scope(model: Model) -> str:
 
 
 def _predictions(model: Model, outcome: Outcome) -> pd.DataFrame:
-    texts = np.array(
-        [reason(code, model.trust, model.inputs.kind == "spectra") for code in Verdict], dtype=object
-    )
+    texts = reason_texts(model.trust, model.inputs.kind == "spectra")
     return model.table(outcome.ids, outcome.assessment, texts[outcome.assessment.verdict], show_rejected=True)
 
 

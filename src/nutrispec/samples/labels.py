@@ -3,6 +3,7 @@
 import numpy as np
 
 from nutrispec.errors import InputError
+from nutrispec.numerics import group_count
 from nutrispec.samples.base import Samples
 from nutrispec.samples.spectra import Spectra
 from nutrispec.wording import option
@@ -20,8 +21,8 @@ def find_labels(samples: Samples, column: str, groups: np.ndarray) -> tuple[np.n
     folded = np.array([cell.casefold() for cell in cells])
     _, first, labels = np.unique(folded, return_index=True, return_inverse=True)
     if len(first) == 1:
-        _check_lone_class(samples, column, len(np.unique(groups)))
-    lone = [row for code, row in enumerate(first) if len(np.unique(groups[labels == code])) < 2]
+        _check_lone_class(samples, column, group_count(groups))
+    lone = [row for code, row in enumerate(first) if group_count(groups[labels == code]) < 2]
     most = len(lone) > max(len(first) / 2, 1)
     if most and not isinstance(samples, Spectra) and np.bincount(labels).min() > 1:
         raise InputError(

@@ -42,6 +42,16 @@ def reason(verdict: int, trust: Trust, spectral: bool) -> str:
     return _REASONS.get(Verdict(verdict), "").format_map(_WORDS[spectral])
 
 
+def reason_texts(trust: Trust, spectral: bool) -> np.ndarray:
+    """The `reason` of each verdict, indexed by its code."""
+    return np.array([reason(code, trust, spectral) for code in Verdict], dtype=object)
+
+
+def widening_texts(spectral: bool) -> np.ndarray:
+    """`why_widened` for each cause, indexed by its code."""
+    return np.array([why_widened(code, spectral) for code in Widened], dtype=object)
+
+
 @cache
 def why_widened(code: int, spectral: bool) -> str:
     return _WIDENED.get(Widened(code), "").format_map(_WORDS[spectral])

@@ -18,7 +18,7 @@ from nutrispec.progress import note
 from nutrispec.readers import read_spectra
 from nutrispec.readers.instruments import Cube, header_of, open_cube
 from nutrispec.samples import Spectra
-from nutrispec.trust import Verdict, Widened, disclose, reason, why_widened
+from nutrispec.trust import Verdict, Widened, disclose, reason_texts, widening_texts
 from nutrispec.wording import option
 
 _BLOCK_CELLS = 4_000_000
@@ -61,16 +61,14 @@ class NutrientMap:
     @property
     def reasons(self) -> np.ndarray:
         """The words for each verdict code."""
-        texts = [
-            _UNREADABLE if code == Verdict.UNREADABLE else reason(code, self.model.trust, True)
-            for code in Verdict
-        ]
-        return np.array(texts, dtype=object)
+        texts = reason_texts(self.model.trust, spectral=True)
+        texts[Verdict.UNREADABLE] = _UNREADABLE
+        return texts
 
     @property
     def why_widened(self) -> np.ndarray:
         """The words for each code of `widened`."""
-        return np.array([why_widened(code, True) for code in Widened], dtype=object)
+        return widening_texts(spectral=True)
 
     def summary(self) -> pd.DataFrame:
         """For each target, the spread of the accepted pixels' values."""

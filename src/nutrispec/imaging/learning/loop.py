@@ -16,7 +16,7 @@ from nutrispec.errors import InputError
 from nutrispec.imaging.learning.checkpoint import Checkpoint
 from nutrispec.imaging.learning.schedule import Schedule
 from nutrispec.method import pick_device
-from nutrispec.numerics import group_folds
+from nutrispec.numerics import group_count, group_folds
 from nutrispec.progress import track
 
 Tensor = Any
@@ -37,7 +37,7 @@ class Objective:
 
 def validation_mask(groups: np.ndarray, seed: int, labels: np.ndarray | None = None) -> np.ndarray:
     """The rows of one group in eleven, or none in a small set. No class loses all its rows."""
-    if len(np.unique(groups)) < _VALIDATION_RATIO * _LEAST_VALIDATION_GROUPS:
+    if group_count(groups) < _VALIDATION_RATIO * _LEAST_VALIDATION_GROUPS:
         return np.zeros(len(groups), dtype=bool)
     mask = group_folds(groups, _VALIDATION_RATIO, seed, labels) == 0
     if labels is not None:

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from nutrispec.numerics import group_count
 from nutrispec.nutrition import Panel, Target
 from nutrispec.trust.lab_errors.sums import energy_confirms
 from nutrispec.trust.lab_errors.suspects import LabError, cause_of, is_nines, is_placeholder, unit_factors
@@ -38,7 +39,7 @@ def placeholder_errors(y: np.ndarray, targets: tuple[Target, ...], groups: np.nd
         )[1]
         for value in np.unique(values[is_nines(values) | (is_placeholder(values) & (values < 0))]):
             beyond = value > _BEYOND * values[plain].max() or value < 0 <= values[plain].min()
-            objects = len(np.unique(groups[values == value]))
+            objects = group_count(groups[values == value])
             piled = objects >= _SPIKE * np.median(usual) and (value % 1 != 0 or value > values[plain].max())
             wrong |= (values == value) & (beyond or piled)
         errors += [LabError(row, j, cause_of(values[row], np.nan)) for row in np.flatnonzero(wrong).tolist()]

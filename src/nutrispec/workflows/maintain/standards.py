@@ -11,6 +11,7 @@ import pandas as pd
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model import Model, SpectralInput, read_samples
+from nutrispec.numerics import group_count
 from nutrispec.progress import note
 from nutrispec.readers import ReadOptions
 from nutrispec.samples import Spectra, find_groups
@@ -63,7 +64,7 @@ def read_transfer_samples(
     if (slips := mixed_up(old, rough - y)).any():
         note(f"Left out, as its scan is far from its lab value or its pair: {listing(scans.ids[slips])}.")
         kept &= ~slips
-    count = len(np.unique(groups[kept]))
+    count = group_count(groups[kept])
     if not FEWEST_SAMPLES <= count <= MOST_SAMPLES:
         raise InputError(
             f"{scans.source} has {count} usable samples (by {grouping}). A transfer takes from {FEWEST_SAMPLES} to "
@@ -77,7 +78,7 @@ def read_transfer_samples(
             f"{scans.source}: {pairs} samples are on both instruments, and {FEWEST_SAMPLES} are needed."
         )
     note(f"Transferring with {kept.sum()} scans of {count} samples, by {grouping}.")
-    y[:, [len(np.unique(groups[kept & known])) < FEWEST_SAMPLES for known in np.isfinite(y).T]] = np.nan
+    y[:, [group_count(groups[kept & known]) < FEWEST_SAMPLES for known in np.isfinite(y).T]] = np.nan
     old_scans = None if old_scans is None else old_scans[kept]
     return TransferSamples(
         SpectralInput.of(scans),

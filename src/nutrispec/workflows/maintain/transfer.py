@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 from nutrispec.errors import InputError, listing
 from nutrispec.method import Estimate, Predictor, Task, held_out_estimate
 from nutrispec.model import Model, Performance, Provenance, Scores, SpectralInput, as_model
-from nutrispec.numerics import group_means
+from nutrispec.numerics import group_count, group_means
 from nutrispec.outputs import records
 from nutrispec.progress import note
 from nutrispec.readers import ReadOptions, Wavelengths
@@ -106,7 +106,7 @@ def transfer(
     x, axis = samples.x, samples.inputs.axis
     task = Task(np.arange(len(x)), samples.y, old.panel.targets, samples.groups, axis=axis)
     fitter = _Fitter(old, samples, resampling(axis, old.inputs.axis), correction_views(axis))
-    count = len(np.unique(samples.groups))
+    count = group_count(samples.groups)
     folds = count if count <= _MOST_LEFT_OUT else 10
     held_out = held_out_estimate(task, fitter.fit, folds)
     whole = fitter.fit(task)
@@ -217,7 +217,7 @@ def _scores(
         row = {
             "target": target.name,
             "computed": target.computed,
-            "n": len(np.unique(groups)),
+            "n": group_count(groups),
             "factor": own_factors[i],
         }
         row |= dict.fromkeys(("before_rmse", "transfer_rmse", "rmse", "sep", "rpd"), np.nan)

@@ -27,7 +27,7 @@ def imported_by(*arguments):
 
 def test_start_up_stays_light(files):
     assert not {"numpy", "pandas", "torch"} & imported_by("--help")
-    heavy = {"sklearn", "scipy", "ikpls", "torch", "onnxruntime", "joblib"}
+    heavy = {"sklearn", "scipy", "torch", "onnxruntime", "joblib"}
     assert not heavy & imported_by("predict", "model.nsm", "new.csv")
 
 

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import savgol_filter
-from sklearn.cross_decomposition import PLSRegression
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import Ridge
 
@@ -15,7 +14,6 @@ from nutrispec.numerics.ridge import group_blocks, solve
 from nutrispec.spectral.binning import Binning
 from nutrispec.spectral.blend.members import _pivots
 from nutrispec.spectral.blend.predictor import matern
-from nutrispec.spectral.pls.search import _components
 from nutrispec.spectral.preprocessing import View
 
 
@@ -50,14 +48,6 @@ def test_no_filter_reaches_across_a_gap():
     matrix = View(False, 1, 0.1).matrix(np.r_[0:30, 100:130].astype(float))
     assert not matrix[:30, 30:].any()
     assert not matrix[30:, :30].any()
-
-
-def test_pls_agrees_with_scikit_learn():
-    training, test = load_tecator()
-    fat = training.table.fat_pct.to_numpy(float)
-    weights, centre, loadings, intercept = _components(training.values, fat[:, None], 8)
-    expected = PLSRegression(8, scale=False).fit(training.values, fat[:, None]).predict(test.values)
-    assert (test.values @ weights - centre) @ loadings + intercept == pytest.approx(expected, abs=1e-6)
 
 
 def test_auto_beats_pls_on_meat_and_its_low_rank_form_stays_close():

@@ -2,11 +2,13 @@ import os
 import threading
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 import nutrispec
-from nutrispec.parallel import cluster, parallel_map
+from nutrispec.parallel import cluster, parallel_map, thread_map, threads_for
 
 
 @pytest.fixture
@@ -25,6 +27,31 @@ def workers(monkeypatch):
 def test_local_workers_keep_the_order(monkeypatch):
     monkeypatch.setenv("NUTRISPEC_JOBS", "2")
     assert list(parallel_map(abs, range(-20, 0), "")) == list(range(20, 0, -1))
+
+
+@pytest.mark.parametrize(("blas", "jobs", "expected"), [(2, "-1", 2), (2, "1", 1), (1, "-1", 1)])
+def test_a_small_fit_takes_only_the_threads_that_it_is_allowed(monkeypatch, blas, jobs, expected):
+    monkeypatch.setenv("NUTRISPEC_JOBS", jobs)
+    together = threading.Barrier(expected, timeout=20)
+
+    def step(_):
+        together.wait()
+        assert np.geterr()["divide"] == "raise"
+        return {threading.get_ident(), *thread_map(lambda _: threading.get_ident(), range(3))}
+
+    with threadpool_limits(blas, "blas"), threads_for(100), np.errstate(divide="raise"):
+        assert len(set().union(*thread_map(step, range(4)))) == expected
+
+
+@pytest.mark.parametrize("method", ["auto", "pls"])
+def test_threads_do_not_change_a_model(monkeypatch, mixtures, method):
+    table = mixtures(90).assign(lot=np.arange(90) // 30)
+    identities = set()
+    for jobs in "12":
+        monkeypatch.setenv("NUTRISPEC_JOBS", jobs)
+        with threadpool_limits(2, "blas"):
+            identities.add(nutrispec.train(table, method=method, batch="lot").identity)
+    assert len(identities) == 1
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

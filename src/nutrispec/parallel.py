@@ -1,9 +1,10 @@
-"""The one parallel map: local cores by default, or a Dask cluster."""
+"""Work in parallel: long jobs on local cores or a Dask cluster, and the short steps of one fit on threads."""
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -15,6 +16,8 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 _SMALL_ROWS = 3000  # kernels are low-rank, so up to here the matrices are small
+_MOST_THREADS = 4  # a fit's steps hold the interpreter's lock part of the time, so more would mostly wait
+_threads = ContextVar("threads", default=1)
 
 
 def parallel_map(
@@ -32,7 +35,7 @@ def parallel_map(
     from threadpoolctl import threadpool_limits
 
     total = len(items) if isinstance(items, list) else total
-    jobs = 1 if total == 1 else int(os.environ.get("NUTRISPEC_JOBS", "-1"))
+    jobs = 1 if total == 1 else _jobs()
     run = joblib.Parallel(jobs, return_as="generator", prefer="threads" if threads else None, batch_size=1)
     # joblib takes a worker that has imported PyTorch for one that leaks, and replaces it. No job is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
@@ -47,11 +50,40 @@ def _call(through: Interface, function: Callable[[A], R], item: A) -> R:
         return function(item)
 
 
-def threads_for(rows: int) -> AbstractContextManager[object]:
-    """One BLAS thread for small problems, on which more only wait for each other."""
-    from threadpoolctl import threadpool_limits
+def _jobs() -> int:
+    return int(os.environ.get("NUTRISPEC_JOBS", "-1"))
 
-    return threadpool_limits(1 if rows <= _SMALL_ROWS else None, "blas")
+
+@contextmanager
+def threads_for(rows: int) -> Iterator[None]:
+    """On a small problem BLAS threads only wait for each other, so within this block `thread_map` has their cores."""
+    if rows > _SMALL_ROWS:
+        yield
+        return
+    from threadpoolctl import ThreadpoolController
+
+    blas = ThreadpoolController().select(user_api="blas")
+    cores = max([_threads.get(), *(library["num_threads"] for library in blas.info())])
+    token = _threads.set(min(cores, _jobs() if _jobs() > 0 else cores, _MOST_THREADS))
+    try:
+        with blas.limit(limits=1):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def thread_map(function: Callable[[A], R], items: Sequence[A]) -> Iterator[R]:
+    """`map`, in order, on the threads that `threads_for` has freed. A map within a map gets none."""
+    threads = min(_threads.get(), len(items))
+    if threads <= 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    context = copy_context()  # with NumPy's error state, and the interface that messages speak of
+    context.run(_threads.set, 1)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(lambda item: context.copy().run(function, item), items)
 
 
 @contextmanager

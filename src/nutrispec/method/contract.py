@@ -92,9 +92,8 @@ class Fit:
     searches: tuple[ComponentSearch, ...] = ()
     doubt: Doubt | None = None  # where the estimates have one
     selective: bool = False  # the held-out estimates also chose among many models, which flatters them
-    refit: Callable[[Task], Fit] | None = (
-        None  # a quicker fit on some of the rows, that keeps this one's choices
-    )
+    # A quicker fit on some of the rows, that keeps this one's choices. Several may run at once, on threads.
+    refit: Callable[[Task], Fit] | None = None
 
 
 def held_out_estimate(task: Task, fit: Callable[[Task], Predictor], count: int = 5) -> Estimate:

@@ -37,11 +37,22 @@ from nutrispec.trust import (
 )
 from nutrispec.wording import option
 
+_LARGE_BLOCK = 30 * 1024**2  # bytes; the threshold goes no higher than 32 MiB
+
 
 def fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     """Screen, fit and calibrate. Everything is learned from these rows alone."""
+    _keep_freed_memory()
     with threads_for(len(samples)):
         return _fit_model(samples, references, plan)
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a large block, it reuses smaller ones (see M_MMAP_THRESHOLD in `man mallopt`).
+
+    Until then each temporary matrix costs page faults, which take a fifth of a small fit's time.
+    """
+    np.empty(_LARGE_BLOCK, np.uint8)
 
 
 def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
@@ -96,7 +107,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     if trusted.batches is not None and panel.targets:
         refit = fit.refit or partial(method.fit, settings=settings)
         assess = partial(_assess_without, refit, task, trusted, plan.coverage)
-        if batches := leave_out_batches(trusted, assess, plan.coverage, plan.seed):
+        if batches := leave_out_batches(trusted, assess, plan.coverage, plan.seed, threads=bool(fit.refit)):
             trust = for_next_batch(trust, batches, trusted)
         else:
             note(

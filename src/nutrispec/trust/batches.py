@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 
 from nutrispec.numerics import group_count, group_folds, join_rows, random_sample
+from nutrispec.parallel import thread_map
 from nutrispec.progress import track
 from nutrispec.samples import References
 from nutrispec.trust.intervals import group_quantile, groups_needed
@@ -36,14 +37,22 @@ class BatchTest:
 
 
 def leave_out_batches(
-    references: References, assess: Callable[[np.ndarray, np.ndarray], Assessment], coverage: float, seed: int
+    references: References,
+    assess: Callable[[np.ndarray, np.ndarray], Assessment],
+    coverage: float,
+    seed: int,
+    threads: bool = False,
 ) -> BatchTest | None:
-    """`assess(training rows, test rows)` fits and calibrates. None if no fold has enough samples."""
+    """`assess(training rows, test rows)` fits and calibrates. None if no fold has enough samples.
+
+    With `threads`, several calls of it may run at once.
+    """
     splits = list(_splits(references, groups_needed(coverage), seed))
     if not splits:
         return None
     tests = [test for _, test in splits]
-    parts = [assess(training, test) for training, test in track(splits, "Leaving out batches")]
+    assessed = (thread_map if threads else map)(lambda split: assess(*split), splits)
+    parts = list(track(assessed, "Leaving out batches", len(splits)))
     folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
     return BatchTest(np.concatenate(tests), folds, join_rows(parts))
 

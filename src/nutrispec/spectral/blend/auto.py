@@ -158,7 +158,7 @@ def _weigh(
     assert task.axis is not None
     centred = task.y - np.nanmean(task.y, axis=0)
     landmarks = settings.landmarks_for(len(task.x))
-    fitted = list(fit_members(members, task.x, centred, task.groups, task.axis, landmarks))
+    fitted = fit_members(members, task.x, centred, task.groups, task.axis, landmarks)
     errors = np.stack([one.solution.errors for one in fitted])
     return fitted, errors, _weights(fitted, errors, task.groups, settings)
 

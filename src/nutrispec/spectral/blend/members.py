@@ -22,6 +22,7 @@ from nutrispec.numerics import (
     row_blocks,
     solve,
 )
+from nutrispec.parallel import thread_map
 from nutrispec.progress import track
 from nutrispec.spectral.blend.predictor import Projection, Scalings, matern
 from nutrispec.spectral.blend.relevance import relevances
@@ -119,7 +120,7 @@ def fit_members(
     groups: np.ndarray,
     axis: np.ndarray,
     landmarks: int,
-) -> Iterator[Fitted]:
+) -> list[Fitted]:
     """Fit centred targets, a few of whose values may be NaN.
 
     Kernels are exact up to about `landmarks` rows, and low-rank (Nystrom) beyond.
@@ -130,7 +131,8 @@ def fit_members(
     if objects < _GROUPS_PER_SCALE * _LEARNED_COORDINATES:
         members = [member for member in members if not member.relevance]
     by_view = [list(same) for _, same in groupby(members, key=lambda member: (member.view, member.scaling))]
-    for same_view in track(by_view, "Fitting"):
+
+    def fit_view(same_view: list[Member]) -> Iterator[Fitted]:
         view = same_view[0].view
         matrix = view.matrix(axis)
         matrix = matrix - matrix.mean(axis=0) if view.snv else matrix
@@ -155,6 +157,9 @@ def fit_members(
             if member.relevance:  # the scales were learned from every row, which flatters held-out errors
                 solution = replace(solution, errors=solution.errors * (1 + _LEARNED_COORDINATES / objects))
             yield Fitted(member, matrix[:, part], centre[part], axes, solution, sizes, kernel)
+
+    views = thread_map(lambda same_view: list(fit_view(same_view)), by_view)
+    return [fitted for view in track(views, "Fitting", len(by_view)) for fitted in view]
 
 
 def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -133,6 +133,15 @@ def test_values_that_are_missing_at_random_withhold_nothing():
     assert nutrispec.train(training, method="pls").predict(scans(200, 1)).fat.notna().mean() > 0.96
 
 
+@pytest.mark.parametrize("count", [8, 30])
+def test_a_few_samples_of_another_food_do_not_teach_its_missing_target(count):
+    def wheat(rows, seed):
+        return scans(rows, seed, extra=0.3 * (peak(975, 9) - peak(1070, 9)))
+
+    model = nutrispec.train(pd.concat([scans(80, 0), wheat(count, 1).assign(fat=np.nan)]), method="pls")
+    assert model.predict(wheat(40, 3)).fat.isna().all()
+
+
 def days(count, first_seed, rows=20):
     """Each day has a bias of its own, which looks just like fat."""
     biases = np.random.default_rng(first_seed).normal(0, 0.012, count)

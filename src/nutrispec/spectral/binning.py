@@ -21,15 +21,15 @@ class Binning(Part, name="binning"):
     weights: np.ndarray  # (bins, size): each row sums to 1, and is 0 at the repeats
 
     @classmethod
-    def of(cls, axis: np.ndarray) -> Binning | None:
-        """As many bins as a view has outputs, and none across a gap. None where the bands are few enough."""
-        if len(axis) <= _MOST_BANDS:
+    def of(cls, axis: np.ndarray, most_bands: int = _MOST_BANDS, bins: int = MOST_OUTPUTS) -> Binning | None:
+        """Up to so many bins, and none across a gap. None where the bands are few enough."""
+        if len(axis) <= most_bands:
             return None
         parts = segments(axis)
-        size = math.ceil(len(axis) / max(MOST_OUTPUTS - len(parts), MOST_OUTPUTS // 2))
-        bins = [one for part in parts for one in np.array_split(part, math.ceil(len(part) / size))]
-        lengths = np.array([[len(one)] for one in bins])
-        bands = np.stack([np.pad(one, (0, size - len(one)), mode="edge") for one in bins])
+        size = math.ceil(len(axis) / max(bins - len(parts), bins // 2))
+        members = [one for part in parts for one in np.array_split(part, math.ceil(len(part) / size))]
+        lengths = np.array([[len(one)] for one in members])
+        bands = np.stack([np.pad(one, (0, size - len(one)), mode="edge") for one in members])
         return cls(bands, (np.arange(size) < lengths) / lengths)
 
     def __call__(self, x: Array) -> Array:

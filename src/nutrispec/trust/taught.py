@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nutrispec.numerics import Array, cross_validated_ridge, group_blocks, missing_patterns
+from nutrispec.numerics import Array, Landmarks, cross_validated_ridge, group_blocks, missing_patterns
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.transfer import Standardisation
@@ -18,6 +18,7 @@ from nutrispec.trust.novelty import DISTANCES, Guard, Novelty
 _FEWEST_ROWS = 5  # on each side, to learn a boundary from
 _MARGIN = 1.3  # of the taught rows' upper range, so that about 1% of them are lost
 _LEAST_CAUGHT = 0.15  # of the rows that lacked the target; a boundary that stops fewer is chance
+_FEW_HOLES = 40  # rows; among more, some are neighbours by chance
 _PENALTY = 0.05  # for each row, on components of unit variance
 
 
@@ -63,17 +64,27 @@ def taught_regions(
     """
     regions = []
     ordinary = scores[:, :DISTANCES].max(axis=1) <= 1
+    components = guard.components(features)
     for known, columns in missing_patterns(y):
-        if known.all() or len(np.unique(folds[known])) < 2:
+        if known.all() or len(np.unique(folds[known])) < 2 or _are_scattered(components, known, groups):
             continue
         novelty = Novelty.calibrate(features[known], folds[known], groups[known])[0]
         strange = (novelty.scores(features[~known & ordinary]) > 1).any(axis=1)
-        boundary = _boundary(guard.components(features), known, folds)
+        boundary = _boundary(components, known, folds)
         needed = strange.sum() > 0.03 * len(strange)  # beyond the limits' own false alarms
         if needed or boundary is not None:
             targets = np.isin(np.arange(y.shape[1]), columns)
             regions.append(TaughtRegion(targets, novelty if needed else None, boundary))
     return tuple(regions)
+
+
+def _are_scattered(components: np.ndarray, known: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the few rows without the target each lie nearest to a row with it, and so are no kind of their own."""
+    if (~known).sum() > _FEW_HOLES:
+        return False
+    distances = Landmarks(components).squared_distances(components[~known])
+    distances[groups[~known, None] == groups] = np.inf
+    return bool(known[distances.argmin(axis=1)].all())
 
 
 def _boundary(components: np.ndarray, known: np.ndarray, folds: np.ndarray) -> np.ndarray | None:

@@ -11,7 +11,7 @@ import numpy as np
 from nutrispec.method import Task
 from nutrispec.numerics import group_count, group_means
 from nutrispec.nutrition import Target
-from nutrispec.spectral import View
+from nutrispec.spectral import Binning, View
 from nutrispec.spectral.blend import Member, auto
 from nutrispec.trust.lab_errors.sums import residuals_from_others
 from nutrispec.trust.lab_errors.suspects import (
@@ -38,6 +38,7 @@ _TIGHT = 0.25  # the other lab values can object if they give a column to this s
 _SEVERAL = 3  # samples; one or two may be slips, and more are a habit
 _FEWEST_GROUPS = 6  # for a fit
 _ROUNDS = 3
+_MOST_BANDS = 140  # a finer grid costs much time, and shows no more wrong values
 _QUICK_BLEND = [
     Member(View(False)),
     Member(View(False, 1, 0.05)),
@@ -78,7 +79,7 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
     measured = np.flatnonzero([not target.computed for target in task.targets])
     if not measured.size:
         return []
-    task = task.take_targets(measured)
+    task = _coarser(task.take_targets(measured))
     apart = np.column_stack([standing_apart(values) for values in task.y.T])
     first = _checks(task, np.zeros_like(apart), list(range(len(measured))))
     checks = dict(first)
@@ -103,6 +104,12 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
         for j in columns:
             suspects[:, j] |= hidden[j]
     return [error for found in errors.values() for error in found]
+
+
+def _coarser(task: Task) -> Task:
+    assert task.axis is not None
+    binning = Binning.of(task.axis, _MOST_BANDS, _MOST_BANDS)
+    return task if binning is None else replace(task, x=binning(task.x), axis=binning(task.axis[None])[0])
 
 
 def _can_fit(task: Task, rows: np.ndarray) -> bool:

@@ -14,6 +14,21 @@ def test_a_much_scanned_group_has_one_vote():
     assert group_quantile(scores, groups, 0.9) == 18
 
 
+def test_photos_are_covered_as_often_as_they_come():
+    """Small groups are hard here, so a vote for each group would cover 97% of the photos."""
+    random = np.random.default_rng(0)
+    sizes = np.tile([1, 12], 40)
+    groups = np.arange(80).repeat(sizes)
+    scores = np.abs(random.normal(size=(200, 2, len(groups)))) * np.where(sizes == 1, 2, 1)[groups]
+    covered = [np.mean(new <= group_quantile(old, groups, 0.9, by_row=True)) for old, new in scores]
+    assert 0.9 < np.mean(covered) < 0.92
+
+
+def test_the_frames_of_one_video_do_not_set_the_interval():
+    scores, groups = np.r_[np.full(500, 0.1), np.arange(2.0, 40)], np.r_[np.zeros(500), np.arange(1, 39)]
+    assert group_quantile(scores, groups, 0.9, by_row=True) == 36
+
+
 def test_new_groups_are_covered():
     random, groups = np.random.default_rng(0), np.arange(60) // 4
     draws = np.abs(random.normal(size=(3000, 16)).repeat(4, axis=1) + random.normal(0, 0.2, (3000, 64)))

@@ -69,8 +69,9 @@ def calibrate(
     if spectral and panel.targets:
         difficulty, spread = Difficulty.learn(held_out, errors, scores[:, RESIDUAL], groups)
     limit, details = doubt_limit(fit, task, _DOUBT_REACH if widens else 1.0)
+    intervals = Intervals.calibrate(errors, spread, groups, coverage, by_row=not spectral)
     trust = Trust(
-        replace(Intervals.calibrate(errors, spread, groups, coverage), difficulty=difficulty),
+        replace(intervals, difficulty=difficulty),
         novelty,
         np.array(
             [beats_mean(e, y, groups) for e, y in zip(errors.T, references.values.T, strict=True)], bool

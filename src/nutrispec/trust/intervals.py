@@ -1,6 +1,8 @@
 """Normalised conformal intervals (Papadopoulos and others, 2002), from cross-validated errors.
 
-Each group has one vote, as in the pooled method for hierarchical data of Dunn, Wasserman and Ramdas (2023).
+Replicate scans share one vote, as in the pooled method for hierarchical data of Dunn, Wasserman and Ramdas (2023).
+A group of photos is often a day's plates or a popular dish, and its size says how often such photos come. So
+each photo has a vote.
 """
 
 from __future__ import annotations
@@ -22,16 +24,26 @@ def groups_needed(coverage: float) -> int:
     return max(math.ceil(coverage / (1 - coverage) - 1e-9), 4)
 
 
-def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float) -> float:
+def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float, by_row: bool = False) -> float:
     """The score that a row of a new group stays under with probability `level`.
 
-    Each group has one vote, shared among its rows, and the unseen group's vote goes to infinity. Where the
-    groups are too few for `level`, this is the largest score.
+    Each group has one vote, shared among its rows, or `by_row` a vote for each. The unseen group's votes go to
+    infinity. Where the groups are too few for `level`, this is the largest score.
     """
     order = np.argsort(scores)
-    votes = np.cumsum(group_votes(groups)[order])
-    place = int(np.searchsorted(votes, level * (group_count(groups) + 1) - 1e-9))
+    votes = np.cumsum((_row_votes(groups, 1 - level) if by_row else group_votes(groups))[order])
+    needed = level * votes[-1] * (1 + 1 / group_count(groups))
+    place = int(np.searchsorted(votes, needed - 1e-9))
     return float(scores[order[min(place, len(order) - 1)]])
+
+
+def _row_votes(groups: np.ndarray, most: float) -> np.ndarray:
+    """1 for each row, but less where one group, such as the frames of a video, would have over that share of all."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    limits = np.arange(1, sizes.max() + 1)
+    totals = np.cumsum(len(sizes) - np.searchsorted(np.sort(sizes), limits))  # of the votes, under each limit
+    limit = limits[limits <= most * totals].max(initial=1)
+    return np.minimum(limit / sizes, 1)[codes]
 
 
 def known_medians(values: np.ndarray, lab_values: np.ndarray) -> np.ndarray:
@@ -50,11 +62,11 @@ class Intervals(Part, name="intervals"):
 
     @classmethod
     def calibrate(
-        cls, errors: np.ndarray, spread: np.ndarray, groups: np.ndarray, coverage: float
+        cls, errors: np.ndarray, spread: np.ndarray, groups: np.ndarray, coverage: float, by_row: bool = False
     ) -> Intervals:
         """From held-out errors, NaN where there is no lab value."""
         factors = [
-            group_quantile(score[np.isfinite(score)], groups[np.isfinite(score)], coverage)
+            group_quantile(score[np.isfinite(score)], groups[np.isfinite(score)], coverage, by_row)
             for score in (np.abs(errors) / spread).T
         ]
         return cls(coverage, np.array(factors), known_medians(spread, errors))

@@ -22,3 +22,13 @@ def test_a_saved_model_keeps_its_answers(folder):
     if "widened" in expected:  # its words may change
         assert (result.widened != "").tolist() == expected.pop("widened").notna().tolist()
     pd.testing.assert_frame_equal(result[expected.columns], expected, check_dtype=False, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["regions", "wi-hsnn"])
+def test_a_saved_head_on_a_frozen_encoder_keeps_its_answers(name, tmp_path, monkeypatch):
+    folder = SAVED[0].with_name("2-frozen-encoder")
+    monkeypatch.setenv("NUTRISPEC_ENCODERS", str(folder))
+    monkeypatch.setenv("NUTRISPEC_CACHE", str(tmp_path))
+    result = nutrispec.load(folder / f"{name}.nsm").predict(folder / "input.csv", show_rejected=True)
+    expected = pd.read_csv(folder / f"{name}.csv").drop(columns=["widened", "reason"])
+    pd.testing.assert_frame_equal(result[expected.columns], expected, check_dtype=False, rtol=1e-2, atol=1e-2)

@@ -1,4 +1,6 @@
+import io
 import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -197,3 +199,25 @@ def test_the_token_is_asked_for_checked_kept_and_asked_for_again(visit, serve, m
     expect(page.get_by_role("alert")).to_contain_text("may have changed")
     sign_in(TOKEN)
     expect(page.locator(".badge")).to_have_text("Rejected")
+
+
+def test_a_model_that_needs_a_weight_asks_for_each_photos(visit, serve, choose, saved, monkeypatch):
+    folder = Path(__file__).parents[2] / "saved" / "2-frozen-encoder"
+    monkeypatch.setenv("NUTRISPEC_ENCODERS", str(folder))
+    model = nutrispec.load(folder / "regions.nsm")
+    bread, coffee, _ = sorted(folder.glob("rgb/*.png"))
+    page = visit("scans", serve([served.Served("weighed", model)]))
+    choose(page, "Choose files", bread, coffee)
+    page.get_by_label(f"grams of {bread.name}").fill("196,5")
+    page.get_by_label(f"grams of {coffee.name}").fill("59")
+    page.get_by_role("button", name="Estimate").tap()
+    expected = model.predict([bread, coffee], known=[196.5, 59]).energy_kcal
+    assert pd.read_csv(io.BytesIO(saved(page))).energy_kcal.tolist() == pytest.approx(expected.tolist())
+
+    page.get_by_label(f"grams of {coffee.name}").fill("1,200")
+    expect(page.locator("table")).to_be_hidden()
+    page.get_by_role("button", name="Estimate").tap()
+    expect(page.locator("#output")).to_contain_text("plain number")
+    choose(page, "Choose files", coffee)
+    expect(page.get_by_label("grams")).to_have_value("")
+    expect(page.locator("#output")).to_contain_text("needs grams")

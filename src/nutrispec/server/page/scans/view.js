@@ -4,6 +4,7 @@ import { call, turns } from "../api.js";
 import { $, button, failure, fill, html, notice } from "../dom.js";
 import { formOf, isImage } from "../files.js";
 import { inBrowser } from "../storage.js";
+import { knownValues, offerKnown } from "./known.js";
 import { results } from "./results.js";
 
 const nextTurn = turns();
@@ -50,6 +51,7 @@ async function ask(model, signal) {
   if (sent.example) return call("predict", { query, body: sent.example, signal });
   const body = await formOf(sent.files, offer.mostBytes);
   for (const [name, value] of options) body.append(name, value.trim());
+  for (const value of knownValues()) body.append("known", value);
   return call("predict/files", { query, body, signal });
 }
 
@@ -59,6 +61,11 @@ async function send() {
   $("reading").hidden = !sent?.files || model.takes !== "spectra";
   if (!sent) return;
   const signal = nextTurn();
+  offerKnown(model.known, sent.files);
+  if (knownValues().includes("")) {
+    say(`This model needs ${model.known} for each photo.`);
+    return;
+  }
   say("Reading…");
   try {
     showAnswer(await ask(model, signal), model);
@@ -109,8 +116,14 @@ export function startScans(served, addToMeal) {
   $("take-for-model").addEventListener("click", () => $("camera").click());
   $("model").addEventListener("change", () => choose($("model").value));
   $("options").addEventListener("change", ({ target }) => target.matches("select") && send());
-  $("options").addEventListener("submit", (event) => {
-    event.preventDefault();
-    send();
+  $("known").addEventListener("input", () => {
+    nextTurn();
+    say("Tap Estimate when the numbers are right.");
   });
+  for (const form of [$("options"), $("known")]) {
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      send();
+    });
+  }
 }

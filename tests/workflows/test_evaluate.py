@@ -34,6 +34,18 @@ def test_a_real_difference_is_told_from_noise(mixtures):
     assert tables["comparison"].difference[0] == pytest.approx(np.diff(tables["scores"].rmse)[0])
 
 
+def test_a_rerun_removes_its_earlier_tables_and_nothing_else(mixtures, tmp_path):
+    both = nutrispec.evaluate(mixtures(), methods=["pls", "tree"], targets="fat", folds=2)
+    nutrispec.write_evaluation(both, tmp_path)
+    (tmp_path / "comparison of monday.csv").write_bytes((tmp_path / "comparison.csv").read_bytes())
+    (tmp_path / "repeats.csv").write_text("sample,scans\n1,3\n")
+    nutrispec.write_evaluation(
+        nutrispec.evaluate(mixtures(), methods="pls", targets="fat", folds=2), tmp_path
+    )
+    tables = {path.stem for path in tmp_path.glob("*.csv")}
+    assert tables == {"scores", "predictions", "comparison of monday", "repeats"}
+
+
 @pytest.mark.parametrize(
     ("choices", "message"),
     [

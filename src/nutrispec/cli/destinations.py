@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from nutrispec.errors import InputError
-from nutrispec.outputs import Kind, check_outputs, is_stream
+from nutrispec.outputs import RESULT_FILES, Kind, check_outputs, is_stream
 
 
 def check_files(outputs: Mapping[Path, str], inputs: Iterable[object]) -> None:
@@ -20,12 +20,10 @@ def check_table(output: Path | None, kind: Kind, inputs: Iterable[object]) -> No
     check_files({output: kind}, inputs)
 
 
-def check_result_folder(
-    output: Path | None, report: Kind, tables: Kind, patterns: Iterable[str], inputs: Iterable[object]
-) -> None:
-    """For report.html and the files that match `patterns`."""
+def check_result_folder(output: Path | None, report: Kind, tables: Kind, inputs: Iterable[object]) -> None:
+    """For report.html and any files of results that are there."""
     if output is not None:
-        found = {path: tables for pattern in patterns for path in output.glob(pattern)}
+        found = {output / name: tables for name in RESULT_FILES[tables] if (output / name).exists()}
         check_files({output / "report.html": report} | found, inputs)
 
 

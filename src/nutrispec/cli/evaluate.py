@@ -9,19 +9,6 @@ from nutrispec.cli.printing import Format, emit, show, show_scores, table_text
 from nutrispec.outputs import Kind
 from nutrispec.progress import note
 
-_FILES = (
-    "results.json",
-    "scores.csv",
-    "scores_by.csv",
-    "predictions.csv",
-    "comparison.csv",
-    "confused.csv",
-    "confusion.csv",
-    "repeats.csv",
-    "scores_by_seed.csv",
-    "paper_*.csv",
-)
-
 
 @with_training_options
 def command(
@@ -45,9 +32,7 @@ def command(
     from nutrispec.workflows.evaluation import TITLES
     from nutrispec.workflows.evaluation.evaluate import evaluate
 
-    check_result_folder(
-        output, Kind.EVALUATION_REPORT, Kind.EVALUATION, _FILES, training_inputs(data, choices)
-    )
+    check_result_folder(output, Kind.EVALUATION_REPORT, Kind.EVALUATION, training_inputs(data, choices))
     with cluster(scheduler):
         evaluation = evaluate(
             data,

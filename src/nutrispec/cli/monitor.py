@@ -27,8 +27,7 @@ def command(
     """Chart a log of predictions against lab values, a check sample and limits, and say when to act."""
     from nutrispec.workflows.routine.monitor import monitor
 
-    files = ("findings.csv", "results.csv")
-    check_result_folder(output, Kind.MONITOR_REPORT, Kind.MONITORING, files, [log, references])
+    check_result_folder(output, Kind.MONITOR_REPORT, Kind.MONITORING, [log, references])
     limits = parse_pairs(limit, "--limit", "fat_pct=3.2:4")
     found = monitor(
         log,

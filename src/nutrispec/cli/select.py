@@ -52,8 +52,7 @@ def command(
 
     if choices.pop("known") is not None:
         raise InputError("select cannot use --known. Leave it out.")
-    files = ("selection.csv", "correlations.csv")
-    check_result_folder(output, Kind.SELECTION_REPORT, Kind.SELECTION, files, training_inputs(data, choices))
+    check_result_folder(output, Kind.SELECTION_REPORT, Kind.SELECTION, training_inputs(data, choices))
     with cluster(scheduler):
         selection = select(
             data,

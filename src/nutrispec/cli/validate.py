@@ -42,13 +42,7 @@ def command(
     from nutrispec.workflows.maintain.validate import validate
 
     inputs = [model, *data, references, wavelengths]
-    check_result_folder(
-        output,
-        Kind.VALIDATION_REPORT,
-        Kind.VALIDATION,
-        ("validation.csv", "scores_by.csv", "predictions.csv"),
-        inputs,
-    )
+    check_result_folder(output, Kind.VALIDATION_REPORT, Kind.VALIDATION, inputs)
     validation = validate(
         model,
         data,

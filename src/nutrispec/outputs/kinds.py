@@ -43,6 +43,21 @@ class Kind(StrEnum):
         return f"{self.value}, made by nutrispec"
 
 
+# All the files that a folder of results of each kind may hold, beside its report.
+RESULT_FILES = {
+    Kind.EVALUATION: (
+        "results.json",
+        *(f"{name}.csv" for name in ("scores", "scores_by", "scores_by_seed", "predictions", "repeats")),
+        *(f"{name}.csv" for name in ("comparison", "confused", "confusion")),
+        *(f"paper_{name}.csv" for name in ("summary", "metrics", "differences", "ranking", "correlations")),
+        *(f"paper_{name}.csv" for name in ("sweep", "thresholds")),
+        *(f"paper_table_{number}.csv" for number in range(2, 7)),
+    ),
+    Kind.VALIDATION: ("validation.csv", "scores_by.csv", "predictions.csv"),
+    Kind.SELECTION: ("selection.csv", "correlations.csv"),
+    Kind.MONITORING: ("findings.csv", "results.csv"),
+}
+
 _HEAD_BYTES = 1 << 14  # holds any header of ours
 _MANIFEST = "nutrispec.json"
 _FOOTER = b"<footer>Made by nutrispec"

@@ -38,38 +38,42 @@ _BLOCK_ROWS = 64  # keeps kernel matrices in the processor's cache
 _DIAGNOSTICS = {"leverage": LEVERAGE, "residual": RESIDUAL, "neighbour_distance": NEIGHBOUR}
 
 
-def judge(model: Model, samples: Samples, advise: bool = False) -> tuple[Assessment, np.ndarray]:
-    """Each row's assessment, in the light of the other rows, and the reason for its rejection or "".
+def judge(
+    model: Model, samples: Samples, advise: bool = False, each_alone: bool = False
+) -> tuple[Assessment, np.ndarray]:
+    """Each row's assessment, and the reason for its rejection or "".
 
-    With `advise`, a note says what to do about input that has moved as a whole.
+    Unless `each_alone`, intervals are wider if the input has moved as a whole. With `advise`, a note then says
+    what to do.
     """
-    if not (samples.problems == "").any():
-        with np.errstate(all="ignore"):
-            return _with_unreadable(
-                model.assess(model.inputs.example()), samples.problems == ""
-            ), samples.problems.copy()
-    x, problems = model.inputs.prepare(samples)
+    x: Any = None
+    problems = samples.problems
+    if np.count_nonzero(problems == ""):
+        x, problems = model.inputs.prepare(samples)
     good = problems == ""
-    if not good.any():
-        return judge(model, replace(samples, problems=problems))
-    x = x if good.all() else x[good]
+    count = np.count_nonzero(good)
     with np.errstate(all="ignore"):
-        blocks = row_blocks(len(x), _BLOCK_ROWS)
-        found = (
-            model.assess(x)
-            if len(blocks) == 1
-            else join_rows([model.assess(x[b]) for b in track(blocks, "Predicting")])
-        )
-        features: Any = x
-        if found.features is not None:
-            features = found.features
-            found = replace(found, features=None)
-        found = model.trust.with_file(found, features, samples.ids[good], model.panel)
+        if not count:
+            return _with_unreadable(model.assess(model.inputs.example()), good), problems.copy()
+        x = x if count == len(good) else x[good]
+        found = _assess(model, x)
+        features = x if found.features is None else found.features
+        found.features = None
+        if not each_alone:
+            found = model.trust.with_file(found, features, samples.ids[good], model.panel)
     reasons = problems.copy()
-    reasons[good], faulty = _reasons(model, found, x)
-    if advise and found.widened is not None and found.widened[0] == Widened.FILE and faulty.mean() < 0.5:
+    faulty = 0
+    if np.count_nonzero(found.verdict):
+        reasons[good], faulty = _reasons(model, found, x)
+    if advise and found.widened is not None and int(found.widened[0]) == Widened.FILE and faulty < count / 2:
         note(_advice(model, samples.source, x[found.verdict != Verdict.UNREADABLE]))
-    return found if good.all() else _with_unreadable(found, good), reasons
+    return found if count == len(good) else _with_unreadable(found, good), reasons
+
+
+def _assess(model: Model, x: Any) -> Assessment:
+    if len(x) <= _BLOCK_ROWS:
+        return model.assess(x)
+    return join_rows([model.assess(x[rows]) for rows in track(row_blocks(len(x), _BLOCK_ROWS), "Predicting")])
 
 
 def _with_unreadable(found: Assessment, good: np.ndarray) -> Assessment:
@@ -83,12 +87,10 @@ def _with_unreadable(found: Assessment, good: np.ndarray) -> Assessment:
     return join_rows([found, blank], np.where(good, np.cumsum(good) - 1, -1))
 
 
-def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's reason, and whether that names a fault."""
+def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, int]:
+    """Each row's reason, and how many of them name a fault."""
     causes = np.full(len(x), "", dtype=object)
     rejected = found.verdict != Verdict.ACCEPTED
-    if not rejected.any():
-        return causes, rejected
     inputs, trust = model.inputs, model.trust
     if isinstance(inputs, SpectralInput):
         causes[rejected] = diagnose(x[rejected], trust.novelty, inputs.signal)
@@ -101,7 +103,7 @@ def _reasons(model: Model, found: Assessment, x: Any) -> tuple[np.ndarray, np.nd
     if model.classes and isinstance(inputs, SpectralInput):  # "none of these" is an answer, so it comes first
         foreign = (np.asarray(found.doubt) > 1) & (found.verdict != Verdict.UNREADABLE)
         reasons[foreign] = trust.doubt_reason + np.where(causes == "", "", ". It " + causes)[foreign]
-    return reasons, causes != ""
+    return reasons, int(np.sum(causes != ""))
 
 
 def _advice(model: Model, source: str, x: Any) -> str:

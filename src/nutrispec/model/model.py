@@ -211,9 +211,9 @@ class Model(Part, name="model"):
         features = x if estimate.features is None else estimate.features
         return self.trust.assess(estimate, self.trust.evidence(estimate, features, capture), self.panel)
 
-    def judge(self, samples: Samples) -> tuple[Assessment, np.ndarray]:
-        """Each row's assessment, in the light of the other rows, and the reason for its rejection or ""."""
-        return judging.judge(self, samples)
+    def judge(self, samples: Samples, each_alone: bool = False) -> tuple[Assessment, np.ndarray]:
+        """Each row's assessment, by default in the light of the other rows, and the reason for its rejection or ""."""
+        return judging.judge(self, samples, each_alone=each_alone)
 
     def table(
         self,

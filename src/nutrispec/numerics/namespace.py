@@ -46,3 +46,8 @@ _NUMPY = SimpleNamespace(**vars(np) | _QUICK)
 def namespace(array: Any) -> Any:
     """For a NumPy array, or one that is being traced for export."""
     return _NUMPY if type(array) is np.ndarray else array.__array_namespace__()
+
+
+def may_hold(mask: Any) -> bool:
+    """False if every entry is False or 0, so that the work for others can be skipped. True for a traced mask."""
+    return type(mask) is not np.ndarray or bool(np.count_nonzero(mask))

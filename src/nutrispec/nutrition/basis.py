@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Basis(StrEnum):
-    """A model file stores the value. People are shown `text`, which is never compared."""
+    """A model file stores the value. Tables show `text`, and logs keep it, so that too is a format."""
 
     AS_IS = "as-is"
     DRY = "dry"
@@ -15,6 +15,10 @@ class Basis(StrEnum):
     @property
     def text(self) -> str:
         return _TEXTS[self]
+
+    @classmethod
+    def of_text(cls, text: str) -> "Basis":
+        return next((basis for basis in cls if basis.text == text), cls.NONE)
 
 
 _TEXTS = {

@@ -13,7 +13,14 @@ if TYPE_CHECKING:
     from nutrispec.trust.disclosure import disclose
     from nutrispec.trust.intervals import groups_needed
     from nutrispec.trust.novelty import DISTANCES, LEVERAGE, NEIGHBOUR, RESIDUAL, Novelty
-    from nutrispec.trust.reasons import reason, reason_texts, why_widened, why_withheld, widening_texts
+    from nutrispec.trust.reasons import (
+        is_withheld,
+        reason,
+        reason_texts,
+        why_widened,
+        why_withheld,
+        widening_texts,
+    )
     from nutrispec.trust.rules import Trust
     from nutrispec.trust.screening import screen, screened_fit
     from nutrispec.trust.transferred import transferred_trust

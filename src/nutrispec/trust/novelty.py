@@ -22,7 +22,8 @@ from nutrispec.numerics import (
     row_blocks,
     row_products,
 )
-from nutrispec.numerics.namespace import namespace
+from nutrispec.numerics.namespace import may_hold, namespace
+from nutrispec.parallel import thread_map
 from nutrispec.parts import Part
 from nutrispec.spectral import deviation
 from nutrispec.trust.limits import outlier_limit
@@ -51,7 +52,7 @@ class Guard(Protocol):
     @property
     def filters(self) -> tuple[Signature, ...]: ...
 
-    def scores(self, features: Array) -> Array: ...
+    def scores(self, features: Array, whitened: Whitened | None = None) -> Array: ...
 
     def components(self, features: Array) -> Array: ...
 
@@ -164,10 +165,13 @@ class Novelty(Part, name="novelty"):
         rest = changes - along @ xp.asarray(self.axes.T)
         return Whitened(along / xp.asarray(self.deviations), rest / self.floor)
 
-    def scores(self, features: Array) -> Array:
-        """Each over its limit: residual, leverage and nearest neighbour; for spectra each fault, then saturation."""
+    def scores(self, features: Array, whitened: Whitened | None = None) -> Array:
+        """Each over its limit: residual, leverage and nearest neighbour; for spectra each fault, then saturation.
+
+        Give `whitened` where it is at hand.
+        """
         xp = namespace(features)
-        whitened = self.whitened(features)
+        whitened = whitened or self.whitened(features)
         leading = whitened.components[:, : self.neighbours.shape[1]]
         leverage = row_products(leading, leading)
         total = _product(whitened, whitened)
@@ -177,12 +181,10 @@ class Novelty(Part, name="novelty"):
             leverage = leverage + self.contrast_weight * ((_log_contrast(features) - mean) / spread) ** 2
         nearest = xp.min(self._neighbours.squared_distances(leading), axis=1)
         distances = xp.sqrt(xp.stack([residual, leverage, nearest], axis=1))
-        if self.inversion_penalty != 1:
-            distances = xp.where(
-                self.uprightness(features) < self.least_uprightness,
-                distances * self.inversion_penalty,
-                distances,
-            )
+        if self.inversion_penalty != 1 and may_hold(
+            inverted := self.uprightness(features) < self.least_uprightness
+        ):
+            distances = xp.where(inverted, distances * self.inversion_penalty, distances)
         scores = [distances / xp.asarray(self.limits[:DISTANCES])]
         if self.filters:
             matches = self._matches(features, whitened)
@@ -264,11 +266,13 @@ def held_out_scores(
     components: int | None = None,
 ) -> np.ndarray:
     """Each row's raw scores against the trusted rows of the other folds."""
-    rows = []
-    parts = []
-    for fold in np.unique(folds):
+
+    def scores_of(fold: int) -> np.ndarray:
         picture = Novelty.of(features[(folds != fold) & trusted], spectral, components)
         test = np.flatnonzero(folds == fold)
-        rows.append(test)
-        parts += [picture.scores(features[test[block]]) for block in row_blocks(len(test), _BLOCK_ROWS)]
-    return np.vstack(parts)[np.argsort(np.concatenate(rows))]
+        return np.vstack(
+            [picture.scores(features[test[rows]]) for rows in row_blocks(len(test), _BLOCK_ROWS)]
+        )
+
+    parts = list(thread_map(scores_of, np.unique(folds).tolist()))
+    return np.vstack(parts)[np.argsort(np.argsort(folds, kind="stable"))]

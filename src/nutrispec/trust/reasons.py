@@ -1,11 +1,11 @@
 """A verdict in words that a person can act on."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from nutrispec.errors import listing
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.verdict import Assessment, Verdict, Widened
 
@@ -47,12 +47,12 @@ def reason_texts(trust: Trust, spectral: bool) -> np.ndarray:
     return np.array([reason(code, trust, spectral) for code in Verdict], dtype=object)
 
 
+@cache
 def widening_texts(spectral: bool) -> np.ndarray:
     """`why_widened` for each cause, indexed by its code."""
     return np.array([why_widened(code, spectral) for code in Widened], dtype=object)
 
 
-@cache
 def why_widened(code: int, spectral: bool) -> str:
     return _WIDENED.get(Widened(code), "").format_map(_WORDS[spectral])
 
@@ -73,8 +73,13 @@ def why_withheld(found: Assessment, trust: Trust, names: Sequence[str], spectral
     patterns, pattern_of = np.unique(codes, axis=0, return_inverse=True)
     for number, pattern in enumerate(patterns):
         texts[pattern_of == number] = "; ".join(
-            f"withheld, as {cause}: {listing(np.array(names)[pattern == code])}"
+            f"withheld, as {cause}: {', '.join(np.array(names)[pattern == code])}"
             for code, cause in enumerate(causes)
             if code in pattern
         )
     return texts
+
+
+def is_withheld(name: str, reason: str) -> bool:
+    """Whether a text of `why_withheld` lists this target."""
+    return re.search(rf"[:,] {re.escape(name)}(?:$|[,;])", reason) is not None

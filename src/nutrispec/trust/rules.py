@@ -11,8 +11,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from nutrispec.method import Estimate
-from nutrispec.numerics import Array, even_sample
-from nutrispec.numerics.namespace import namespace
+from nutrispec.numerics import Array, even_sample, row_products
+from nutrispec.numerics.namespace import may_hold, namespace
 from nutrispec.nutrition import Panel
 from nutrispec.parts import Part
 from nutrispec.trust import file_shift
@@ -26,7 +26,7 @@ from nutrispec.trust.taught import TaughtRegion
 from nutrispec.trust.verdict import ROOT_CAUSES, Assessment, Evidence, Verdict, Widened, reported
 from nutrispec.trust.widening import Widening
 
-Failures = dict[int, Array]  # by verdict: True for each row that fails
+Failures = dict[int, Array]  # by verdict: (rows,) or (rows, checks), True where a row fails
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +52,11 @@ class Trust(Part, name="trust"):
 
     def evidence(self, estimate: Estimate, features: Array, capture: Array | None = None) -> Evidence:
         """Run the guards. `features` are the spectra, or what an image method makes of its photos."""
-        novelty = self.novelty.scores(features)
+        whitened = self.novelty.whitened(features)
+        novelty = self.novelty.scores(features, whitened)
         if self.widening is None:
             return Evidence(novelty, capture=capture)
-        components = self.novelty.components(features)
+        components = whitened.components
         untaught = self.untaught(features, components)
         spread = estimate.spread / namespace(novelty).asarray(self.widening.usual_spread)
         signs = signs_of(novelty, self.relative(spread, untaught))
@@ -77,7 +78,7 @@ class Trust(Part, name="trust"):
         """(rows,): the mean of (rows, targets) over the targets that are given. An untaught one counts as 1."""
         xp = namespace(ratios)
         ratios = ratios if untaught is None else xp.where(untaught, 1.0, ratios)
-        return xp.sum(ratios * xp.asarray(self._shares), axis=1)
+        return row_products(ratios, xp.asarray(self._shares))
 
     def assess(self, estimate: Estimate, evidence: Evidence, panel: Panel) -> Assessment:
         xp = namespace(evidence.novelty)
@@ -93,13 +94,12 @@ class Trust(Part, name="trust"):
             features=estimate.features,
         )
         if panel.targets:
-            found = self._with_quantities(found, estimate, evidence, panel, failed)
+            self._add_quantities(found, estimate, evidence, panel, failed)
             total = total + xp.sum(estimate.value + found.ordinary, axis=1)
             if self.confidence is None and not self.useful.any():
                 failed[Verdict.USELESS] = xp.isfinite(total)
-        doubt = None
         if self.doubt_limit is not None and estimate.doubt is not None:
-            doubt = estimate.doubt / self.doubt_limit
+            found.doubt = estimate.doubt / self.doubt_limit
             failed[Verdict.DOUBT] = estimate.doubt > self.doubt_limit
         if self.known_limit is not None and estimate.known_misfit is not None:
             # An unfamiliar photo suggests nothing, and is refused as such.
@@ -107,32 +107,33 @@ class Trust(Part, name="trust"):
             unfamiliar = unfamiliar | failed.get(Verdict.DOUBT, False)
             failed[Verdict.KNOWN] = (estimate.known_misfit > self.known_limit) & ~unfamiliar
         if self.confidence is not None:
-            found = replace(found, probabilities=self.confidence.probabilities(estimate.logits))
+            found.probabilities = self.confidence.probabilities(estimate.logits)
             best = xp.max(found.probabilities, axis=1)
             failed[Verdict.CONFIDENCE] = best < self.confidence.least
             total = total + best
         failed[Verdict.UNREADABLE] = ~xp.isfinite(total)
-        verdict = found.verdict
-        for code in sorted(failed, key=_rank, reverse=True):
-            verdict = xp.where(failed[code], int(code), verdict)
-        return self._with_intervals(replace(found, verdict=verdict, doubt=doubt), panel, evidence.level)
+        for code in sorted((code for code in failed if may_hold(failed[code])), key=_rank, reverse=True):
+            rows = failed[code] if failed[code].ndim == 1 else xp.any(failed[code], axis=1)
+            found.verdict = xp.where(rows, int(code), found.verdict)
+        self._add_intervals(found, panel, evidence.level)
+        return found
 
     def _guard_failures(self, evidence: Evidence) -> Failures:
         xp = namespace(evidence.novelty)
         far = evidence.novelty[:, :DISTANCES] > xp.asarray(self.reach)
         failed = {Verdict.RESIDUAL + i: far[:, i] for i in range(DISTANCES)}
         if self.widening is not None and evidence.level is not None:
-            failed[Verdict.RESIDUAL] = far[:, RESIDUAL] | (evidence.level > self.widening.furthest)
+            failed[Verdict.RESIDUAL] = failed[Verdict.RESIDUAL] | (evidence.level > self.widening.furthest)
         if self.novelty.filters:
-            failed[Verdict.SIGNATURE] = xp.any(evidence.novelty[:, DISTANCES:] > 1, axis=1)
+            failed[Verdict.SIGNATURE] = evidence.novelty[:, DISTANCES:] > 1
         if evidence.capture is not None:
             failed[Verdict.LIGHT] = evidence.capture[:, 0] > 1
             failed[Verdict.REGISTER] = evidence.capture[:, 1] > 1
         return failed
 
-    def _with_quantities(
+    def _add_quantities(
         self, found: Assessment, estimate: Estimate, evidence: Evidence, panel: Panel, failed: Failures
-    ) -> Assessment:
+    ) -> None:
         """The values and their ordinary half-widths. Their checks are added to `failed`."""
         xp = namespace(evidence.novelty)
         raw = reported(estimate.value, panel, self.own_energy)
@@ -145,7 +146,7 @@ class Trust(Part, name="trust"):
         untaught = _with_energy(evidence.untaught, panel)
         given = xp.isfinite(value) & xp.asarray(self.useful)
         given = given if untaught is None else given & ~untaught
-        failed[Verdict.IMPOSSIBLE] = xp.any(given & (xp.abs(raw - value) > self.impossible * half), axis=1)
+        failed[Verdict.IMPOSSIBLE] = given & (xp.abs(raw - value) > self.impossible * half)
         if self.width_limit is not None:
             width = self.relative(spread / xp.asarray(self.intervals.typical), untaught)
             failed[Verdict.UNCERTAIN] = width > self.width_limit
@@ -156,42 +157,47 @@ class Trust(Part, name="trust"):
                 mismatch = xp.where(untaught[:, panel.energy.column], np.nan, mismatch)
             if self.mismatch_limit is not None:
                 failed[Verdict.ENERGY] = mismatch > self.mismatch_limit
-        return replace(
-            found,
-            value=value,
-            ordinary=half,
-            given=given,
-            untaught=untaught,
-            level=evidence.level,
-            energy_mismatch=mismatch,
-        )
+        found.value = value
+        found.ordinary = half
+        found.given = given
+        found.untaught = untaught
+        found.level = evidence.level
+        found.energy_mismatch = mismatch
 
-    def _with_intervals(self, found: Assessment, panel: Panel, level: Array | None) -> Assessment:
+    def _add_intervals(self, found: Assessment, panel: Panel, level: Array | None) -> None:
         """The last step, which can be taken again with a higher `level`."""
         xp = namespace(found.verdict)
-        uncertainty = xp.zeros_like(found.uncertainty)
-        if found.probabilities is not None:
-            uncertainty = 1 - xp.max(found.probabilities, axis=1)
+        doubt = None if found.probabilities is None else 1 - xp.max(found.probabilities, axis=1)
         if found.ordinary is None:
-            return replace(found, uncertainty=uncertainty)
-        half, given, verdict = found.ordinary, found.given, found.verdict
-        widened = xp.zeros_like(verdict)
-        if self.widening is not None and level is not None:
-            distance = xp.max(found.novelty[:, :DISTANCES], axis=1)
-            half, beyond = self.widening.widths(found.value, half, level, distance)
-            widened = xp.where((level > 0) | (distance > 1), int(Widened.MOVED), widened)
-            widened = xp.where(xp.any(beyond & given, axis=1), int(Widened.BEYOND_RANGE), widened)
-        low = panel.clip(found.value - half)
-        high = panel.clip(found.value + half)
+            found.uncertainty = found.uncertainty if doubt is None else doubt
+            return
+        found.widened = xp.zeros_like(found.verdict)
+        half = found.ordinary if level is None else self._widen(found, level)
+        found.low = panel.clip(found.value - half)
+        found.high = panel.clip(found.value + half)
         if self.widening is not None:
-            given = given & ~((half > found.ordinary) & self.widening.too_wide(low, high))
-            if self.confidence is None:
-                nothing = (verdict == int(Verdict.ACCEPTED)) & ~xp.any(given, axis=1)
-                verdict = xp.where(nothing, int(Verdict.UNCERTAIN), verdict)
-        uncertainty = uncertainty + self.relative(half / xp.asarray(self._typical_half), found.untaught)
-        return replace(
-            found, low=low, high=high, uncertainty=uncertainty, given=given, verdict=verdict, widened=widened
-        )
+            if may_hold(wider := half > found.ordinary):
+                found.given = found.given & ~(wider & self.widening.too_wide(found.low, found.high))
+            if self.confidence is None and may_hold(~found.given):
+                nothing = (found.verdict == int(Verdict.ACCEPTED)) & ~xp.any(found.given, axis=1)
+                found.verdict = xp.where(nothing, int(Verdict.UNCERTAIN), found.verdict)
+        width = self.relative(half / xp.asarray(self._typical_half), found.untaught)
+        found.uncertainty = width if doubt is None else doubt + width
+
+    def _widen(self, found: Assessment, level: Array) -> Array:
+        """The half-widths. Why they are wider is noted in `found`."""
+        if self.widening is None:
+            return found.ordinary
+        xp = namespace(level)
+        distance = xp.max(found.novelty[:, :DISTANCES], axis=1)
+        moved = (level > 0) | (distance > 1)
+        beyond = self.widening.beyond(found.value)
+        if not (may_hold(moved) or may_hold(beyond)):
+            return found.ordinary
+        widened = xp.where(moved, int(Widened.MOVED), found.widened)
+        outside = xp.any((beyond > 0) & found.given, axis=1)
+        found.widened = xp.where(outside, int(Widened.BEYOND_RANGE), widened)
+        return self.widening.widths(beyond, found.ordinary, level, distance)
 
     @cached_property
     def _typical_half(self) -> np.ndarray:
@@ -209,7 +215,8 @@ class Trust(Part, name="trust"):
         whitened = np.hstack(self.novelty.whitened(features[rows]))
         if not (len(rows) and self.widening.file.has_moved(whitened, found.level[rows], ids[rows])):
             return found
-        moved = self._with_intervals(found, panel, np.ones(len(ids)))
+        moved = replace(found)
+        self._add_intervals(moved, panel, np.ones(len(ids)))
         return replace(moved, widened=np.full(len(ids), int(Widened.FILE)))
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nutrispec.numerics import Array, Landmarks, even_sample, group_count, row_blocks
+from nutrispec.numerics import Array, Landmarks, even_sample, group_count, row_blocks, row_products
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.trust.novelty import NEIGHBOUR, RESIDUAL
@@ -64,7 +64,7 @@ class ScanShift(Part, name="scan-shift"):
     def level(self, components: Array, signs: Array) -> Array:
         """(rows,): over 0 for a row that has moved, and over 1 for one that has clearly moved."""
         xp = namespace(signs)
-        return xp.sum(self._excess(components, signs) * xp.asarray(self.weights), axis=1) + self.offset
+        return row_products(self._excess(components, signs), xp.asarray(self.weights)) + self.offset
 
     def _excess(self, components: Array, signs: Array, own_group: np.ndarray | None = None) -> Array:
         xp = namespace(signs)

@@ -48,8 +48,10 @@ class TransferredNovelty(Part, name="transferred-novelty"):
     def filters(self) -> tuple[Signature, ...]:
         return self.old.filters
 
-    def scores(self, features: Array) -> Array:
-        return self.joined(self.old.scores(self.standardisation(features)), self.new.scores(features))
+    def scores(self, features: Array, whitened: Whitened | None = None) -> Array:
+        return self.joined(
+            self.old.scores(self.standardisation(features), whitened), self.new.scores(features)
+        )
 
     def joined(self, old: Array, new: Array) -> Array:
         """One set of scores from the two guards' own. Saturation shows only before the scans are mapped."""

@@ -55,9 +55,9 @@ class Evidence:
     capture: Array | None = None  # from `CaptureCheck.scores`
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Assessment:
-    """Nothing is hidden here: `disclose` does that."""
+    """`Trust.assess` fills it in, step by step. Nothing is hidden here: `disclose` does that."""
 
     value: Array  # (rows, targets), within physical bounds
     low: Array

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +20,6 @@ _FURTHEST = 8.0  # a level that few usable scans reach, and that wheat passes in
 _GROWTH = 1.0  # past the limits of sound scans, errors grow with this power of the distance
 _OVERSHOOT = 0.5  # of an estimate's distance beyond the lab values, added to its half-width
 _EDGE = 0.5  # of the half-width: an estimate this far beyond them gets the whole factor
-
-
-class Widths(NamedTuple):
-    half: Array  # (rows, targets)
-    beyond: Array  # (rows, targets): True where the estimate lies beyond the lab values
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +62,23 @@ class Widening(Part, name="widening"):
             edge=_EDGE,
         )
 
-    def widths(self, value: Array, ordinary: Array, level: Array, distance: Array) -> Widths:
-        """`level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one.
+    def beyond(self, value: Array) -> Array:
+        """(rows, targets): how far each estimate lies outside the lab values, or 0."""
+        xp = namespace(value)
+        return xp.maximum(xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest)), 0.0)
+
+    def widths(self, beyond: Array, ordinary: Array, level: Array, distance: Array) -> Array:
+        """Half-widths. `level` is (rows,): from 0 or less for an ordinary row, to 1 or more for a clearly moved one.
 
         `distance` is the largest of its novelty distances, over their limits.
         """
-        xp = namespace(value)
-        beyond = xp.maximum(xp.asarray(self.lowest) - value, value - xp.asarray(self.highest))
-        beyond = xp.maximum(beyond, 0.0)
+        xp = namespace(beyond)
         degree = xp.maximum(level[:, None], beyond / (self.edge * ordinary + 1e-300))
         factor = 1 + xp.minimum(degree, 1.0) * xp.asarray(self.factors - 1)
         factor = factor * xp.maximum(distance, 1.0)[:, None] ** self.growth
         bias = ordinary * (factor - 1) + self.overshoot * beyond
         share = bias / xp.asarray(self.largest_bias * (self.highest - self.lowest))
-        return Widths(ordinary + bias / xp.sqrt(1 + share * share), beyond > 0)
+        return ordinary + bias / xp.sqrt(1 + share * share)
 
     def too_wide(self, low: Array, high: Array) -> Array:
         """As wide as the lab values' whole range, or half of that beyond it, where nothing has been tested."""

@@ -3,6 +3,7 @@
 import multiprocessing
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -55,6 +56,16 @@ def test_a_withheld_value_is_not_logged(mixture_model, rows, tmp_path):
     log_predictions(mixture_model, shown, tmp_path / "log.csv")
     table = pd.read_csv(tmp_path / "log.csv")
     assert table.protein.isna().all() and table.fat.notna().all()
+
+
+def test_a_long_list_of_withheld_targets_costs_no_other_its_value(mixtures, tmp_path):
+    noise = {f"noise{n}": np.random.default_rng(n).normal(size=60) for n in range(10)}
+    model = nutrispec.train(mixtures().assign(**noise), targets=["fat", *noise], method="pls")
+    log_predictions(model, model.predict(mixtures()[:5], show_rejected=True), tmp_path / "log.csv")
+    table = pd.read_csv(tmp_path / "log.csv")
+    assert len(model.withheld) > 8
+    assert table[model.withheld].isna().all(axis=None)
+    assert table.fat.notna().tolist() == table.accepted.tolist() == [True] * 5
 
 
 def test_a_model_with_other_targets_adds_columns(log, mixture_model, rows, mixtures):

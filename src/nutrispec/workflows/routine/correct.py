@@ -16,7 +16,7 @@ from nutrispec.model import Model, Provenance, Scores, as_model, read
 from nutrispec.numerics import group_count, group_means
 from nutrispec.progress import note
 from nutrispec.samples import Samples, find_groups
-from nutrispec.trust import Assessment, Correction
+from nutrispec.trust import Correction
 from nutrispec.wording import command, option
 from nutrispec.workflows.maintain import (
     FEWEST_SAMPLES,
@@ -173,7 +173,7 @@ def _fitted(
         raise no_lab_values(samples, old.panel.names)
     groups, grouping = find_groups(samples, group, columns)
     # Without the widening of a file as a whole, which a lone scan would not get.
-    found = _each_alone(replace(old, trust=replace(old.trust, correction=None)), samples)
+    found = replace(old, trust=replace(old.trust, correction=None)).judge(samples, each_alone=True)[0]
     accepted = found.verdict == 0
     if accepted.mean() < _LEAST_ACCEPTED:
         raise InputError(
@@ -203,12 +203,6 @@ def _fitted(
     if left := [one.name for i, one in enumerate(old.panel.targets) if i not in changes and not one.computed]:
         note(f"Under {FEWEST_SAMPLES} accepted samples have a lab value, so left as it is: {listing(left)}.")
     return changes
-
-
-def _each_alone(model: Model, samples: Samples) -> Assessment:
-    if (widening := model.trust.widening) is not None:
-        widening = replace(widening, file=replace(widening.file, fewest_samples=math.inf))
-    return replace(model, trust=replace(model.trust, widening=widening)).judge(samples)[0]
 
 
 def _fit_line(

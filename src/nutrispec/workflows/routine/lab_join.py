@@ -91,4 +91,4 @@ def _panel(names: list[str], basis_text: str) -> Panel:
         column = describe_column(name)
         unit = column.unit or ("g" if column.nutrient else "")
         targets.append(Target(name, column.nutrient, unit, column.scale, 0.0 if column.nutrient else None))
-    return Panel(tuple(targets), next((basis for basis in Basis if basis.text == basis_text), Basis.NONE))
+    return Panel(tuple(targets), Basis.of_text(basis_text))

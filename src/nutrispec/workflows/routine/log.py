@@ -25,6 +25,7 @@ from nutrispec.outputs import (
 )
 from nutrispec.progress import note
 from nutrispec.readers.tables import decode
+from nutrispec.trust import is_withheld
 from nutrispec.workflows.maintain import expected_sep
 
 _TAIL_BYTES = 1 << 20  # holds any row
@@ -87,9 +88,9 @@ def _rows(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
     if taken := [name for name in ("time", "model") if name in predictions]:
         raise InputError(f"A log has its own column '{taken[0]}'. Give that target or column another name.")
     rows = predictions[["id", *predictions.columns.drop("id")]].reset_index(drop=True)
-    causes = rows.reason.fillna("")
+    reasons = rows.reason.fillna("")
     for name in names:
-        withheld = causes.str.contains(rf"[:,] {re.escape(name)}(?:$|[,;]| and \d)|and \d+ more")
+        withheld = np.array([is_withheld(name, reason) for reason in reasons], bool)
         rows.loc[~rows.accepted | withheld, [name, f"{name}_low", f"{name}_high"]] = np.nan
         rows.insert(rows.columns.get_loc(f"{name}_high") + 1, f"{name}_sep", expected_sep(model, name))
     for name in rows.columns.intersection(["label", "confidence"]):

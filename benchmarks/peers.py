@@ -92,10 +92,9 @@ def training(name: str, against_grid: bool) -> None:
     peer = seconds(lambda: grid_search(*problem))
     show(f"train auto, {name}, Python", seconds(lambda: nutrispec.train(spectra, **choices), 3), peer)
     with tempfile.TemporaryDirectory() as folder:
-        command = run_command(
-            "train", DATA / "nir" / f"{name}.csv", "--group", choices["group"], "-o", f"{folder}/m"
-        )
-    show(f"train auto, {name}, command with report", command.seconds, peer)
+        arguments = ("train", DATA / "nir" / f"{name}.csv", "--group", choices["group"], "-o")
+        command = statistics.median(run_command(*arguments, f"{folder}/m{run}").seconds for run in range(3))
+    show(f"train auto, {name}, command with report", command, peer)
 
 
 def prediction(folder: Path) -> None:

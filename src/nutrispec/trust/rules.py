@@ -168,7 +168,7 @@ class Trust(Part, name="trust"):
         """The last step, which can be taken again with a higher `level`."""
         xp = namespace(found.verdict)
         doubt = None if found.probabilities is None else 1 - xp.max(found.probabilities, axis=1)
-        if found.ordinary is None:
+        if found.ordinary is None or found.given is None:
             found.uncertainty = found.uncertainty if doubt is None else doubt
             return
         found.widened = xp.zeros_like(found.verdict)

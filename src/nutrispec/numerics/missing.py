@@ -22,14 +22,14 @@ def missing_patterns(y: np.ndarray) -> list[Pattern]:
 
 
 def near_patterns(y: np.ndarray, most_holes: int) -> list[Pattern]:
-    """Fewer patterns: up to `most_holes` of a pattern's rows may lack some of its targets."""
+    """Fewer patterns: each of a pattern's targets may be lacking in up to `most_holes` of its rows."""
     known = np.isfinite(y)
     fullest_first = sorted(missing_patterns(y), key=lambda pattern: -pattern.known.sum())
     merged: list[Pattern] = []
     for pattern in fullest_first:
         for place, other in enumerate(merged):
             both = Pattern(pattern.known | other.known, np.union1d(pattern.columns, other.columns))
-            if (~known[np.ix_(both.known, both.columns)]).any(axis=1).sum() <= most_holes:
+            if (~known[np.ix_(both.known, both.columns)]).sum(axis=0).max() <= most_holes:
                 merged[place] = both
                 break
         else:

@@ -20,6 +20,7 @@ from PIL import Image
 from nutrispec.food.plate.lexicon import lexicon
 from nutrispec.food.plate.reader import PlateReader, plate_reader
 from nutrispec.food.usda import NUTRIENTS
+from nutrispec.imaging.encoder import SIGLIP, Encoder
 from nutrispec.readers.images.manifest import read_captures
 from nutrispec.workflows.photo import photo
 
@@ -190,8 +191,9 @@ def refusals():
         print(f"{name}: refused {(~answers(table).accepted).sum()} of {len(table)}")
 
 
-def speed(count=12):
-    """From a file to the table, against reading it and embedding the whole photo. Neither uses the cache."""
+def speed(count=40):
+    """From a file to the table, against reading it and embedding it as `train` does. Neither uses the cache."""
+    plain = Encoder.open(SIGLIP)
     os.environ["NUTRISPEC_KEEP_EMBEDDINGS"] = "0"
     seconds = []
     with tempfile.TemporaryDirectory() as folder:
@@ -201,7 +203,7 @@ def speed(count=12):
             start = time.process_time()
             photo(first)
             middle = time.process_time()
-            plate_reader().encoder.embed(read_captures(second))
+            plain.embed(read_captures(second))
             seconds.append((middle - start, time.process_time() - middle))
     ours, embedding = np.median(seconds[1:], axis=0)
     print(f"CPU seconds a warm photo: {ours:.3f}; one embedding {embedding:.3f}; {ours / embedding:.2f}x")

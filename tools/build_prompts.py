@@ -1,4 +1,4 @@
-"""Embed the texts of tools/prompts.txt for `nutrispec photo`. It needs the `deep` extra.
+"""Embed the texts of tools/prompts.txt for `nutrispec photo` and `nutrispec train`. It needs the `deep` extra.
 
     python tools/build_prompts.py
 
@@ -15,10 +15,11 @@ import numpy as np
 from safetensors.numpy import save
 
 from nutrispec.food.usda import DATA
-from nutrispec.imaging.encoder.frozen import SIGLIP, Encoder
+from nutrispec.imaging.encoder.frozen import SIGLIP, SIGLIP2, Encoder
 from nutrispec.progress import track
 
 SOURCE = Path(__file__).with_name("prompts.txt")
+ENCODERS = {"photo": SIGLIP2, "train": SIGLIP}
 TEMPLATE = "a photo of {}"
 LESS_COMMON = 1 / 3
 RELATIONS = ("pair", "family", "contains", "trait")  # sections that list foods after the bar
@@ -90,15 +91,18 @@ def main() -> None:
     arguments = parser.parse_args()
     lines = read_source()
     listed = prompts(lines)
-    encoder = Encoder.open(SIGLIP)
-    vectors = embed([TEMPLATE.format(text) for _, text in listed], encoder, arguments.cache)
+    texts = [TEMPLATE.format(text) for _, text in listed]
+    encoders = {use: Encoder.open(name) for use, name in ENCODERS.items()}
+    vectors = {
+        use: embed(texts, encoder, arguments.cache).astype(np.float16) for use, encoder in encoders.items()
+    }
     priors = np.array([line.prior for line, _ in listed], dtype=np.float32)
     about = {
-        "encoder": asdict(encoder),
+        "encoders": {use: asdict(encoder) for use, encoder in encoders.items()},
         "prompts": [(line.kind, line.name, text) for line, text in listed],
         "relations": relations(lines),
     }
-    arrays = {"vectors": vectors.astype(np.float16), "priors": priors}
+    arrays = vectors | {"priors": priors}
     (DATA / "prompts.safetensors").write_bytes(save(arrays, {"about": json.dumps(about)}))
 
 

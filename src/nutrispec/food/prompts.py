@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from safetensors import safe_open
@@ -27,12 +27,13 @@ class Prompts:
 
 
 @cache
-def prompts() -> Prompts:
+def prompts(use: Literal["photo", "train"] = "photo") -> Prompts:
+    """As embedded for the encoder of `photo`, or for the default one of `train`."""
     with safe_open(DATA / "prompts.safetensors", framework="numpy") as file:
         about = json.loads(file.metadata()["about"])
-        vectors = file.get_tensor("vectors")
+        vectors = file.get_tensor(use)
         priors = file.get_tensor("priors")
     kinds, names, texts = zip(*about["prompts"], strict=True)
     return Prompts(
-        about["encoder"], kinds, names, texts, vectors.astype(np.float32), priors, about["relations"]
+        about["encoders"][use], kinds, names, texts, vectors.astype(np.float32), priors, about["relations"]
     )

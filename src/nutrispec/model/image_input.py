@@ -54,7 +54,7 @@ class ImageInput(Part, name="image-input"):
         """The shipped food texts, for `Task.vocabulary`. A model that uses them keeps its own copy."""
         from nutrispec.food.prompts import prompts
 
-        texts = prompts()
+        texts = prompts("train")
         return Vocabulary(texts.encoder["sha256"], texts.vectors)
 
     def capture_check(self, task: Task, predictor: Any) -> tuple[CaptureCheck, np.ndarray]:

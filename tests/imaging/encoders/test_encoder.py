@@ -122,7 +122,9 @@ def test_one_pass_gives_the_depths_and_the_cells(siglip):
     found = encoder.encode_cells(PIXELS[0])
     with torch.no_grad():
         states = model(torch.tensor(PIXELS[:1] * 2 - 1), output_hidden_states=True).hidden_states
-    np.testing.assert_allclose(found["regions"], encoder.encode_regions(PIXELS[0])[1:], atol=0.01)
+    np.testing.assert_allclose(
+        found["regions"], encoder.encode_regions(PIXELS[0])[1:], atol=0.06
+    )  # other products are 8-bit
     np.testing.assert_allclose(found["cells2"][1], states[1][0, [2, 3, 6, 7]].mean(0), atol=0.05)
     np.testing.assert_allclose(found["depth4"], states[2][0].mean(0), atol=0.05)
 

@@ -10,23 +10,23 @@ import numpy as np
 
 from nutrispec.food.plate.head import CellHead
 from nutrispec.food.plate.lexicon import Lexicon
-from nutrispec.imaging.encoder import SIGLIP_SHARPNESS
+from nutrispec.imaging.encoder import SIGLIP2_SHARPNESS
 from nutrispec.numerics import softmax, unit_rows
 
 _CELL_SHARPNESS = 100.0  # below SigLIP's own, as a cell's embedding is noisier
-_PHOTO_NOTHING = 0.08  # the similarity at which "none of these" is as likely as a text
-_CELL_NOTHING = 0.06  # lower, as cells are less similar to every text
+_PHOTO_NOTHING = 0.11  # the similarity at which "none of these" is as likely as a text
+_CELL_NOTHING = 0.095  # lower, as cells are less similar to every text
 _NEIGHBOURS = 0.2  # of the cells around it, added to a cell: more loses small foods, less lists noise
-_WHOLE = 0.15  # of the whole photo, added to a cell for the same reasons
+_WHOLE = 0.3  # of the whole photo, added to a cell for the same reasons
 # The similarity to the nearest learned plate over which the head takes over from the texts and tables. Most
 # restaurant and shop photos lie below it, and plates of other days above it.
-_FAMILIAR = (0.78, 0.85)
+_FAMILIAR = (0.80, 0.87)
 # The part of a photo's embedding in the span of the learned plates, which also hold new mixtures of their foods.
 # Nine in ten plates of other days lie above it, and nine in ten restaurant meals below.
-_TYPICAL = (0.84, 0.88)
+_TYPICAL = (0.85, 0.89)
 _LEAST_LEARNED = 0.2  # of the learned naming applies to any photo: more calls every curry chicken breast
 _CENTRING = 0.5  # in an unfamiliar photo, food at the edge is often someone else's
-_DISCOUNT = 0.4  # off the logits beside the discriminant's, as both were learned from the same plates
+_DISCOUNT = 0.25  # off the logits beside the discriminant's, as both were learned from the same plates
 _TINY = 1e-30
 
 
@@ -55,8 +55,8 @@ def weigh(
         familiarity = max(typicality, float(np.interp((head.photos @ photo).max(), _FAMILIAR, (0, 1))))
     else:
         typicality = familiarity
-    whole = lexicon.logits(photo[None], SIGLIP_SHARPNESS)
-    anything = softmax(np.append(whole, SIGLIP_SHARPNESS * _PHOTO_NOTHING)[None])[0, :-1]
+    whole = lexicon.logits(photo[None], SIGLIP2_SHARPNESS)
+    anything = softmax(np.append(whole, SIGLIP2_SHARPNESS * _PHOTO_NOTHING)[None])[0, :-1]
 
     cells = cell_features(regions)
     logits, foodness = cell_logits(cells, lexicon)

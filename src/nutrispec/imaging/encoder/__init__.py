@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         GRIDS,
         OUTPUTS,
         SIGLIP,
+        SIGLIP2_SHARPNESS,
         SIGLIP_SHARPNESS,
         Encoder,
     )

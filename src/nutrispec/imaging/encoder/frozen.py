@@ -25,6 +25,8 @@ from nutrispec.storage import DESCRIPTIVE
 
 SIGLIP = "google/siglip-base-patch16-224"
 SIGLIP_SHARPNESS = 117.0  # the logit scale that it learned
+SIGLIP2 = "google/siglip2-base-patch16-256"
+SIGLIP2_SHARPNESS = 113.0
 OUTPUTS = ("pooled", "depth1", "depth2", "depth3", "depth4")  # `convert.export` describes them
 GRIDS = ("regions", "cells2", "cells3")  # and `convert.export_cells` these
 CELL_OUTPUTS = (*OUTPUTS, *GRIDS)
@@ -163,10 +165,11 @@ class Encoder(Part, name="encoder"):
             if cache.read(path) is None:  # another process may have made it meanwhile
                 note(f"Preparing the encoder {self.name}. This happens once on each machine.")
                 if path.name in (_REGIONS, _CELLS):
-                    write = export_regions if path.name == _REGIONS else export_cells
+                    portable = path.name == _CELLS  # a trained model's export holds that graph
+                    write = export_cells if portable else export_regions
                     with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
                         write(*settings, Path(scratch, _EXACT))
-                        _make(path, lambda draft: quantise(Path(scratch, _EXACT), draft))
+                        _make(path, lambda draft: quantise(Path(scratch, _EXACT), draft, portable))
                 else:
                     _make(self._folder / _EXACT, lambda draft: export(*settings, draft))
                     _make(self._folder / _QUICK, lambda draft: quantise(self._folder / _EXACT, draft))

@@ -341,7 +341,7 @@ class Learner:
             values = np.zeros_like(seen.truth)
             for fold, density in densities_without.items():
                 rows = seen.fold == fold
-                values[rows] = density.predict(seen.summary[rows], seen.over_cells[rows])
+                values[rows] = density.predict(density.kernel(seen.summary[rows]), seen.over_cells[rows])
             return seen.errors(values)
 
         learned = fit_sources(side, held_out_errors(side))

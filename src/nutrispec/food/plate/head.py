@@ -43,8 +43,8 @@ class DensityHead:
     def kernel(self, summaries: np.ndarray) -> np.ndarray:
         return np.exp((2 * summaries @ self.plates.T - 2) / self.width)
 
-    def predict(self, summaries: np.ndarray, from_tables: np.ndarray) -> np.ndarray:
-        roots = np.sqrt(from_tables) + self.kernel(summaries) @ self.weights
+    def predict(self, kernel: np.ndarray, from_tables: np.ndarray) -> np.ndarray:
+        roots = np.sqrt(from_tables) + kernel @ self.weights
         return roots.clip(min=0) ** 2
 
 

@@ -58,9 +58,10 @@ def estimate(
 ) -> np.ndarray:
     """(3, nutrients): the value, and the interval's ends. `listed` is the tables' value of the plate's foods."""
     blend = np.array([1 - learned_share(evidence), learned_share(evidence)])
-    value = blend @ [listed, head.density.predict(evidence.summary, over_cells(evidence, lexicon))]
+    kernel = head.density.kernel(evidence.summary)
+    value = blend @ [listed, head.density.predict(kernel, over_cells(evidence, lexicon))]
     reaches = (head.reach * error_sources(evidence, found, lexicon)).sum(axis=1)
-    reaches[1] *= np.exp(head.density.kernel(evidence.summary) @ head.difficulty)
+    reaches[1] *= np.exp(kernel @ head.difficulty)
     reach = blend @ reaches
     root = np.sqrt(value)
     return np.array([value, (root - reach).clip(min=0) ** 2, (root + reach) ** 2])

@@ -102,7 +102,7 @@ def _nutrispec(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that drafts are removed
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    gc.set_threshold(400_000)  # imports make half as many objects, and no garbage
     # Idle OpenBLAS threads spin for 2 to this power of cycles. By default that is 0.1 s, which slows the imports.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     try:

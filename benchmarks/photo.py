@@ -200,13 +200,13 @@ def speed(count=40):
         for i, file in enumerate(manifest("photos/nutrition5k").file[: count + 1]):
             Image.open(file).rotate(180).save(first := Path(folder, f"{i}a.jpg"))
             Image.open(file).rotate(90).save(second := Path(folder, f"{i}b.jpg"))
-            start = time.process_time()
+            start = time.perf_counter()
             photo(first)
-            middle = time.process_time()
+            middle = time.perf_counter()
             plain.embed(read_captures(second))
-            seconds.append((middle - start, time.process_time() - middle))
+            seconds.append((middle - start, time.perf_counter() - middle))
     ours, embedding = np.median(seconds[1:], axis=0)
-    print(f"CPU seconds a warm photo: {ours:.3f}; one embedding {embedding:.3f}; {ours / embedding:.2f}x")
+    print(f"seconds a warm photo: {ours:.3f}; one embedding {embedding:.3f}; {ours / embedding:.2f}x")
 
 
 if __name__ == "__main__":

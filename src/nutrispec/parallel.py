@@ -1,12 +1,13 @@
 """Work in parallel: long jobs on local cores or a Dask cluster, and the short steps of one fit on threads."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import partial
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from nutrispec.errors import InputError, require
 from nutrispec.progress import track
@@ -18,6 +19,7 @@ R = TypeVar("R")
 _SMALL_ROWS = 3000  # kernels are low-rank, so up to here the matrices are small
 _MOST_THREADS = 4  # a fit's steps hold the interpreter's lock part of the time, so more would mostly wait
 _threads = ContextVar("threads", default=1)
+_limiting = threading.Lock()
 
 
 def parallel_map(
@@ -70,6 +72,20 @@ def threads_for(rows: int) -> Iterator[None]:
             yield
     finally:
         _threads.reset(token)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For a few small products between runs of a network. BLAS threads would spin on, and take its cores."""
+    with _limiting, _blas().limit(limits=1):
+        yield
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def thread_map(function: Callable[[A], R], items: Sequence[A]) -> Iterator[R]:

@@ -17,6 +17,7 @@ from nutrispec.food.plate.result import Plate, PlateItem, Question, Refusal
 from nutrispec.food.prompts import prompts
 from nutrispec.food.tables import Food
 from nutrispec.imaging.encoder import Encoder
+from nutrispec.parallel import one_blas_thread
 from nutrispec.progress import track
 from nutrispec.samples import Captures
 
@@ -39,8 +40,12 @@ class PlateReader:
         self.encoder.region_graph()
 
     def read(self, captures: Captures) -> list[Plate]:
-        rows = track(captures.captures, "Looking at photos", len(captures))
-        return [self.judge(self.encoder.encode_regions(row.read(self.encoder.size, ()))) for row in rows]
+        plates = []
+        for capture in track(captures.captures, "Looking at photos", len(captures)):
+            regions = self.encoder.encode_regions(capture.read(self.encoder.size, ()))
+            with one_blas_thread():
+                plates.append(self.judge(regions))
+        return plates
 
     def judge(self, regions: np.ndarray, familiarity: float | None = None) -> Plate:
         """From `Encoder.encode_regions`. A `familiarity` of 0 reads any photo as one unlike the plates."""

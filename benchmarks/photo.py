@@ -9,13 +9,14 @@ import os
 import re
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from data import DATA
 from PIL import Image
+from timing import seconds
 
 from nutrispec.food.plate.lexicon import lexicon
 from nutrispec.food.plate.reader import PlateReader, plate_reader
@@ -195,17 +196,17 @@ def speed(count=40):
     """From a file to the table, against reading it and embedding it as `train` does. Neither uses the cache."""
     plain = Encoder.open(SIGLIP)
     os.environ["NUTRISPEC_KEEP_EMBEDDINGS"] = "0"
-    seconds = []
+    times = []
+
+    def embed(file):
+        plain.embed(read_captures(file))
+
     with tempfile.TemporaryDirectory() as folder:
         for i, file in enumerate(manifest("photos/nutrition5k").file[: count + 1]):
             Image.open(file).rotate(180).save(first := Path(folder, f"{i}a.jpg"))
             Image.open(file).rotate(90).save(second := Path(folder, f"{i}b.jpg"))
-            start = time.perf_counter()
-            photo(first)
-            middle = time.perf_counter()
-            plain.embed(read_captures(second))
-            seconds.append((middle - start, time.perf_counter() - middle))
-    ours, embedding = np.median(seconds[1:], axis=0)
+            times.append((seconds(partial(photo, first)), seconds(partial(embed, second))))
+    ours, embedding = np.median(times[1:], axis=0)
     print(f"seconds a warm photo: {ours:.3f}; one embedding {embedding:.3f}; {ours / embedding:.2f}x")
 
 

@@ -62,9 +62,7 @@ def threads_for(rows: int) -> Iterator[None]:
     if rows > _SMALL_ROWS:
         yield
         return
-    from threadpoolctl import ThreadpoolController
-
-    blas = ThreadpoolController().select(user_api="blas")
+    blas = _blas()
     cores = max([_threads.get(), *(library["num_threads"] for library in blas.info())])
     token = _threads.set(min(cores, _jobs() if _jobs() > 0 else cores, _MOST_THREADS))
     try:
@@ -77,15 +75,18 @@ def threads_for(rows: int) -> Iterator[None]:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For a few small products between runs of a network. BLAS threads would spin on, and take its cores."""
-    with _limiting, _blas().limit(limits=1):
+    with _limiting, _first_blas().limit(limits=1):
         yield
 
 
-@cache
 def _blas() -> Any:
+    """The libraries that are loaded now."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+_first_blas = cache(_blas)  # the search takes milliseconds, and NumPy's library is there from the start
 
 
 def thread_map(function: Callable[[A], R], items: Sequence[A]) -> Iterator[R]:

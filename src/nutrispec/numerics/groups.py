@@ -10,10 +10,10 @@ def group_count(groups: np.ndarray) -> int:
     return len(np.unique(groups))
 
 
-def group_votes(groups: np.ndarray) -> np.ndarray:
-    """Each row's weight when each group has one vote, which its rows share."""
+def group_votes(groups: np.ndarray, most: int = 1) -> np.ndarray:
+    """Each row's weight when a group has a vote for each row, but at `most` so many, which its rows share."""
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return 1 / sizes[codes]
+    return np.minimum(most / sizes, 1)[codes]
 
 
 def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

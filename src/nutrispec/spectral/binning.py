@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nutrispec.method import Task
 from nutrispec.numerics import Array
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
@@ -37,3 +38,8 @@ class Binning(Part, name="binning"):
         xp = namespace(x)
         taken = xp.reshape(xp.take(x, xp.asarray(self.bands.ravel()), axis=1), (-1, *self.bands.shape))
         return xp.sum(taken * xp.asarray(self.weights), axis=2)
+
+    def apply(self, task: Task) -> Task:
+        """The task with bins for bands."""
+        assert task.axis is not None
+        return replace(task, x=self(task.x), axis=self(task.axis[None])[0])

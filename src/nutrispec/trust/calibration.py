@@ -95,8 +95,11 @@ def calibrate(
     if panel.energy is not None:
         mismatch = panel.energy.mismatch(held_out.value)[~lacking[:, panel.energy.column]]
         trust = replace(trust, mismatch_limit=max(_limit(mismatch, groups), _LEAST_MISMATCH))
-    trust = replace(trust, taught=taught_regions(features, task.y, task.folds(), groups, novelty, scores))
-    return Calibration(*_with_widening(trust, held_out, references, features, novelty, scores), details)
+    components = novelty.components(features)
+    trust = replace(trust, taught=taught_regions(features, task.y, task.folds(), groups, components, scores))
+    return Calibration(
+        *_with_widening(trust, held_out, references, features, components, novelty, scores), details
+    )
 
 
 def _with_widening(
@@ -104,11 +107,11 @@ def _with_widening(
     held_out: Estimate,
     references: References,
     features: np.ndarray,
+    components: np.ndarray,
     novelty: Novelty,
     scores: np.ndarray,
 ) -> tuple[Trust, Evidence]:
     values, groups = references.values, references.groups
-    components = novelty.components(features)
     untaught = trust.untaught(features, components)
     usual_spread = known_medians(held_out.spread, values)
     signs = signs_of(scores, trust.relative(held_out.spread / usual_spread, untaught))

@@ -31,19 +31,19 @@ def group_quantile(scores: np.ndarray, groups: np.ndarray, level: float, by_row:
     infinity. Where the groups are too few for `level`, this is the largest score.
     """
     order = np.argsort(scores)
-    votes = np.cumsum((_row_votes(groups, 1 - level) if by_row else group_votes(groups))[order])
+    most = _most_votes(groups, 1 - level) if by_row else 1
+    votes = np.cumsum(group_votes(groups, most)[order])
     needed = level * votes[-1] * (1 + 1 / group_count(groups))
     place = int(np.searchsorted(votes, needed - 1e-9))
     return float(scores[order[min(place, len(order) - 1)]])
 
 
-def _row_votes(groups: np.ndarray, most: float) -> np.ndarray:
-    """1 for each row, but less where one group, such as the frames of a video, would have over that share of all."""
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    limits = np.arange(1, sizes.max() + 1)
-    totals = np.cumsum(len(sizes) - np.searchsorted(np.sort(sizes), limits))  # of the votes, under each limit
-    limit = limits[limits <= most * totals].max(initial=1)
-    return np.minimum(limit / sizes, 1)[codes]
+def _most_votes(groups: np.ndarray, share: float) -> int:
+    """The highest limit under which no group, such as the frames of a video, has over that share of all votes."""
+    sizes = np.sort(np.unique(groups, return_counts=True)[1])
+    limits = np.arange(1, sizes[-1] + 1)
+    totals = np.cumsum(len(sizes) - np.searchsorted(sizes, limits))  # of the votes, under each limit
+    return int(limits[limits <= share * totals].max(initial=1))
 
 
 def known_medians(values: np.ndarray, lab_values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from nutrispec.numerics import Array, Landmarks, cross_validated_ridge, group_bl
 from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.transfer import Standardisation
-from nutrispec.trust.novelty import DISTANCES, Guard, Novelty
+from nutrispec.trust.novelty import DISTANCES, Novelty
 
 _FEWEST_ROWS = 5  # on each side, to learn a boundary from
 _MARGIN = 1.3  # of the taught rows' upper range, so that about 1% of them are lost
@@ -55,16 +55,15 @@ def taught_regions(
     y: np.ndarray,
     folds: np.ndarray,
     groups: np.ndarray,
-    guard: Guard,
+    components: np.ndarray,
     scores: np.ndarray,
 ) -> tuple[TaughtRegion, ...]:
     """One for each set of targets that some kind of row lacked. Values that are missing at random give none.
 
-    `scores` are the rows' held-out scores under `guard`, which knows them all.
+    `components` and the held-out `scores` are those of the guard that knows all the rows.
     """
     regions = []
     ordinary = scores[:, :DISTANCES].max(axis=1) <= 1
-    components = guard.components(features)
     for known, columns in missing_patterns(y):
         if known.all() or len(np.unique(folds[known])) < 2 or _are_scattered(components, known, groups):
             continue

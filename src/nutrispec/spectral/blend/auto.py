@@ -61,11 +61,10 @@ def fit(task: Task, settings: Settings, members: list[Member] | None = None) -> 
 
 def _fit(task: Task, settings: Settings, members: list[Member]) -> Fit:
     assert task.axis is not None
-    axis = task.axis
-    if binning := Binning.of(axis):
-        axis = binning(axis[None])[0]
-        task = replace(task, x=binning(task.x), axis=axis)
-    scalings = make_scalings(axis)
+    if binning := Binning.of(task.axis):
+        task = binning.apply(task)
+    assert task.axis is not None
+    scalings = make_scalings(task.axis)
     fewest = np.isfinite(task.y).sum(axis=0).min()
     patterns = near_patterns(task.y, min(int(_HOLES_SHARE * fewest), _MOST_HOLES))
     results = np.empty((3, *task.y.shape))

@@ -79,7 +79,10 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
     measured = np.flatnonzero([not target.computed for target in task.targets])
     if not measured.size:
         return []
-    task = _coarser(task.take_targets(measured))
+    task = task.take_targets(measured)
+    assert task.axis is not None
+    if binning := Binning.of(task.axis, _MOST_BANDS, _MOST_BANDS):
+        task = binning.apply(task)
     apart = np.column_stack([standing_apart(values) for values in task.y.T])
     first = _checks(task, np.zeros_like(apart), list(range(len(measured))))
     checks = dict(first)
@@ -104,12 +107,6 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
         for j in columns:
             suspects[:, j] |= hidden[j]
     return [error for found in errors.values() for error in found]
-
-
-def _coarser(task: Task) -> Task:
-    assert task.axis is not None
-    binning = Binning.of(task.axis, _MOST_BANDS, _MOST_BANDS)
-    return task if binning is None else replace(task, x=binning(task.x), axis=binning(task.axis[None])[0])
 
 
 def _can_fit(task: Task, rows: np.ndarray) -> bool:

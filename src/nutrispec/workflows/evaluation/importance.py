@@ -3,7 +3,7 @@
 import numpy as np
 
 from nutrispec.method import Estimate, Predictor
-from nutrispec.numerics import row_blocks
+from nutrispec.numerics import join_rows, row_blocks
 
 _STRETCHES = 48  # about as many as there are absorption bands to tell apart
 _SCANS = 12  # each costs a prediction for every stretch
@@ -26,9 +26,9 @@ def wavelength_importance(
     scans = x[:: max(1, len(x) // _SCANS)][:_SCANS]
     before = _outputs(predictor.estimate(scans))
     nudged = (scans + 0.01 * variation * bumps[:, None]).reshape(-1, len(axis))
-    estimates = [predictor.estimate(nudged[rows]) for rows in row_blocks(len(nudged), _BLOCK_ROWS)]
-    after = np.vstack([_outputs(estimate) for estimate in estimates]).reshape(len(centres), *before.shape)
-    effects, of_classes = np.hsplit(np.abs(after - before).mean(axis=1), [estimates[0].value.shape[1]])
+    estimate = join_rows([predictor.estimate(nudged[rows]) for rows in row_blocks(len(nudged), _BLOCK_ROWS)])
+    after = _outputs(estimate).reshape(len(centres), *before.shape)
+    effects, of_classes = np.hsplit(np.abs(after - before).mean(axis=1), [estimate.value.shape[1]])
     if of_classes.size:
         effects = np.column_stack([effects, of_classes.mean(axis=1)])
     return np.interp(centres, bands, axis), effects

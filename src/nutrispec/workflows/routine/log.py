@@ -90,7 +90,7 @@ def _rows(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
     rows = predictions[["id", *predictions.columns.drop("id")]].reset_index(drop=True)
     reasons = rows.reason.fillna("")
     for name in names:
-        withheld = np.array([is_withheld(name, reason) for reason in reasons], bool)
+        withheld = reasons.isin([reason for reason in reasons.unique() if is_withheld(name, reason)])
         rows.loc[~rows.accepted | withheld, [name, f"{name}_low", f"{name}_high"]] = np.nan
         rows.insert(rows.columns.get_loc(f"{name}_high") + 1, f"{name}_sep", expected_sep(model, name))
     for name in rows.columns.intersection(["label", "confidence"]):

@@ -5,6 +5,7 @@ SNV is from Barnes, Dhanoa and Lister (1989), and the filters are from Savitzky 
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -54,12 +55,7 @@ class View:
         columns = []
         for segment in segments(axis):
             size = min(window, len(segment))
-            order = min(2 if self.derivative else 0, size - 1)
-            offsets = np.linspace(-1, 1, size)
-            polynomial = np.linalg.pinv(np.vander(offsets, order + 1, increasing=True))
-            weights = np.polynomial.polynomial.polyval(
-                offsets, np.polynomial.polynomial.polyder(polynomial, self.derivative)
-            )
+            weights = _window_weights(size, self.derivative)
             centres = np.arange(0, len(segment), stride)
             starts = np.clip(centres - size // 2, 0, len(segment) - size)
             block = np.zeros((len(axis), len(centres)))
@@ -73,9 +69,18 @@ class View:
         return np.vstack([np.zeros_like(matrix), matrix] if self.snv else [matrix, np.zeros_like(matrix)])
 
 
+@lru_cache(maxsize=32)  # every fold and refit asks again
+def _window_weights(size: int, derivative: int) -> np.ndarray:
+    """(bands of a window, the band that it speaks for)."""
+    offsets = np.linspace(-1, 1, size)
+    order = min(2 if derivative else 0, size - 1)
+    polynomial = np.linalg.pinv(np.vander(offsets, order + 1, increasing=True))
+    return np.polynomial.polynomial.polyval(offsets, np.polynomial.polynomial.polyder(polynomial, derivative))
+
+
 def segments(axis: np.ndarray) -> list[np.ndarray]:
     steps = np.diff(axis)
-    around = np.pad(steps, 1, constant_values=np.inf)
+    around = np.concatenate([[np.inf], steps, [np.inf]])
     gaps = np.flatnonzero(steps > _GAP_STEPS * np.minimum(around[:-2], around[2:]))
     return np.split(np.arange(len(axis)), gaps + 1)
 

@@ -194,7 +194,9 @@ def _leverage(fitted: list[Fitted], errors: np.ndarray) -> tuple[Projection, np.
     ]
     components, precisions = [], []
     for one in best:
-        axes = np.linalg.qr(one.axes, mode="complete")[0]  # with the directions that no training scan showed
+        axes = one.axes
+        if axes.shape[1] < len(axes):  # add the directions that no training scan showed
+            axes = np.linalg.qr(axes, mode="complete")[0]
         components.append(replace(one, axes=axes).projection(np.eye(len(axes))))
         sizes = np.pad(one.sizes, (0, len(axes) - len(one.sizes)))
         precisions.append(1 / (sizes[:, None] ** 2 + one.solution.noise) / len(best))

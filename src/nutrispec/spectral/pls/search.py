@@ -1,7 +1,7 @@
 """Choosing a preprocessing and a number of components by grouped cross-validation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,9 +10,11 @@ from scipy.linalg import block_diag
 
 from nutrispec.errors import InputError
 from nutrispec.method import Estimate, Task
+from nutrispec.numerics import row_products
 from nutrispec.parallel import thread_map
 from nutrispec.progress import track
-from nutrispec.spectral.pls.components import Components, fit_folds
+from nutrispec.spectral.pls.components import Components, FoldFits, fit_folds
+from nutrispec.spectral.pls.factors import factors, families
 from nutrispec.spectral.pls.predictor import LatentModel, leverage_spread
 from nutrispec.spectral.preprocessing import VIEWS, View, with_snv
 
@@ -42,9 +44,8 @@ class _Trial(NamedTuple):
     """One model on one view, with 1, 2, ... components."""
 
     view: View
-    components: Components  # of the bands, from all rows
-    path: np.ndarray  # (rows, counts, outputs), held out
-    leverages: np.ndarray  # (rows, counts), held out
+    terms: np.ndarray  # (rows, terms), which the fits without each fold take
+    fits: FoldFits
     squares: np.ndarray  # (folds, counts): the sums of squared errors
 
 
@@ -67,20 +68,34 @@ def choose_models(task: Task, y: np.ndarray, max_components: int, views: Sequenc
     smallest = min((known.sum(axis=1) - known[:, rows].sum(axis=1)).min() for rows in folds)
     count = max(1, min(max_components, smallest - 2, len(axis)))
 
-    def try_view(view: View) -> dict[int, _Trial]:
-        models = [j for j in range(len(y)) if not views or views[j] == view]
-        matrix = view.matrix(axis)
-        x = base[:, view.half(len(axis))] @ matrix
-        trials = {}
-        for place, (*without, whole) in fit_folds(x, y[models], folds, count).items():
-            components = whole._replace(weights=matrix @ whole.weights)
-            trials[models[place]] = _Trial(view, components, *_held_out(without, x, y[models[place]], folds))
+    centre = base.mean(axis=0)
+    base -= centre
+
+    def try_family(family: list[View]) -> list[tuple[int, _Trial]]:
+        models = [j for j in range(len(y)) if not views or views[j] in family]
+        shared = factors(base[:, family[0].half(len(axis))], family, axis)
+        trials = []
+        for fits in fit_folds(shared, y[models], folds, count):
+            view, j = family[fits.view], models[fits.model]
+            if not views or views[j] == view:
+                squares = [
+                    _squared_errors(fitted, shared.rows[test], y[j, test])
+                    for fitted, test in zip(fits.without, folds, strict=True)
+                ]
+                trials.append((j, _Trial(view, shared.rows, fits, np.stack(squares))))
         return trials
 
-    tried = list(dict.fromkeys(views or VIEWS))
-    by_view = list(track(thread_map(try_view, tried), "Searching preprocessings", len(tried)))
-    places = np.argsort(order)
-    return [_best([trials[j] for trials in by_view if j in trials], folds, places) for j in range(len(y))]
+    def choose(j: int) -> Choice:
+        choice = _best([trial for model, trial in trials if model == j], folds, np.argsort(order))
+        whole = choice.components
+        weights = choice.view.matrix(axis) @ whole.weights
+        score_means = whole.score_means + centre[choice.view.half(len(axis))] @ weights
+        return replace(choice, components=whole._replace(weights=weights, score_means=score_means))
+
+    tried = families(list(dict.fromkeys(views or VIEWS)), *task.x.shape)
+    found = track(thread_map(try_family, tried), "Searching preprocessings", len(tried))
+    trials = [trial for family in found for trial in family]
+    return list(thread_map(choose, range(len(y))))
 
 
 def joined(choices: Sequence[Choice]) -> tuple[LatentModel, Estimate]:
@@ -97,41 +112,39 @@ def joined(choices: Sequence[Choice]) -> tuple[LatentModel, Estimate]:
     return model, Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT))
 
 
-def _held_out(
-    fits: list[Components], x: np.ndarray, y: np.ndarray, folds: list[slice]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The last fields of a `_Trial`, from the fit without each fold."""
-    count = len(fits[0].loadings)
-    path = np.empty((len(x), count, y.shape[1]), np.float32)
-    leverages = np.empty((len(x), count), np.float32)
-    squares = np.empty((len(fits), count))
-    for fold, (fitted, test) in enumerate(zip(fits, folds, strict=True)):
-        scores = x[test] @ fitted.weights - fitted.score_means
-        path[test] = values = fitted.intercept + np.cumsum(scores[:, :, None] * fitted.loadings, axis=1)
-        leverages[test] = np.cumsum(scores**2, axis=1)
-        squares[fold] = np.nansum((values - y[test, None]) ** 2, axis=(0, 2))
-    return path, leverages, squares
+def _scores(fitted: Components, x: np.ndarray) -> np.ndarray:
+    return x @ fitted.weights - fitted.score_means
+
+
+def _path(fitted: Components, scores: np.ndarray) -> np.ndarray:
+    """(rows, counts, outputs): the values with 1, 2, ... components. A product is quicker than a running sum."""
+    count = len(fitted.loadings)
+    sums = np.tri(count).T[:, :, None] * fitted.loadings[:, None]
+    return (scores @ sums.reshape(count, -1)).reshape(len(scores), count, -1) + fitted.intercept
+
+
+def _squared_errors(fitted: Components, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    errors = (_path(fitted, _scores(fitted, x)) - y[:, None])[np.isfinite(y[:, 0])]
+    return np.einsum("rco,rco->c", errors, errors)
 
 
 def _best(trials: list[_Trial], folds: list[slice], places: np.ndarray) -> Choice:
     """Each fold's held-out values are those of the other folds' choice. `places` restore the order of the rows."""
     squares = np.stack([trial.squares for trial in trials], axis=1)
     total = squares.sum(axis=0)
-    value = np.empty(trials[0].path[:, 0].shape)
-    leverage = np.empty(len(places))
-    for own, test in zip(squares, folds, strict=True):
-        v, a = _choose(total - own)
-        value[test] = trials[v].path[test, a]
-        leverage[test] = trials[v].leverages[test, a]
     v, a = _choose(total)
     best = trials[v]
-    return Choice(
-        best.view,
-        best.components.first(a + 1),
-        value[places],
-        leverage[places],
-        best.path[places].astype(float),
-    )
+    whole = best.fits.whole.first(a + 1)
+    values, leverages, paths = [], [], []
+    for fold, test in enumerate(folds):
+        v, a = _choose(total - squares[fold])
+        fitted = trials[v].fits.without[fold].first(a + 1)
+        scores = _scores(fitted, trials[v].terms[test])
+        values.append(scores @ fitted.loadings + fitted.intercept)
+        leverages.append(row_products(scores, scores))
+        fitted = best.fits.without[fold]
+        paths.append(_path(fitted, _scores(fitted, best.terms[test])))
+    return Choice(best.view, whole, *(np.concatenate(parts)[places] for parts in (values, leverages, paths)))
 
 
 def _choose(errors: np.ndarray) -> tuple[int, int]:

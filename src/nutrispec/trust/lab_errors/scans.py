@@ -5,6 +5,7 @@ to the rest (Hadi and Simonoff 1993, J. Am. Stat. Assoc. 88, 1264).
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,9 @@ _TIGHT = 0.25  # the other lab values can object if they give a column to this s
 _SEVERAL = 3  # samples; one or two may be slips, and more are a habit
 _FEWEST_GROUPS = 6  # for a fit
 _ROUNDS = 3
+_SWAY = 0.05  # of the sound rows' squared errors; one suspect has more in a set of up to 320
 _MOST_BANDS = 140  # a finer grid costs much time, and shows no more wrong values
+_LANDMARKS = 128  # 200 find no more planted faults, in sets of up to 1,200 scans
 _QUICK_BLEND = [
     Member(View(False)),
     Member(View(False, 1, 0.05)),
@@ -58,20 +61,24 @@ class _Check:
     fitted: np.ndarray  # the rows that the fit learned from
     groups: np.ndarray
 
-    @property
+    @cached_property
     def errors(self) -> np.ndarray:
         return self.values - self.estimates
 
-    @property
+    @cached_property
     def deviation(self) -> float:
         return _robust_deviation(self.errors[self.fitted])
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """Errors in standard deviations, both for a scan this hard and for any scan; 0 where missing."""
         relative = np.abs(self.errors) / self.spread
         hard = relative / _robust_deviation(relative[self.fitted])
         return np.nan_to_num(np.minimum(hard, np.abs(self.errors) / self.deviation))
+
+    def is_swayed_by(self, rows: np.ndarray) -> bool:
+        """Whether a fit without these rows could judge the others differently."""
+        return bool((self.sizes[rows] ** 2).sum() > _SWAY * self.fitted.sum())
 
 
 def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
@@ -103,7 +110,7 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
             )
         # Only where a wrong value was found can it have hidden more.
         hidden = {j: (checks[j].sizes > _SUSPECT) & ~suspects[:, j] for j in columns if errors[j]}
-        columns = [j for j, rows in hidden.items() if rows.any()]
+        columns = [j for j, rows in hidden.items() if checks[j].is_swayed_by(rows)]
         for j in columns:
             suspects[:, j] |= hidden[j]
     return [error for found in errors.values() for error in found]
@@ -119,7 +126,7 @@ def _checks(task: Task, suspects: np.ndarray, columns: list[int]) -> dict[int, _
         left_out = np.any(left_out, axis=1).reshape(-1, 1)
     part = task.take_targets(np.array(columns))
     y = np.where(left_out, np.nan, part.y)
-    held_out = auto.fit(replace(part, y=y), auto.Settings(landmarks=200), _QUICK_BLEND).held_out
+    held_out = auto.fit(replace(part, y=y), auto.Settings(landmarks=_LANDMARKS), _QUICK_BLEND).held_out
     return {
         j: _Check(
             part.y[:, i], held_out.value[:, i], held_out.spread[:, i], np.isfinite(y[:, i]), task.groups
@@ -177,8 +184,8 @@ def _verdicts(
 
 def _most_replicates(wrong: np.ndarray, check: _Check) -> np.ndarray:
     """Replicates share one lab value, so it is wrong for them all if most of their scans say so."""
-    keys = np.column_stack([check.groups, np.nan_to_num(check.values, nan=np.inf)])
-    codes = np.unique(keys, axis=0, return_inverse=True)[1]
+    values = np.unique(check.values, return_inverse=True)[1]
+    codes = np.unique(check.groups * len(values) + values, return_inverse=True)[1]
     return group_means(wrong[:, None].astype(float), codes)[codes, 0] > 0.5
 
 

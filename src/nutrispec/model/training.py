@@ -29,6 +29,7 @@ from nutrispec.samples.targets import energy_lacks
 from nutrispec.trust import (
     Assessment,
     Novelty,
+    Survey,
     calibrate,
     for_next_batch,
     groups_needed,
@@ -88,7 +89,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     )
     task = screened.task
     features = _features(fit, task)
-    guard = screened.guard or Novelty.calibrate(features, task.folds(), task.groups)
+    guard = screened.guard or _guard(features, task)
     trusted = replace(references[screened.rows], values=task.y)
     _check_enough(samples, trusted, plan.coverage)
     if not (np.isfinite(fit.held_out.value).all() and np.isfinite(fit.held_out.spread).all()):
@@ -145,6 +146,10 @@ def _features(fit: Fit, task: Task) -> np.ndarray:
     return np.asarray(fit.predictor.estimate(task.x).features if features is None else features, dtype=float)
 
 
+def _guard(features: np.ndarray, task: Task) -> tuple[Novelty, np.ndarray]:
+    return Survey.of(features, task.folds(), spectral=task.axis is not None).guard(task.groups)
+
+
 def _assess_without(
     refit: Callable[[Task], Fit],
     whole: Task,
@@ -161,7 +166,7 @@ def _assess_without(
     task = replace(whole.take(training), labels=None, classes=())
     fit = refit(task)
     features = _features(fit, task)
-    guard = Novelty.calibrate(features, task.folds(), task.groups, spectral=task.axis is not None)
+    guard = _guard(features, task)
     trust = calibrate(fit, task, replace(references[training], labels=None), features, *guard, coverage).trust
     x = whole.x[test]
     estimate = fit.predictor.estimate(x)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     )
     from nutrispec.trust.rules import Trust
     from nutrispec.trust.screening import screen, screened_fit
+    from nutrispec.trust.survey import Survey
     from nutrispec.trust.transferred import transferred_trust
     from nutrispec.trust.verdict import Assessment, Verdict, Widened, reported
 else:

@@ -13,20 +13,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from nutrispec.numerics import (
-    Array,
-    Landmarks,
-    even_sample,
-    group_count,
-    principal_axes,
-    row_blocks,
-    row_products,
-)
+from nutrispec.numerics import Array, Landmarks, even_sample, row_products
 from nutrispec.numerics.namespace import may_hold, namespace
-from nutrispec.parallel import thread_map
 from nutrispec.parts import Part
 from nutrispec.spectral import deviation
-from nutrispec.trust.limits import outlier_limit
 from nutrispec.trust.signatures import SLIGHT_STRAY_LIGHT, Signature, signatures, stray_light, tied_extremes
 
 RESIDUAL, LEVERAGE, NEIGHBOUR = range(3)  # the first columns of the scores
@@ -35,12 +25,9 @@ DISTANCES = 3
 _COMPONENTS = 50  # more would describe noise
 _LEADING = 20  # of those, for leverage and neighbours; the rest count as residual
 _MOST_NEIGHBOURS = 1000  # bounds the time for one scan
-_BLOCK_ROWS = 2048
-_DISTANCE_MARGIN = 1.5  # distances have long tails
-_SIGNATURE_MARGIN = 1.17  # shares have short ones
 _CONTRAST_WEIGHT = 4.0  # a scan's contrast counts as this many components, so that a dark scan stands out
 _INVERSION_PENALTY = 10.0  # takes even a central scan past every limit
-_SPARE_TIES = 3  # bands, or 2% of them, that rounding may tie beyond the training scans' own
+_INVERSION_MARGIN = 1.5  # past the most upside-down training scan
 
 
 class Guard(Protocol):
@@ -89,23 +76,16 @@ class Novelty(Part, name="novelty"):
     inversion_penalty: float = 1.0  # on the distances of a scan under that
 
     @classmethod
-    def calibrate(
-        cls, features: np.ndarray, folds: np.ndarray, groups: np.ndarray | None = None, spectral: bool = False
-    ) -> tuple[Novelty, np.ndarray]:
-        """The guard, with limits from out-of-fold scores, and those scores over the limits."""
-        guard = cls.of(features, spectral)
-        scores = held_out_scores(features, folds, spectral=spectral, components=len(guard.deviations))
-        margins = np.where(np.arange(len(guard.limits)) < DISTANCES, _DISTANCE_MARGIN, _SIGNATURE_MARGIN)
-        limits = outlier_limit(scores, margins, len(features) if groups is None else group_count(groups))
-        if guard.watches_saturation:
-            limits[-1] = np.quantile(scores[:, -1], 0.98) + max(_SPARE_TIES, 0.02 * features.shape[1])
-        return replace(guard, limits=limits), scores / limits
-
-    @classmethod
-    def of(cls, features: np.ndarray, spectral: bool = False, components: int | None = None) -> Novelty:
-        """The picture alone, with limits of 1."""
+    def of(
+        cls,
+        features: np.ndarray,
+        sizes: np.ndarray,
+        axes: np.ndarray,
+        spectral: bool,
+        components: int | None = None,
+    ) -> Novelty:
+        """The picture alone, with limits of 1, from the rows and their `principal_axes`."""
         centre = features.mean(axis=0)
-        sizes, axes = principal_axes(features - centre)
         if not len(sizes):  # identical rows
             sizes = np.array([1e-12])
             axes = np.eye(len(centre), 1)
@@ -134,10 +114,19 @@ class Novelty(Part, name="novelty"):
 
     def _matched(self, shapes: np.ndarray) -> np.ndarray:
         """(features, shapes): the matched filters for (shapes, features)."""
-        along = shapes @ self.axes
-        rest = shapes - along @ self.axes.T
-        weighted = (along / self.deviations**2) @ self.axes.T + rest / self.floor**2
-        return weighted.T / np.sqrt(np.abs(row_products(weighted, shapes)) + 1e-300)
+        beyond = self.floor**-2
+        weighted = (shapes @ self.axes * (self.deviations**-2 - beyond)) @ self.axes.T
+        weighted += beyond * shapes
+        weighted *= (
+            np.abs(
+                row_products(
+                    weighted,
+                    shapes,
+                )
+            )
+            + 1e-300
+        )[:, None] ** -0.5
+        return weighted.T
 
     @cached_property
     def matched_filters(self) -> list[np.ndarray]:
@@ -209,7 +198,7 @@ class Novelty(Part, name="novelty"):
 
     def refusing_inverted(self, scans: np.ndarray) -> Novelty:
         """This guard, for which a scan is far out if it is more upside down than any of these."""
-        least = _DISTANCE_MARGIN * min(float(self.uprightness(scans).min()), 0.0)
+        least = _INVERSION_MARGIN * min(float(self.uprightness(scans).min()), 0.0)
         return replace(self, least_uprightness=least, inversion_penalty=_INVERSION_PENALTY)
 
     def lengths(self, scores: np.ndarray) -> np.ndarray:
@@ -256,23 +245,3 @@ def _product(one: Whitened, other: Whitened) -> Array:
 
 def _log_contrast(scans: Array) -> Array:
     return namespace(scans).log(deviation(scans)[:, 0])
-
-
-def held_out_scores(
-    features: np.ndarray,
-    folds: np.ndarray,
-    trusted: np.ndarray | bool = True,
-    spectral: bool = False,
-    components: int | None = None,
-) -> np.ndarray:
-    """Each row's raw scores against the trusted rows of the other folds."""
-
-    def scores_of(fold: int) -> np.ndarray:
-        picture = Novelty.of(features[(folds != fold) & trusted], spectral, components)
-        test = np.flatnonzero(folds == fold)
-        return np.vstack(
-            [picture.scores(features[test[rows]]) for rows in row_blocks(len(test), _BLOCK_ROWS)]
-        )
-
-    parts = list(thread_map(scores_of, np.unique(folds).tolist()))
-    return np.vstack(parts)[np.argsort(np.argsort(folds, kind="stable"))]

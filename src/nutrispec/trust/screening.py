@@ -11,7 +11,8 @@ from nutrispec.method import Fit, Task
 from nutrispec.nutrition import Panel
 from nutrispec.trust.diagnosis import diagnose, mix_ups
 from nutrispec.trust.lab_errors import LabError, energy_errors, photo_errors, placeholder_errors, scan_errors
-from nutrispec.trust.novelty import DISTANCES, Novelty, held_out_scores
+from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.survey import Survey
 
 _SUSPECT, _CORRUPT = 2.0, 20.0  # times the distance that nine in ten scans stay under
 
@@ -58,12 +59,13 @@ def screened_fit(
 def screen(task: Task, panel: Panel, signal: str, exact: bool = False) -> Screened:
     """Leave out corrupt scans, and set aside the lab values that are plainly wrong."""
     x = task.x
-    corrupt = np.zeros(len(x), dtype=bool) if exact else _corrupt_scans(task)
+    corrupt, survey = (np.zeros(len(x), dtype=bool), None) if exact else _corrupt_scans(task)
     if corrupt.any() and task.labels is not None:
         corrupt &= _corrupt_in_class(task, task.labels)
     rows = np.flatnonzero(~corrupt)
-    task = task.take(rows) if corrupt.any() else task
-    novelty, scores = Novelty.calibrate(task.x, task.folds(), task.groups, spectral=True)
+    if corrupt.any():
+        task, survey = task.take(rows), None
+    novelty, scores = (survey or Survey.of(task.x, task.folds(), spectral=True)).guard(task.groups)
     findings = [
         Finding(row, f"the scan {cause or 'is far from all the others'}", "left out")
         for row, cause in zip(np.flatnonzero(corrupt), diagnose(x[corrupt], novelty, signal), strict=True)
@@ -101,21 +103,23 @@ def _findings(errors: list[LabError], task: Task, rows: np.ndarray, witness: str
     return findings
 
 
-def _corrupt_scans(task: Task) -> np.ndarray:
-    """Scans are judged against the most ordinary ones, so that several corrupt scans cannot hide each other."""
+def _corrupt_scans(task: Task) -> tuple[np.ndarray, Survey | None]:
+    """Scans are judged against the most ordinary ones, so that several corrupt scans cannot hide each other.
+
+    Where that is all of them, their survey comes too.
+    """
     folds, x = task.folds(), np.clip(task.x, -1e40, 1e40)  # so that squares stay finite
     plain = np.linalg.norm(x - np.median(x, axis=0), axis=1)
     near = (plain <= 3 * np.quantile(plain, 0.8)) & (np.ptp(x, axis=1) > 0)
     if len(np.unique(folds[near])) < 2:
-        return np.zeros(len(plain), dtype=bool)
-    scores = held_out_scores(x, folds, near, spectral=True)
+        return np.zeros(len(plain), dtype=bool), None
+    picture, scores = survey = Survey.of(x, folds, spectral=True, trusted=near)
     usual = np.quantile(scores[near], 0.9, axis=0) + 1e-9
     oddness = (scores / usual)[:, :2].max(axis=1)
     corrupt, suspect = oddness > _CORRUPT, oddness > _SUSPECT
     if suspect.any():
-        picture = replace(Novelty.of(x[near], spectral=True), limits=_SUSPECT * usual)
-        corrupt[suspect] |= mix_ups(x[suspect], picture, "unknown") != ""
-    return corrupt
+        corrupt[suspect] |= mix_ups(x[suspect], replace(picture, limits=_SUSPECT * usual), "unknown") != ""
+    return corrupt, survey if near.all() and np.array_equal(x, task.x) else None
 
 
 def _corrupt_in_class(task: Task, labels: np.ndarray) -> np.ndarray:
@@ -124,7 +128,7 @@ def _corrupt_in_class(task: Task, labels: np.ndarray) -> np.ndarray:
     x = task.x + np.median(task.x, axis=0)
     for rows in classes:
         x[rows] -= np.median(task.x[rows], axis=0)
-    corrupt = _corrupt_scans(replace(task, x=x))
+    corrupt = _corrupt_scans(replace(task, x=x))[0]
     for rows in classes:
         corrupt[rows] &= corrupt[rows].mean() < 0.5
     return corrupt

@@ -14,6 +14,7 @@ from nutrispec.numerics.namespace import namespace
 from nutrispec.parts import Part
 from nutrispec.spectral.transfer import Standardisation
 from nutrispec.trust.novelty import DISTANCES, Novelty
+from nutrispec.trust.survey import Survey
 
 _FEWEST_ROWS = 5  # on each side, to learn a boundary from
 _MARGIN = 1.3  # of the taught rows' upper range, so that about 1% of them are lost
@@ -67,7 +68,7 @@ def taught_regions(
     for known, columns in missing_patterns(y):
         if known.all() or len(np.unique(folds[known])) < 2 or _are_scattered(components, known, groups):
             continue
-        novelty = Novelty.calibrate(features[known], folds[known], groups[known])[0]
+        novelty = Survey.of(features[known], folds[known], spectral=False).guard(groups[known])[0]
         strange = (novelty.scores(features[~known & ordinary]) > 1).any(axis=1)
         boundary = _boundary(components, known, folds)
         needed = strange.sum() > 0.03 * len(strange)  # beyond the limits' own false alarms

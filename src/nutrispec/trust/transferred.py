@@ -19,6 +19,7 @@ from nutrispec.trust.novelty import DISTANCES, Guard, Novelty, Whitened
 from nutrispec.trust.rules import Trust
 from nutrispec.trust.scan_shift import ScanShift, signs_of
 from nutrispec.trust.signatures import Signature
+from nutrispec.trust.survey import Survey
 
 _MARGIN = 1.25  # of a limit, over the transfer samples' highest scores
 _TYPICAL_MARGIN = 1.5  # over their median distance, which adds to the old limit in squares
@@ -92,7 +93,7 @@ def transferred_trust(
     typical = np.minimum(loosened, np.hypot(1, _TYPICAL_MARGIN * np.median(scores, axis=0)))[:DISTANCES]
     reach = np.minimum(loosened[:DISTANCES] / typical, np.minimum(old.reach, _REACH))
     loosened[:DISTANCES] = typical
-    new, new_scores = Novelty.calibrate(task.x, task.folds(min(count, 10)), task.groups, spectral=True)
+    new, new_scores = Survey.of(task.x, task.folds(min(count, 10)), spectral=True).guard(task.groups)
     novelty = TransferredNovelty(old.novelty, standardisation, loosened, new)
     trust = replace(
         old,

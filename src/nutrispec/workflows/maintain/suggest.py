@@ -16,7 +16,7 @@ from nutrispec.progress import note
 from nutrispec.readers import Wavelengths
 from nutrispec.samples import Spectra, find_groups
 from nutrispec.spectral import with_snv
-from nutrispec.trust import Novelty, Verdict, diagnose
+from nutrispec.trust import Survey, Verdict, diagnose
 from nutrispec.wording import command, option
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ def _faulty(x: np.ndarray) -> np.ndarray:
     faulty = np.ptp(x, axis=1) == 0
     if len(x) >= _FEWEST_FOR_FAULTS and np.ptp(x, axis=0).any():
         for part in np.array_split(np.arange(len(x)), math.ceil(len(x) / _MOST_ROWS)):  # of equal size
-            residuals = Novelty.calibrate(x[part], np.arange(len(part)) % 5)[1][:, 0]
+            residuals = Survey.of(x[part], np.arange(len(part)) % 5, spectral=False).guard()[1][:, 0]
             faulty[part] |= residuals > _FAULTY * np.quantile(residuals, 0.75) + 1e-3
     return faulty
 

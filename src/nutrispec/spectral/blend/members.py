@@ -158,8 +158,14 @@ def fit_members(
                 solution = replace(solution, errors=solution.errors * (1 + _LEARNED_COORDINATES / objects))
             yield Fitted(member, matrix[:, part], centre[part], axes, solution, sizes, kernel)
 
-    views = thread_map(lambda same_view: list(fit_view(same_view)), by_view)
-    return [fitted for view in track(views, "Fitting", len(by_view)) for fitted in view]
+    slowest_first = sorted(by_view, key=_effort, reverse=True)  # so that the threads end together
+    views = thread_map(lambda same_view: list(fit_view(same_view)), slowest_first)
+    fitted = {one.member: one for view in track(views, "Fitting", len(by_view)) for one in view}
+    return [fitted[member] for member in members if member in fitted]
+
+
+def _effort(members: list[Member]) -> tuple[int, int, int]:
+    return sum(one.relevance for one in members), sum(one.length is not None for one in members), len(members)
 
 
 def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.ndarray]:

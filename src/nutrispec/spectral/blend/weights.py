@@ -1,7 +1,7 @@
 """Weighing the members of a blend by their held-out errors."""
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, lapack
 from scipy.optimize import nnls
 
 _CAUTION = 400  # over the number of groups: how strongly weight is spread among members
@@ -27,6 +27,8 @@ def _stack(errors: np.ndarray, group_count: int) -> np.ndarray:
     products = errors @ errors.T
     products /= np.diag(products).min() + 1e-300
     penalty = _CAUTION / min(group_count, 2000) * np.diag(products) ** 2 + 1e-9
-    lower = cholesky(products + np.diag(penalty), lower=True)
-    weights = nnls(lower.T, solve_triangular(lower, np.ones(len(lower)), lower=True))[0]
+    # The dual problem has a step for each member without weight, and those are mostly the fewer.
+    inverse = lapack.dtrtri(cholesky(products + np.diag(penalty), lower=True), lower=True)[0]
+    pushes = nnls(inverse, -inverse.sum(axis=1))[0]
+    weights = np.where(pushes > 0, 0, np.maximum(inverse.T @ (inverse @ (1 + pushes)), 0))
     return weights / weights.sum() + 1e-12

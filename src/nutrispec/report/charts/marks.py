@@ -62,7 +62,7 @@ class Points(Mark):
         ids = None if self.ids is None else np.asarray(self.ids, dtype=object)
         group = Element("g", {"class": self.key, "color": self.colour})
         for row in rows[_uncovered(places[rows])]:
-            across, down = map(_percent, places[row])
+            across, down = map(_percent, places[row].tolist())
             circle = SubElement(group, "circle", cx=across, cy=down, r=f"{self.radius:g}")
             if ids is not None:
                 numbers = ", ".join(map(cell_text, values[row].tolist()))
@@ -204,7 +204,7 @@ def _path(across: np.ndarray, up: np.ndarray) -> str:
         up = up[rows]
     known = np.isfinite(across) & np.isfinite(up)
     joined = np.r_[False, known[:-1]][: len(known)]
-    steps = zip(np.where(joined, "L", "M")[known], across[known], 100 - up[known], strict=True)
+    steps = zip(*(one[known].tolist() for one in (np.where(joined, "L", "M"), across, 100 - up)), strict=True)
     return "".join(f"{move}{x:.2f} {y:.2f}" for move, x, y in steps)
 
 

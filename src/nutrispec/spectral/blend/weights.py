@@ -6,6 +6,8 @@ from scipy.optimize import nnls
 
 _CAUTION = 400  # over the number of groups: how strongly weight is spread among members
 _LEAST_WEIGHT = 1e-3
+_FIRST_TRIED = 60
+_ROUNDING = 1e-9
 
 
 def blend_weights(errors: np.ndarray, group_count: int, costly: np.ndarray, most_costly: int) -> np.ndarray:
@@ -27,8 +29,22 @@ def _stack(errors: np.ndarray, group_count: int) -> np.ndarray:
     products = errors @ errors.T
     products /= np.diag(products).min() + 1e-300
     penalty = _CAUTION / min(group_count, 2000) * np.diag(products) ** 2 + 1e-9
-    # The dual problem has a step for each member without weight, and those are mostly the fewer.
-    inverse = lapack.dtrtri(cholesky(products + np.diag(penalty), lower=True), lower=True)[0]
-    pushes = nnls(inverse, -inverse.sum(axis=1))[0]
-    weights = np.where(pushes > 0, 0, np.maximum(inverse.T @ (inverse @ (1 + pushes)), 0))
+    products += np.diag(penalty)
+    # The solver's time grows with the cube of the members. So it gets the best, and then those that would help.
+    tried = np.argsort(penalty)[:_FIRST_TRIED]
+    for _ in products:
+        weights = np.zeros(len(products))
+        weights[tried] = _least_positive(products[tried][:, tried])
+        helpful = products @ weights < 1 - _ROUNDING
+        helpful[tried] = False
+        if not helpful.any():
+            break
+        tried = np.flatnonzero(helpful | (weights > 0))
     return weights / weights.sum() + 1e-12
+
+
+def _least_positive(products: np.ndarray) -> np.ndarray:
+    """The w of 0 or more with the least w'Pw / 2 - sum(w), by the dual problem, which has a step for each 0."""
+    inverse = lapack.dtrtri(cholesky(products, lower=True), lower=True)[0]
+    pushes = nnls(inverse, -inverse.sum(axis=1))[0]
+    return np.where(pushes > 0, 0, np.maximum(inverse.T @ (inverse @ (1 + pushes)), 0))

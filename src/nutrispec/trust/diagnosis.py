@@ -1,8 +1,10 @@
 """The likeliest cause of a rejected scan."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from nutrispec.numerics import even_sample
+from nutrispec.numerics import even_sample, row_blocks
 from nutrispec.trust.novelty import DISTANCES, Guard, fault_columns
 from nutrispec.trust.signatures import FAULTS, tied_extremes
 from nutrispec.wording import option
@@ -10,6 +12,7 @@ from nutrispec.wording import option
 # A fault is named as the cause only if it explains this share of a scan's squared distance. Another food always
 # has a little of some fault's shape.
 _CLEAR_SHARE = 0.6
+_BLOCK_ROWS = 64  # each is tried in several ways at once
 _SATURATED = "looks saturated: many bands have one extreme value; shorten the exposure and scan again"
 _FLAT = "is flat; check the lamp, the shutter and that a sample is in place"
 
@@ -70,23 +73,26 @@ def mix_ups(x: np.ndarray, novelty: Guard, signal: str) -> np.ndarray:
         stated = "" if signal == "unknown" else f", or give {option('signal', kind)}"
         return f"looks like {found}; this model was trained on {wanted}. Export it as {wanted}{stated}"
 
-    causes = np.full(len(x), "", dtype=object)
+    repairs: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        "": lambda x: x,
+        swapped("reflectance", "absorbance", "reflectance"): lambda x: -np.log10(x),
+        swapped("reflectance in percent", "absorbance", "reflectance%"): lambda x: 2 - np.log10(x),
+        swapped("absorbance", ratio, "absorbance"): lambda x: 10.0**-x,
+        "looks like percent; this model was trained on fractions. Divide it by 100": lambda x: x / 100,
+        "looks like fractions; this model was trained on percent. Multiply it by 100": lambda x: x * 100,
+        "looks reversed; check that the wavelengths are in the same order as the values": np.fliplr,
+    }
+    best = np.empty(len(x), dtype=int)
     with np.errstate(all="ignore"):
-        best = np.minimum(novelty.scores(x)[:, :DISTANCES].max(axis=1) / 2, 1.5)
-        distance = np.linalg.norm(x - novelty.centre, axis=1)
-        for repaired, cause in (
-            (-np.log10(x), swapped("reflectance", "absorbance", "reflectance")),
-            (2 - np.log10(x), swapped("reflectance in percent", "absorbance", "reflectance%")),
-            (10.0**-x, swapped("absorbance", ratio, "absorbance")),
-            (x / 100, "looks like percent; this model was trained on fractions. Divide it by 100"),
-            (x * 100, "looks like fractions; this model was trained on percent. Multiply it by 100"),
-            (x[:, ::-1], "looks reversed; check that the wavelengths are in the same order as the values"),
-        ):
-            score = novelty.scores(repaired)[:, :DISTANCES].max(axis=1)
-            score[np.linalg.norm(repaired - novelty.centre, axis=1) > distance] = np.inf
-            causes[score < best] = cause
-            best = np.fmin(best, score)
-    return causes
+        for rows in row_blocks(len(x), _BLOCK_ROWS):
+            repaired = np.stack([repair(x[rows]) for repair in repairs.values()])
+            distances = np.linalg.norm(repaired - novelty.centre, axis=2)
+            tried = distances <= distances[0]  # only a repair that brings the scan nearer
+            scores = np.full(tried.shape, np.inf)
+            scores[tried] = novelty.scores(repaired[tried])[:, :DISTANCES].max(axis=1)
+            scores[0] = np.fmin(scores[0] / 2, 1.5)
+            best[rows] = np.nanargmin(scores, axis=0)
+    return np.array(list(repairs), dtype=object)[best]
 
 
 def how_they_differ(x: np.ndarray, axis: np.ndarray, novelty: Guard) -> str:

@@ -1,7 +1,7 @@
 """Choosing a preprocessing and a number of components by grouped cross-validation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from nutrispec.method import Estimate, Task
 from nutrispec.numerics import row_products
 from nutrispec.parallel import thread_map
 from nutrispec.progress import track
-from nutrispec.spectral.pls.components import Components, FoldFits, fit_folds
+from nutrispec.spectral.pls.components import Components, fit_folds
 from nutrispec.spectral.pls.factors import factors, families
 from nutrispec.spectral.pls.predictor import LatentModel, leverage_spread
 from nutrispec.spectral.preprocessing import VIEWS, View, with_snv
@@ -40,13 +40,37 @@ class Choice:
         return f"{self.count} components on {self.view}"
 
 
+class _HeldOut(NamedTuple):
+    """A fold's rows under the fit without them."""
+
+    scores: np.ndarray  # (rows, components)
+    loadings: np.ndarray
+    intercept: np.ndarray
+
+    @classmethod
+    def of(cls, fitted: Components, x: np.ndarray) -> "_HeldOut":
+        return cls(x @ fitted.weights - fitted.score_means, fitted.loadings, fitted.intercept)
+
+    def path(self) -> np.ndarray:
+        """(rows, counts, outputs): the values with 1, 2, ... components. A product is quicker than a running sum."""
+        rows, count = self.scores.shape
+        sums = np.tri(count).T[:, :, None] * self.loadings[:, None]
+        return (self.scores @ sums.reshape(count, -1)).reshape(rows, count, -1) + self.intercept
+
+    def squares(self, y: np.ndarray) -> np.ndarray:
+        """(counts,): the sums of squared errors."""
+        errors = (self.path() - y[:, None])[np.isfinite(y[:, 0])]
+        return np.einsum("rco,rco->c", errors, errors)
+
+
 class _Trial(NamedTuple):
     """One model on one view, with 1, 2, ... components."""
 
+    model: int
     view: View
-    terms: np.ndarray  # (rows, terms), which the fits without each fold take
-    fits: FoldFits
-    squares: np.ndarray  # (folds, counts): the sums of squared errors
+    components: Components  # of the view, from all rows
+    folds: list[_HeldOut]
+    squares: np.ndarray  # (folds, counts)
 
 
 def choose_models(task: Task, y: np.ndarray, max_components: int, views: Sequence[View] = ()) -> list[Choice]:
@@ -63,39 +87,30 @@ def choose_models(task: Task, y: np.ndarray, max_components: int, views: Sequenc
     ends = np.cumsum(np.unique(numbers, return_counts=True)[1]).tolist()
     folds = [slice(start, end) for start, end in pairwise([0, *ends])]
     base = with_snv(task.x[order])
+    centre = base.mean(axis=0)
+    base -= centre
     y = y[:, order]
     known = np.isfinite(y[:, :, 0])
     smallest = min((known.sum(axis=1) - known[:, rows].sum(axis=1)).min() for rows in folds)
     count = max(1, min(max_components, smallest - 2, len(axis)))
 
-    centre = base.mean(axis=0)
-    base -= centre
-
-    def try_family(family: list[View]) -> list[tuple[int, _Trial]]:
+    def try_family(family: list[View]) -> list[_Trial]:
         models = [j for j in range(len(y)) if not views or views[j] in family]
         shared = factors(base[:, family[0].half(len(axis))], family, axis)
         trials = []
-        for fits in fit_folds(shared, y[models], folds, count):
-            view, j = family[fits.view], models[fits.model]
-            if not views or views[j] == view:
-                squares = [
-                    _squared_errors(fitted, shared.rows[test], y[j, test])
-                    for fitted, test in zip(fits.without, folds, strict=True)
-                ]
-                trials.append((j, _Trial(view, shared.rows, fits, np.stack(squares))))
+        for v, place, without, whole in fit_folds(shared, y[models], folds, count):
+            j = models[place]
+            if not views or views[j] == family[v]:
+                held_out = list(map(_HeldOut.of, without, (shared.rows[test] for test in folds)))
+                squares = [one.squares(y[j, test]) for one, test in zip(held_out, folds, strict=True)]
+                trials.append(_Trial(j, family[v], whole, held_out, np.stack(squares)))
         return trials
-
-    def choose(j: int) -> Choice:
-        choice = _best([trial for model, trial in trials if model == j], folds, np.argsort(order))
-        whole = choice.components
-        weights = choice.view.matrix(axis) @ whole.weights
-        score_means = whole.score_means + centre[choice.view.half(len(axis))] @ weights
-        return replace(choice, components=whole._replace(weights=weights, score_means=score_means))
 
     tried = families(list(dict.fromkeys(views or VIEWS)), *task.x.shape)
     found = track(thread_map(try_family, tried), "Searching preprocessings", len(tried))
     trials = [trial for family in found for trial in family]
-    return list(thread_map(choose, range(len(y))))
+    places = np.argsort(order)
+    return [_best([one for one in trials if one.model == j], places, axis, centre) for j in range(len(y))]
 
 
 def joined(choices: Sequence[Choice]) -> tuple[LatentModel, Estimate]:
@@ -112,42 +127,30 @@ def joined(choices: Sequence[Choice]) -> tuple[LatentModel, Estimate]:
     return model, Estimate(value, leverage_spread(leverage, _LEVERAGE_WEIGHT))
 
 
-def _scores(fitted: Components, x: np.ndarray) -> np.ndarray:
-    return x @ fitted.weights - fitted.score_means
+def _best(trials: list[_Trial], places: np.ndarray, axis: np.ndarray, centre: np.ndarray) -> Choice:
+    """Each fold's held-out values are those of the other folds' choice.
 
-
-def _path(fitted: Components, scores: np.ndarray) -> np.ndarray:
-    """(rows, counts, outputs): the values with 1, 2, ... components. A product is quicker than a running sum."""
-    count = len(fitted.loadings)
-    sums = np.tri(count).T[:, :, None] * fitted.loadings[:, None]
-    return (scores @ sums.reshape(count, -1)).reshape(len(scores), count, -1) + fitted.intercept
-
-
-def _squared_errors(fitted: Components, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    errors = (_path(fitted, _scores(fitted, x)) - y[:, None])[np.isfinite(y[:, 0])]
-    return np.einsum("rco,rco->c", errors, errors)
-
-
-def _best(trials: list[_Trial], folds: list[slice], places: np.ndarray) -> Choice:
-    """Each fold's held-out values are those of the other folds' choice. `places` restore the order of the rows."""
+    `places` restore the order of the rows, and `centre` is what was taken from `with_snv` of the scans.
+    """
     squares = np.stack([trial.squares for trial in trials], axis=1)
     total = squares.sum(axis=0)
-    v, a = _choose(total)
-    best = trials[v]
-    whole = best.fits.whole.first(a + 1)
-    values, leverages, paths = [], [], []
-    for fold, test in enumerate(folds):
-        v, a = _choose(total - squares[fold])
-        fitted = trials[v].fits.without[fold].first(a + 1)
-        scores = _scores(fitted, trials[v].terms[test])
-        values.append(scores @ fitted.loadings + fitted.intercept)
+    values, leverages = [], []
+    for fold, own in enumerate(squares):
+        v, count = _choose(total - own)
+        scores, loadings, intercept = trials[v].folds[fold]
+        scores = scores[:, :count]
+        values.append(scores @ loadings[:count] + intercept)
         leverages.append(row_products(scores, scores))
-        fitted = best.fits.without[fold]
-        paths.append(_path(fitted, _scores(fitted, best.terms[test])))
-    return Choice(best.view, whole, *(np.concatenate(parts)[places] for parts in (values, leverages, paths)))
+    v, count = _choose(total)
+    view = trials[v].view
+    weights, score_means, *rest = trials[v].components.first(count)
+    weights = view.matrix(axis) @ weights
+    components = Components(weights, score_means + centre[view.half(len(axis))] @ weights, *rest)
+    paths = [fold.path() for fold in trials[v].folds]
+    return Choice(view, components, *(np.concatenate(parts)[places] for parts in (values, leverages, paths)))
 
 
 def _choose(errors: np.ndarray) -> tuple[int, int]:
     """The best view, and the fewest components on it that do about as well as its best."""
     view = int(np.argmin(errors.min(axis=1)))
-    return view, int(np.argmax(errors[view] <= _RUNNERS_UP * errors[view].min()))
+    return view, int(np.argmax(errors[view] <= _RUNNERS_UP * errors[view].min())) + 1

@@ -82,6 +82,23 @@ def planted(
         yield {"fault": name, "found": found[wrong, j].mean(), "others": found.sum() - found[wrong, j].sum()}
 
 
+def beside_placeholders(spectra: Spectra, y: np.ndarray, groups: np.ndarray) -> dict:
+    """The larger typo, in a column of which 5% is -999 too."""
+    random = np.random.default_rng(3)
+    samples = random.permutation(groups.max() + 1)[:80]
+    rows = np.isin(groups, samples)
+    share, fault = FAULTS["typo, 4 SD up"]
+    wrong = np.isin(groups[rows], samples[: max(1, round(share * len(samples)))])
+    blank = np.isin(groups[rows], samples[-max(1, round(0.05 * len(samples))) :])
+    j = random.integers(y.shape[1])
+    values = y[rows]
+    values[wrong, j] = fault(values[wrong, j], y[rows, j])
+    values[blank, j] = -999
+    found = set_aside(spectra[rows], values, groups[rows])
+    others = found.sum() - found[wrong | blank, j].sum()
+    return {"fault": "typo, 4 SD up, beside -999", "found": found[wrong, j].mean(), "others": others}
+
+
 if __name__ == "__main__":
     random = np.random.default_rng(2)
     grouped, faults = [], []
@@ -90,6 +107,6 @@ if __name__ == "__main__":
         if targets:
             y = spectra.table[targets].to_numpy(dtype=float)
             grouped[-1] |= {"lab_values": y.size, "set_aside": set_aside(spectra, y, truth).sum()}
-            faults += planted(spectra, y, truth, random)
+            faults += [*planted(spectra, y, truth, random), beside_placeholders(spectra, y, truth)]
     print(pd.DataFrame(grouped).to_string(index=False))
     print(pd.DataFrame(faults).groupby("fault", sort=False).agg({"found": "mean", "others": "sum"}).round(2))

@@ -71,6 +71,20 @@ def test_replicates_share_a_verdict_and_count_as_one_sample():
     assert screened.rows[np.isnan(screened.task.y[:, 0])].tolist() == [7, 57, 107]
 
 
+@pytest.mark.parametrize("count", [100, 900])
+@pytest.mark.parametrize("gross", [-999, 1800])
+def test_gross_faults_hide_no_typos(count, gross):
+    """The scans are simulated mixtures of two meats."""
+    random = np.random.default_rng(0)
+    pairs, shares = random.integers(len(LAB), size=(count, 2)), random.dirichlet([1, 1], count)
+    x = np.einsum("rp,rpb->rb", shares, MEAT.values[pairs])
+    y = (shares * LAB[pairs, PROTEIN]).sum(axis=1)
+    typos = np.flatnonzero(y < np.median(y))[: count // 30]
+    y[typos] += 12
+    y[-count // 20 :] = gross
+    assert [row for row, _ in set_aside(y, x)[0]] == [*typos, *range(count - count // 20, count)]
+
+
 def test_typos_within_the_range():
     y = LAB.copy()
     y[[10, 110], FAT] += 15, 9

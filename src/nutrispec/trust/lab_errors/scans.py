@@ -5,7 +5,7 @@ to the rest (Hadi and Simonoff 1993, J. Am. Stat. Assoc. 88, 1264).
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -105,15 +105,32 @@ def scan_errors(task: Task, unusual: np.ndarray) -> list[LabError]:
         trusted = ~suspects.any(axis=1)
         for j in columns:
             others = residuals_from_others(task.y, j, trusted)
-            errors[j] = _verdicts(
-                int(measured[j]), task.targets[j], checks[j], first[j], apart[:, j], unusual, others
+            judge = partial(
+                _verdicts, int(measured[j]), task.targets[j], checks[j], apart[:, j], unusual, others
             )
+            errors[j] = judge(first[j])
+            if (again := _unmasked(task, j, errors[j], checks[j], first[j])) is not None:
+                first[j] = again
+                errors[j] = judge(again)
         # Only where a wrong value was found can it have hidden more.
         hidden = {j: (checks[j].sizes > _SUSPECT) & ~suspects[:, j] for j in columns if errors[j]}
         columns = [j for j, rows in hidden.items() if checks[j].is_swayed_by(rows)]
         for j in columns:
             suspects[:, j] |= hidden[j]
     return [error for found in errors.values() for error in found]
+
+
+def _unmasked(
+    task: Task, column: int, errors: list[LabError], check: _Check, with_all: _Check
+) -> _Check | None:
+    """The fit with all but the wrong values, if those spoiled it so far that it excused others."""
+    wrong = np.zeros(task.y.shape, dtype=bool)
+    wrong[[error.row for error in errors if error.set_aside], column] = True
+    kept = with_all.fitted & ~wrong[:, column]
+    excused = kept & (check.sizes > _UNEXPLAINED) & (with_all.sizes <= _MASKED)
+    if excused.any() and with_all.is_swayed_by(wrong[:, column] & with_all.fitted) and _can_fit(task, kept):
+        return _checks(task, wrong, [column])[column]
+    return None
 
 
 def _can_fit(task: Task, rows: np.ndarray) -> bool:
@@ -139,10 +156,10 @@ def _verdicts(
     column: int,
     target: Target,
     check: _Check,
-    with_all: _Check,
     apart: np.ndarray,
     unusual: np.ndarray,
     others: np.ndarray,
+    with_all: _Check,
 ) -> list[LabError]:
     """`others` is how far each value is from what the row's other lab values imply."""
     values = check.values

@@ -69,35 +69,43 @@ def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: lis
     A few values may be NaN. Their target is fitted exactly as without those rows, and its errors there are 0.
     """
     count, rank = basis.shape
-    design = np.column_stack([basis, np.full(count, count**-0.5)])
+    constant = count**-0.5  # the intercept's column
     levels = _NOISE_LEVELS * (eigenvalues.sum() or 1)
     shrinkages = np.ones((len(levels), rank + 1))  # the intercept is not shrunk
     shrinkages[:, :-1] = eigenvalues / (eigenvalues + levels[:, None])
     missing = np.isnan(y)
     y = np.where(missing, 0, y)
-    along = design.T @ y
+    along = np.vstack([basis.T @ y, constant * y.sum(axis=0)])
     totals = (y * y).sum(axis=0)
+
+    def design(rows: np.ndarray) -> np.ndarray:
+        """A copy of all the rows at once would double a large fit's memory."""
+        return np.concatenate([basis[rows], np.full((*rows.shape, 1), constant)], axis=-1)
 
     def deviances(along: np.ndarray, totals: np.ndarray, rows: int) -> np.ndarray:
         rest = np.maximum(totals - (along * along).sum(axis=0), 0) * (rank < count - 1)
         return marginal_deviance(eigenvalues, along[:-1] ** 2, rest, levels, rows - 1)
 
     best = deviances(along, totals, count).argmin(axis=0)
-    holes = {j: _Holes(design, rows, shrinkages) for j, rows in enumerate(missing.T) if rows.any()}
+    holes = {
+        j: _Holes(design(np.flatnonzero(rows)), rows, shrinkages)
+        for j, rows in enumerate(missing.T)
+        if rows.any()
+    }
     for target, hole in holes.items():
         fills = hole.fills(along[:, target])
-        along_filled = along[:, target, None] + design[hole.missing].T @ fills
+        along_filled = along[:, target, None] + hole.design.T @ fills
         filled = deviances(along_filled, totals[target] + (fills * fills).sum(axis=0), count - len(fills))
         best[target] = np.argmin(np.diag(filled) + hole.log_determinants)
         y[hole.missing, target] = fills[:, best[target]]
         along[:, target] = along_filled[:, best[target]]
 
     shrunk = shrinkages[best].T * along
-    residuals = y - design @ shrunk
+    residuals = y - basis @ shrunk[:-1] - constant * shrunk[-1]
     errors = np.zeros_like(y)
     inflation = np.ones_like(y)
     for block in blocks:
-        whole = _LeftOut(block, design[block])
+        whole = _LeftOut(block, design(block))
         for target, penalty in enumerate(best):
             left_out = holes[target].left_out(whole, penalty) if target in holes else whole
             normal = np.ones(left_out.design.shape[2])
@@ -105,7 +113,7 @@ def solve(basis: np.ndarray, eigenvalues: np.ndarray, y: np.ndarray, blocks: lis
             own = residuals[:, target, None]
             errors[left_out.rows, target], inflation[left_out.rows, target] = left_out.errors(normal, own)
     coefficients = shrunk[:-1] / np.sqrt(eigenvalues)[:, None]
-    return Solution(coefficients, shrunk[-1] * count**-0.5, levels[best], errors, inflation)
+    return Solution(coefficients, constant * shrunk[-1], levels[best], errors, inflation)
 
 
 def ridge_path(
@@ -213,10 +221,11 @@ class _Holes:
     """
 
     def __init__(self, design: np.ndarray, missing: np.ndarray, shrinkages: np.ndarray) -> None:
-        """`shrinkages` are the choices, (penalties, terms)."""
+        """`design` is X[M], and `shrinkages` are the choices, (penalties, terms)."""
+        self.design = design
         self.missing = missing
-        self.hats = design[missing] * shrinkages[:, None]  # times X', these are H[M, :]
-        self.sizes, self.axes = np.linalg.eigh(np.eye(missing.sum()) - self.hats @ design[missing].T)
+        self.hats = design * shrinkages[:, None]  # times X', these are H[M, :]
+        self.sizes, self.axes = np.linalg.eigh(np.eye(missing.sum()) - self.hats @ design.T)
         self.sizes = np.maximum(self.sizes, _LEAST_SIZE)
 
     @property

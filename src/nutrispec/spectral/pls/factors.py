@@ -1,6 +1,6 @@
 """Views of the scans as products `rows @ map`, with the first factor small and shared among them.
 
-PLS then needs the cross-products of that factor alone, and no view is ever formed for all rows.
+PLS then needs the cross-products of that factor alone.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,9 +12,8 @@ from scipy import sparse
 
 from nutrispec.spectral.preprocessing import MOST_OUTPUTS, View
 
-_FEW_VECTORS = (
-    4  # so few are multiplied more quickly one by one, since a product of matrices first copies both
-)
+# So few are multiplied more quickly one by one, since a product of matrices first copies both.
+_FEW_VECTORS = 4
 
 
 class Factors(NamedTuple):

@@ -7,6 +7,8 @@ migration. A new field needs a default that keeps the answers of older files. To
 import dataclasses
 import importlib
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 from nutrispec.parts import Part
@@ -37,6 +39,14 @@ def schema():
 
 def test_the_format_is_the_one_on_record():
     assert schema() == json.loads(SNAPSHOT.read_text())
+
+
+def test_a_new_process_finds_every_part():
+    """Here, other tests have imported them already."""
+    modules = ", ".join(f"nutrispec.{module}" for module in PART_MODULES)
+    code = f"import {modules}; print(*nutrispec.parts.Part.known)"
+    found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert set(found.split()) == set(json.loads(SNAPSHOT.read_text())["parts"])
 
 
 if __name__ == "__main__":

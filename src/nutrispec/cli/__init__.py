@@ -1,11 +1,13 @@
 """The command. Each subcommand is a module here that parses, calls and prints."""
 
+import atexit
 import gc
 import importlib
 import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -105,7 +107,19 @@ def main() -> None:
     gc.set_threshold(400_000)  # imports make half as many objects, and no garbage
     # Idle OpenBLAS threads spin for 2 to this power of cycles. By default that is 0.1 s, which slows the imports.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    status = None
+
+    @atexit.register  # before any library's handler, and so it runs after them
+    def leave() -> None:
+        """Taking every module apart would add a twentieth to a short command."""
+        if isinstance(status, int):
+            with suppress(OSError, ValueError, AttributeError):  # the usual exit reports a stream that fails
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(status)
+
     try:
         app()
-    finally:
-        gc.freeze()  # spares the exit a last collection
+    except SystemExit as end:
+        status = end.code
+        raise

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nutrispec.errors import InputError, listing
-from nutrispec.imaging.correction import RigCorrection
-from nutrispec.imaging.heads import Vocabulary
+from nutrispec.imaging import heads
 from nutrispec.method import Task
 from nutrispec.parts import Part
 from nutrispec.samples import ArrayCapture, Captures, Known, Samples, per_row, row_fields
-from nutrispec.trust.capture import CaptureCheck
+from nutrispec.trust import capture
 
 if TYPE_CHECKING:
+    from nutrispec.imaging.correction import RigCorrection
+    from nutrispec.imaging.heads import Vocabulary
     from nutrispec.imaging.translator import Translator
+    from nutrispec.trust.capture import CaptureCheck
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +57,12 @@ class ImageInput(Part, name="image-input"):
         from nutrispec.food.prompts import prompts
 
         texts = prompts("train")
-        return Vocabulary(texts.encoder["sha256"], texts.vectors)
+        return heads.Vocabulary(texts.encoder["sha256"], texts.vectors)
 
     def capture_check(self, task: Task, predictor: Any) -> tuple[CaptureCheck, np.ndarray]:
         """The check of the measured channels that an image method uses, and its held-out scores."""
         bands = self.measured_bands if predictor.uses_bands else ()
-        return CaptureCheck.calibrate(
+        return capture.CaptureCheck.calibrate(
             task.x, predictor.size, bands, task.folds(), task.groups, predictor.reads_levels
         )
 

@@ -10,8 +10,6 @@ import numpy as np
 
 from nutrispec.errors import InputError, listing
 from nutrispec.model.data import read
-from nutrispec.model.rig_references import corrected
-from nutrispec.model.translators import choose_bands
 from nutrispec.progress import note
 from nutrispec.readers import Wavelengths
 from nutrispec.samples import Captures, References, Samples, Spectra, find_references, read_known
@@ -128,6 +126,9 @@ def _corrected(samples: Samples, plan: Plan) -> Samples:
             f"A translator takes photos as the camera gives them. Leave out {option(given[0])} or "
             f"{option('translator')}."
         )
+    from nutrispec.model.rig_references import corrected
+    from nutrispec.model.translators import choose_bands
+
     captures = replace(samples, bands=choose_bands(samples, plan.bands, None)[0])
     return corrected(captures, plan.white, plan.dark, plan.flat, plan.register)
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from nutrispec.errors import InputError
-from nutrispec.imaging.correction import correction_of
 from nutrispec.method import Fit, Task, with_nested_errors
 from nutrispec.model.image_input import ImageInput
 from nutrispec.model.model import Model
@@ -19,7 +18,6 @@ from nutrispec.model.plan import Plan, kind_of
 from nutrispec.model.record import Outcome, TrainingRecord
 from nutrispec.model.registry import check_takes_known, find_method, make_settings
 from nutrispec.model.spectral_input import SpectralInput
-from nutrispec.model.translators import choose_bands
 from nutrispec.numerics import group_count, rmse
 from nutrispec.outputs import records
 from nutrispec.parallel import threads_for
@@ -60,15 +58,7 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     method = find_method(kind_of(samples), plan.method, bool(references.classes))
     settings = make_settings(method, plan.options)
     _check_enough(samples, references, plan.coverage)
-    inputs: SpectralInput | ImageInput
-    if isinstance(samples, Captures):
-        inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator), correction_of(samples))
-        if plan.known is not None:
-            check_takes_known(plan.method)
-            inputs = replace(inputs, known_quantity=Known.of(samples, plan.known))
-    else:
-        assert isinstance(samples, Spectra)
-        inputs = SpectralInput.of(samples, plan.ranges)
+    inputs = _inputs(samples, plan)
     panel = references.panel
     task = Task(
         x=inputs.prepare(samples)[0],
@@ -136,6 +126,20 @@ def _fit_model(samples: Samples, references: References, plan: Plan) -> Model:
     record = TrainingRecord(outcome, table, fit.details + calibration.details, task.x, fit.searches)
     model = Model(plan.method, inputs, fit.predictor, panel, trust, validation, references.classes, record)
     return replace(model, label_column=references.label_column)
+
+
+def _inputs(samples: Samples, plan: Plan) -> SpectralInput | ImageInput:
+    if isinstance(samples, Spectra):
+        return SpectralInput.of(samples, plan.ranges)
+    from nutrispec.imaging.correction import correction_of
+    from nutrispec.model.translators import choose_bands
+
+    assert isinstance(samples, Captures)
+    inputs = ImageInput(*choose_bands(samples, plan.bands, plan.translator), correction_of(samples))
+    if plan.known is None:
+        return inputs
+    check_takes_known(plan.method)
+    return replace(inputs, known_quantity=Known.of(samples, plan.known))
 
 
 def _features(fit: Fit, task: Task) -> np.ndarray:

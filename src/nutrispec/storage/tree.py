@@ -21,6 +21,8 @@ PART_MODULES = (
     "spectral.nets.predictor",
     "spectral.transfer.predictor",
     "trust.transferred",
+    "trust.capture.check",
+    "imaging.correction.rig",
     "imaging.translator.predictor",
     "imaging.heads.predictor",
     "imaging.cnn.predictor",

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from nutrispec.numerics.namespace import may_hold, namespace
 from nutrispec.nutrition import Panel
 from nutrispec.parts import Part
 from nutrispec.trust import file_shift
-from nutrispec.trust.capture import CaptureCheck
 from nutrispec.trust.confidence import Confidence, Conformity
 from nutrispec.trust.correction import Correction
 from nutrispec.trust.intervals import Intervals
@@ -25,6 +25,9 @@ from nutrispec.trust.scan_shift import signs_of
 from nutrispec.trust.taught import TaughtRegion
 from nutrispec.trust.verdict import ROOT_CAUSES, Assessment, Evidence, Verdict, Widened, reported
 from nutrispec.trust.widening import Widening
+
+if TYPE_CHECKING:
+    from nutrispec.trust.capture import CaptureCheck
 
 Failures = dict[int, Array]  # by verdict: (rows,) or (rows, checks), True where a row fails
 

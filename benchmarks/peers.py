@@ -93,7 +93,7 @@ def training(name: str, against_grid: bool) -> None:
     show(f"train auto, {name}, Python", seconds(lambda: nutrispec.train(spectra, **choices), 3), peer)
     with tempfile.TemporaryDirectory() as folder:
         arguments = ("train", DATA / "nir" / f"{name}.csv", "--group", choices["group"], "-o")
-        command = statistics.median(run_command(*arguments, f"{folder}/m{run}").seconds for run in range(3))
+        command = statistics.median(run_command(*arguments, f"{folder}/m{run}").seconds for run in range(9))
     show(f"train auto, {name}, command with report", command, peer)
 
 

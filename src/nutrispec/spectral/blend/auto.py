@@ -18,7 +18,7 @@ from nutrispec.spectral.blend.predictor import Blend, KernelBlend, Projection, b
 from nutrispec.spectral.blend.weights import blend_weights
 
 # Targets that lack so few of each other's rows, as after screening, share one fit.
-_HOLES_SHARE = 0.03
+_HOLES_SHARE = 0.05
 _MOST_HOLES = 250  # their cost grows with the cube of their number, and here nears that of another fit
 # Kernels have a landmark for every few rows, within these limits. More change the error on milk by under 1%.
 _ROWS_PER_LANDMARK = 4

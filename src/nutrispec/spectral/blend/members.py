@@ -30,6 +30,7 @@ from nutrispec.spectral.preprocessing import View
 
 _COORDINATES = 40  # principal components under a kernel; later ones add noise to the distances
 _LEARNED_COORDINATES = 14  # fewer where each has a length scale to learn
+_ROWS_FOR_SCALES = 2  # for each landmark, so that a rough fit also learns its scales quickly
 _GROUPS_PER_SCALE = 7  # with fewer groups for each learned length scale, the scales fit noise
 _EXACT_MARGIN = 1.5  # this far past the limit on landmarks, the exact kernel is still the quicker
 _CANDIDATES = 2.5  # random rows for each landmark, among which the landmarks are chosen
@@ -152,7 +153,7 @@ def fit_members(
             if member.length is None:
                 solution = solve(values[:, part] @ (axes / sizes), sizes**2, y, blocks)
             else:
-                sizes, axes = _kernel_axes(member, values[:, part], y, sizes, axes)
+                sizes, axes = _kernel_axes(member, values[:, part], y, sizes, axes, landmarks)
                 solution, kernel = _fit_kernel(values[:, part] @ axes, y, blocks, landmarks)
             if member.relevance:  # the scales were learned from every row, which flatters held-out errors
                 solution = replace(solution, errors=solution.errors * (1 + _LEARNED_COORDINATES / objects))
@@ -178,7 +179,7 @@ def _components(values: np.ndarray, autoscaled: bool) -> tuple[np.ndarray, np.nd
 
 
 def _kernel_axes(
-    member: Member, values: np.ndarray, y: np.ndarray, sizes: np.ndarray, axes: np.ndarray
+    member: Member, values: np.ndarray, y: np.ndarray, sizes: np.ndarray, axes: np.ndarray, landmarks: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading components' sizes, and their axes scaled to the coordinates that `matern` takes."""
     assert member.length is not None
@@ -186,7 +187,9 @@ def _kernel_axes(
     sizes = sizes[:count]
     lift = 1 / np.hypot(sizes, sizes[0] * 10**-member.whitening) if member.whitening else np.ones(len(sizes))
     axes = axes[:, :count] * lift * np.sqrt(5 * len(values)) / (np.linalg.norm(sizes * lift) * member.length)
-    return sizes, axes * relevances(values @ axes, y) if member.relevance else axes
+    return sizes, axes * relevances(
+        values @ axes, y, _ROWS_FOR_SCALES * landmarks
+    ) if member.relevance else axes
 
 
 def _fit_kernel(

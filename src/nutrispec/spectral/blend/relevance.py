@@ -19,9 +19,10 @@ _NOISE_LIMITS = (-20, 0)
 _FACTOR_LIMITS = (-5, 5)
 
 
-def relevances(points: np.ndarray, y: np.ndarray) -> np.ndarray:
+def relevances(points: np.ndarray, y: np.ndarray, most_rows: int) -> np.ndarray:
     """Factors for the coordinates that make all targets likeliest, under a log-normal prior around one scale."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(y).all(axis=1)))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(y).all(axis=1)))
+    rows = rows[: min(most_rows, _MOST_ROWS)]
     points = points[rows]
     y = y[rows] - y[rows].mean(axis=0)
     count, size = points.shape

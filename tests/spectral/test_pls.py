@@ -40,15 +40,15 @@ def test_each_fold_is_scikit_learns_fit_on_its_other_known_rows(shape, seed, out
     task = task_of(x)
     folds = task.folds()
     views = [VIEWS[i] for i in random.integers(len(VIEWS), size=3)]
-    for choice, view, own in zip(choose_models(task, y, 3, views), views, y, strict=True):
-        inputs, known, fold = viewed(view, x), np.isfinite(own[:, 0]), random.integers(5)
+    for choice, view, own in zip(choose_models(task, y, 4, views), views, y, strict=True):
+        inputs, known = viewed(view, x), np.isfinite(own[:, 0])
         for count, training, found, test in [
             (choice.count, known, predict(choice, x), slice(None)),
-            (3, known & (folds != fold), choice.path[:, 2], folds == fold),
+            *((4, known & (folds != fold), choice.path[:, 3], folds == fold) for fold in range(5)),
         ]:
-            peer = PLSRegression(count, scale=False, tol=1e-18, max_iter=5000)
+            peer = PLSRegression(count, scale=False, tol=1e-20, max_iter=20_000)
             expected = peer.fit(inputs[training], own[training]).predict(inputs[test])
-            assert found[test] == pytest.approx(expected, abs=1e-3)
+            assert found[test] == pytest.approx(expected, abs=1e-4)
 
 
 def test_many_targets_each_get_the_model_that_they_would_get_alone():
@@ -70,7 +70,7 @@ def test_late_components_of_real_spectra_keep_their_digits(view, rows):
     task = task_of(training.values)
     (choice,) = choose_models(task, fat[None], 25, [view])
     inputs, test = viewed(view, task.x), task.folds() == 0
-    for count, tolerance in ((8, 1e-5), (25, 1e-2)):
+    for count, tolerance in ((8, 1e-6), (25, 1e-3)):
         expected = PLSRegression(count, scale=False).fit(inputs[~test], fat[~test]).predict(inputs[test])
         assert choice.path[test, count - 1] == pytest.approx(expected, abs=tolerance)
 
@@ -84,3 +84,5 @@ def test_components_past_the_rank_do_nothing(view, bands):
     (choice,) = choose_models(task_of(x), y[None], 10, [view])
     assert (choice.path[:, 3:] == choice.path[:, 2:3]).all()
     assert not (choice.path[:, 2] == choice.path[:, 1]).all()
+    expected = PLSRegression(choice.count, scale=False).fit(viewed(view, x), y).predict(viewed(view, x))
+    assert predict(choice, x) == pytest.approx(expected)

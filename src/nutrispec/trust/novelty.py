@@ -117,15 +117,8 @@ class Novelty(Part, name="novelty"):
         beyond = self.floor**-2
         weighted = (shapes @ self.axes * (self.deviations**-2 - beyond)) @ self.axes.T
         weighted += beyond * shapes
-        weighted *= (
-            np.abs(
-                row_products(
-                    weighted,
-                    shapes,
-                )
-            )
-            + 1e-300
-        )[:, None] ** -0.5
+        squares = np.abs(row_products(weighted, shapes)) + 1e-300
+        weighted *= squares[:, None] ** -0.5
         return weighted.T
 
     @cached_property

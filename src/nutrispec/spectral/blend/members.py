@@ -187,9 +187,9 @@ def _kernel_axes(
     sizes = sizes[:count]
     lift = 1 / np.hypot(sizes, sizes[0] * 10**-member.whitening) if member.whitening else np.ones(len(sizes))
     axes = axes[:, :count] * lift * np.sqrt(5 * len(values)) / (np.linalg.norm(sizes * lift) * member.length)
-    return sizes, axes * relevances(
-        values @ axes, y, _ROWS_FOR_SCALES * landmarks
-    ) if member.relevance else axes
+    if member.relevance:
+        axes = axes * relevances(values @ axes, y, _ROWS_FOR_SCALES * landmarks)
+    return sizes, axes
 
 
 def _fit_kernel(

@@ -32,7 +32,7 @@ def _stack(errors: np.ndarray, group_count: int) -> np.ndarray:
     products += np.diag(penalty)
     # The solver's time grows with the cube of the members. So it gets the best, and then those that would help.
     tried = np.argsort(penalty)[:_FIRST_TRIED]
-    for _ in products:
+    for _ in range(len(products)):
         weights = np.zeros(len(products))
         weights[tried] = _least_positive(products[tried][:, tried])
         helpful = products @ weights < 1 - _ROUNDING
